@@ -1,0 +1,99 @@
+"""The port that every adapter implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from clawban.core.marks import Mark
+from clawban.core.tickets import Card, Move, Stage, Thread, Ticket
+
+
+class Changes(NamedTuple):
+    cards: Sequence[Card]
+    cursor: str
+    """Where the next call takes up. It comes from the platform's clock, never from ours."""
+    complete: bool
+    """Whether `cards` holds every ticket that has a stage, so that absence means something."""
+    total: int | None = None
+    """How many tickets have a stage, where known. It betrays one that vanished without trace."""
+
+
+class Queue(NamedTuple):
+    in_progress: Sequence[Card]
+    backlog: Iterable[Card]
+    """In the order of `selection.in_order`. It may fetch its pages as they are needed."""
+
+
+class Board(ABC):
+    """Translates between one platform and the core, and holds no workflow rule.
+
+    Every method raises `ClawbanError` rather than return a short list. A `name` is a `uid` or
+    anything that people paste for a ticket. One that is unknown, malformed or outside the
+    configured scope is `not_found`.
+    """
+
+    name: str
+    """Tells this board from all others, as in `github:acme/shop`. No white space and no `#`."""
+
+    staging_hint: str
+    """One sentence on how a person puts an open ticket that has no stage on the board."""
+
+    reports_every_comment = True
+    """False where a comment may leave its card unchanged, so that threads must be read in turn."""
+
+    def ref(self, card: Card) -> str:
+        """Names a ticket among those of all boards."""
+        return f"{self.name}#{card.uid}"
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[object]:
+        """Keep this machine's other processes from writing between a read and a write. Nests."""
+
+    @abstractmethod
+    def ticket(self, name: str) -> Ticket:
+        """Read all of a ticket. This alone may reach outside the scope, by URL or qualified id."""
+
+    @abstractmethod
+    def thread(self, name: str) -> Thread:
+        """Read a ticket and its comments as they are now."""
+
+    @abstractmethod
+    def threads(self, cards: Sequence[Card]) -> Iterable[Thread]:
+        """Read the comments of many tickets in few calls, leaving out tickets that are gone."""
+
+    @abstractmethod
+    def moves(self, card: Card) -> Sequence[Move]:
+        """Read the ticket's changes of stage, closing included, oldest first."""
+
+    @abstractmethod
+    def changes(self, cursor: str | None) -> Changes:
+        """List at least the tickets changed since `cursor`, or with None all that have a stage."""
+
+    @abstractmethod
+    def queue(self) -> Queue:
+        """Read what `next` chooses from, as it is now."""
+
+    @abstractmethod
+    def count_unstaged(self) -> int:
+        """Count the open tickets that have no stage."""
+
+    @abstractmethod
+    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+        """Post one comment. After a doubtful failure, look for `mark` before sending again."""
+
+    @abstractmethod
+    def move(self, card: Card, stage: Stage) -> Card:
+        """Leave the ticket open and in exactly this stage. No call if it is there already."""
+
+    @abstractmethod
+    def create(self, title: str, body: str, mark: Mark) -> Card:
+        """Add one backlog ticket, assigned to the signed-in user, that carries `mark`."""
+
+    @abstractmethod
+    def find_created(self, mark: Mark) -> Card | None:
+        """Find the ticket, open or closed, that carries `mark`. Never through a search index."""
+
+    def finish_creating(self, card: Card) -> Card:
+        """Complete a `create` that was cut off, on platforms where it takes several calls."""
+        return card

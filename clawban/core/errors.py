@@ -1,0 +1,50 @@
+"""The failures that Clawban reports, each under a code that programs can rely on."""
+
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    USAGE = "usage"
+    NOT_CONFIGURED = "not_configured"
+    INVALID_CONFIG = "invalid_config"
+    CONFIG_EXISTS = "config_exists"
+    NOT_FOUND = "not_found"
+    ALREADY_IN_PROGRESS = "already_in_progress"
+    INCONSISTENT_STATE = "inconsistent_state"
+    TICKET_CLOSED = "ticket_closed"
+    ALREADY_WATCHING = "already_watching"
+    CLI_MISSING = "cli_missing"
+    NOT_AUTHENTICATED = "not_authenticated"
+    FORBIDDEN = "forbidden"
+    RATE_LIMITED = "rate_limited"
+    UNREACHABLE = "unreachable"
+    PLATFORM_ERROR = "platform_error"
+    UNREADABLE_FILE = "unreadable_file"
+    FILE_CONFLICT = "file_conflict"
+    TOO_LARGE = "too_large"
+
+
+class ClawbanError(Exception):
+    """What went wrong (`message`) and what to do about it (`hint`)."""
+
+    def __init__(self, code: Code, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+
+class TransientError(ClawbanError):
+    """A failure that may pass by itself. A write that met it may still have been stored."""
+
+    def __init__(
+        self, code: Code, message: str, hint: str, *, retry_after: float | None = None
+    ) -> None:
+        super().__init__(code, message, hint)
+        self.retry_after = retry_after
+
+
+def no_such_ticket(name: str, reason: str = "is not on this board") -> ClawbanError:
+    return ClawbanError(
+        Code.NOT_FOUND, f"Ticket {name} {reason}.", "Check the id, or run `clawban next`."
+    )

@@ -1,0 +1,72 @@
+"""The invisible mark on everything that Clawban writes: its kind, and a key against repeats.
+
+The sizes are fixed so that a whole mark fits into one UUID, for platforms that hide no text.
+"""
+
+import os
+import re
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+KEY_DIGITS = 14
+QUESTION_DIGITS = 8
+
+
+class Kind(StrEnum):
+    ASK = "ask"
+    COMPLETE = "complete"
+    UPDATE = "update"
+    CREATE = "create"
+    ANSWER = "answer"
+    COMMENT = "comment"
+
+    @property
+    def speaks_for_person(self) -> bool:
+        return self in (Kind.ANSWER, Kind.COMMENT)
+
+
+class Mark(NamedTuple):
+    kind: Kind
+    key: str
+    question: str | None = None
+    """On an answer, the id of the question that it answers."""
+
+    def encode(self) -> str:
+        return ":".join(filter(None, ("v1", *self)))
+
+    @classmethod
+    def decode(cls, text: str) -> Self | None:
+        kinds = "|".join(Kind)
+        pattern = rf"v1:({kinds}):([0-9a-f]{{{KEY_DIGITS}}})(?::([0-9a-f]{{{QUESTION_DIGITS}}}))?"
+        found = re.fullmatch(pattern, text)
+        return cls(Kind(found[1]), found[2], found[3]) if found else None
+
+
+def derive_key(*parts: str) -> str:
+    """The same parts give the same key, on every machine and in every release."""
+    import hashlib  # Loading OpenSSL would slow down the verbs that need no key.
+
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:KEY_DIGITS]
+
+
+def random_key() -> str:
+    return os.urandom(KEY_DIGITS // 2).hex()
+
+
+class MarkLine(NamedTuple):
+    """A Markdown construct that a platform does not display, used to carry a mark."""
+
+    prefix: str
+    suffix: str
+
+    def attach(self, mark: Mark, text: str) -> str:
+        line = f"{self.prefix}{mark.encode()}{self.suffix}"
+        return f"{line}\n\n{text}" if text else line
+
+    def detach(self, body: str) -> tuple[Mark | None, str]:
+        """Only the first line can be a mark, so one that is quoted or pasted stays text."""
+        pattern = rf"{re.escape(self.prefix)}(\S+?){re.escape(self.suffix)}(?:(?:\r?\n){{1,2}}|\Z)"
+        found = re.match(pattern, body)
+        if found and (mark := Mark.decode(found[1])):
+            return mark, body[found.end() :]
+        return None, body

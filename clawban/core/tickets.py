@@ -1,0 +1,117 @@
+"""Tickets as every adapter presents them. All times carry a time zone; all text is Markdown."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from clawban.core.marks import Mark
+
+
+class Stage(StrEnum):
+    BACKLOG = "stage:backlog"
+    BLOCKED = "stage:blocked"
+    IN_PROGRESS = "stage:in-progress"
+    IN_REVIEW = "stage:in-review"
+
+    @property
+    def word(self) -> str:
+        return self.removeprefix("stage:")
+
+
+WAITING = (Stage.BLOCKED, Stage.IN_REVIEW)
+"""The stages in which a ticket waits for a person."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """What a listing tells of a ticket."""
+
+    id: str
+    """What people see and type, such as `GH-12`."""
+    uid: str
+    """Names the ticket on its board for good. No white space; stored in todo files."""
+    title: str
+    body: str
+    stage: Stage | None
+    """None when the ticket is closed or in no mapped state."""
+    state: str
+    """The platform's own word for where the ticket stands."""
+    closed: bool
+    url: str | None
+    updated_at: datetime
+    assignees: tuple[str, ...] = ()
+    mine: bool = False
+    """Whether the signed-in user is among the assignees."""
+    labels: tuple[str, ...] = ()
+    due: date | None = None
+    comment_count: int | None = None
+    """None where a listing does not tell."""
+    handle: str = ""
+    """Whatever else the adapter needs in order to write to this ticket."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comment:
+    id: str
+    author: str | None
+    body: str
+    """Without the mark."""
+    created_at: datetime
+    member: bool
+    """Whether the author is the signed-in user or belongs to the project."""
+    bot: bool = False
+    internal: bool = False
+    """Whether the platform hides it from some who can see the ticket."""
+    claimed_mark: Mark | None = None
+    reply_to: str | None = None
+
+    @property
+    def mark(self) -> Mark | None:
+        """Anyone can type a mark, so an outsider's does not count."""
+        return self.claimed_mark if self.member else None
+
+    @property
+    def human(self) -> bool:
+        return self.mark.kind.speaks_for_person if self.mark else not self.bot
+
+
+class Thread(NamedTuple):
+    """A ticket with every one of its comments, oldest first."""
+
+    card: Card
+    comments: tuple[Comment, ...]
+
+    def holds(self, mark: Mark) -> bool:
+        return any(comment.mark and comment.mark.key == mark.key for comment in self.comments)
+
+
+class Attachment(NamedTuple):
+    filename: str
+    url: str
+
+
+class Link(NamedTuple):
+    relation: str
+    """Such as `blocked-by`, `blocks`, `parent`, `child`, `duplicate-of` or `related`."""
+    id: str
+    """An id that `show` accepts."""
+    title: str | None
+    """None where the signed-in user may not read the other ticket."""
+    closed: bool | None = None
+
+
+class Ticket(NamedTuple):
+    """All that `show` tells. The comments run oldest first."""
+
+    card: Card
+    comments: tuple[Comment, ...]
+    attachments: tuple[Attachment, ...] = ()
+    links: tuple[Link, ...] = ()
+
+
+class Move(NamedTuple):
+    """The moment at which a ticket entered a stage, or left the board (`stage` is None)."""
+
+    stage: Stage | None
+    at: datetime

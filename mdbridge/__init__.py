@@ -1,0 +1,1 @@
+"""Read, edit and sync a todo file in the todolist-md convention."""

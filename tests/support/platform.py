@@ -1,0 +1,68 @@
+"""What a test can do on a platform behind Clawban's back, as people do in its web interface."""
+
+from abc import ABC, abstractmethod
+
+STAGES = ("backlog", "blocked", "in-progress", "in-review")
+
+
+class Platform(ABC):
+    """One empty board. Tickets go by the id that Clawban shows, stages by a word of STAGES."""
+
+    setup_args = ()
+    """What follows `clawban setup`, with the people's manual order in use."""
+
+    authors = ("me", "colleague", "outsider", "bot", "deleted")
+    """Who can comment here. "me" is the login that Clawban uses too."""
+
+    @property
+    def env(self):
+        """The variables that point the platform's CLI at this board."""
+        return {}
+
+    def attach(self, folder):  # noqa: B027
+        """Called once `setup` has run in `folder`."""
+
+    @abstractmethod
+    def add_ticket(self, title, *, body="", stage="backlog", assignee=None):
+        """Add it last in the manual order. `stage` may be None; `assignee` "me" or "colleague"."""
+
+    @abstractmethod
+    def comment(self, ticket, text, *, by="me"):
+        """Post exactly this text, with no mark."""
+
+    @abstractmethod
+    def comments(self, ticket):
+        """The stored bodies, oldest first."""
+
+    @abstractmethod
+    def stage(self, ticket):
+        """None for a ticket that is closed or has no stage."""
+
+    @abstractmethod
+    def move(self, ticket, stage):
+        """Drag it to a stage, which reopens it if closed, or with None off the board."""
+
+    @abstractmethod
+    def close(self, ticket): ...
+
+    @abstractmethod
+    def rename(self, ticket, title): ...
+
+    @abstractmethod
+    def put_first(self, ticket):
+        """Drag it to the top of the manual order."""
+
+    @abstractmethod
+    def titles(self):
+        """Of all tickets, closed ones too, oldest first."""
+
+    @abstractmethod
+    def spellings(self, ticket):
+        """Every other way in which people paste this ticket's id."""
+
+    @abstractmethod
+    def unknown_id(self):
+        """A well-formed id that no ticket has."""
+
+    def let_time_pass(self):  # noqa: B027
+        """Make what happens next fall in a later tick of the platform's clock."""
