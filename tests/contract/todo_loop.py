@@ -1,0 +1,147 @@
+"""The main job: ask, answer in the todo file, reopen."""
+
+import pytest
+
+from tests.contract.steps import blocked_ticket, forget_local_state, next_id, rendered, said, show
+from tests.support.processes import running, wait_until
+from tests.support.todo import answer, entry
+
+ARCHIVED = "<!-- bot: Archived: moved to Bot Log (answered) -->"
+OWN_NOTES = "# Shop\n\n- [ ] Renew the domain #admin\n  > Answer: a private note\n"
+
+
+class TodoLoop:
+    def test_the_loop_with_sync(self, clawban, platform):
+        clawban.todo.write_text(OWN_NOTES)
+        ticket = platform.add_ticket("Keep carts", body="Carts are lost on restart.")
+        assert next_id(clawban) == ticket
+
+        for posted, verb, flag, text, tag, reply in (
+            (2, "ask", "--text", "Redis or Postgres?", "#blocked", "Postgres, we run it"),
+            (4, "complete", "--summary", "Carts are kept", "#inreview", "Expire them too"),
+        ):
+            clawban.ok("start", ticket)
+            clawban.ok(verb, ticket, flag, text)
+            clawban.ok("sync")
+            assert tag in entry(clawban.todo, ticket)
+            assert text in entry(clawban.todo, ticket)
+
+            answer(clawban.todo, ticket, reply)
+            clawban.ok("sync")
+
+            assert (platform.stage(ticket), len(platform.comments(ticket))) == ("backlog", posted)
+            assert "#backlog" in entry(clawban.todo, ticket)
+            assert ARCHIVED in entry(clawban.todo, ticket)
+            log = clawban.todo.read_text(encoding="utf-8").partition("## Bot Log")[2]
+            assert text in log
+            assert f"| A: {reply}" in log
+            offered = clawban.ok("next")["ticket"]
+            assert (offered["id"], said(offered)[0]) == (ticket, rendered(reply))
+            assert offered["comments"][0]["human"] is True
+
+        assert clawban.todo.read_text(encoding="utf-8").startswith(OWN_NOTES)
+        assert platform.titles() == ["Keep carts"]
+
+    def test_next_alone_posts_a_waiting_answer(self, clawban, platform):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("sync")
+        answer(clawban.todo, ticket, "Postgres")
+
+        offered = clawban.ok("next")["ticket"]
+
+        assert (offered["id"], said(offered)[0]) == (ticket, rendered("Postgres"))
+        clawban.ok("sync")
+        assert len(platform.comments(ticket)) == 2
+        assert ARCHIVED in entry(clawban.todo, ticket)
+
+    def test_the_loop_with_a_live_watcher(self, clawban, platform):
+        ticket = platform.add_ticket("Keep carts")
+
+        def shows(text):
+            return lambda: text in entry(clawban.todo, ticket)
+
+        # No poll comes during the test, so each change has to wake the watcher.
+        with running(clawban.spawn("watch", "--settle", "0.2", "--poll", "3600")) as watcher:
+            wait_until(shows("#backlog"), watcher)
+            clawban.ok("start", next_id(clawban))
+            clawban.ok("ask", ticket, "--text", "Redis or Postgres?")
+            wait_until(shows("Redis or Postgres?"), watcher)
+
+            answer(clawban.todo, ticket, "Postgres")
+            wait_until(shows(ARCHIVED), watcher)
+            wait_until(shows("#backlog"), watcher)
+
+        assert (platform.stage(ticket), len(platform.comments(ticket))) == ("backlog", 2)
+        assert said(clawban.ok("next")["ticket"])[0] == rendered("Postgres")
+
+    @pytest.mark.parametrize("state", ["kept", "lost"])
+    def test_a_stale_save_does_not_post_an_answer_again(self, clawban, platform, state):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("sync")
+        answer(clawban.todo, ticket, "Use *pg_pool* & a < b")
+        stale = clawban.todo.read_bytes()
+        clawban.ok("sync")
+        clawban.ok("ask", ticket, "--text", "Which version?")
+
+        if state == "lost":
+            forget_local_state(clawban)
+        clawban.todo.write_bytes(stale)
+        clawban.ok("sync")
+
+        assert (platform.stage(ticket), len(platform.comments(ticket))) == ("blocked", 3)
+        assert "Which version?" in entry(clawban.todo, ticket)
+
+    def test_an_answer_to_an_older_question_is_posted_but_does_not_reopen(self, clawban, platform):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("sync")
+        stale = clawban.todo.read_bytes()
+        clawban.ok("ask", ticket, "--text", "Which version?")
+
+        clawban.todo.write_bytes(stale)
+        answer(clawban.todo, ticket, "Postgres")
+        clawban.ok("sync")
+
+        assert said(show(clawban, ticket))[0] == rendered("Postgres")
+        assert platform.stage(ticket) == "blocked"
+        assert "Which version?" in entry(clawban.todo, ticket)
+
+    def test_a_reply_on_the_platform_archives_the_question(self, clawban, platform):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("sync")
+
+        platform.comment(ticket, "Postgres")
+        clawban.ok("sync")
+
+        assert ARCHIVED in entry(clawban.todo, ticket)
+        assert "Q: Redis or Postgres?" in clawban.todo.read_text(encoding="utf-8")
+        assert len(platform.comments(ticket)) == 2
+
+    def test_the_file_follows_the_board(self, clawban, platform):
+        renamed, closed, unstaged, long_closed = (platform.add_ticket(t) for t in "ABCD")
+        platform.close(long_closed)
+        clawban.ok("sync")
+
+        platform.rename(renamed, "Dark mode")
+        platform.move(renamed, "in-progress")
+        platform.close(closed)
+        platform.move(unstaged, None)
+        added = platform.add_ticket("Keep carts")
+        clawban.ok("sync")
+
+        assert "Dark mode #inprogress" in entry(clawban.todo, renamed)
+        assert entry(clawban.todo, closed).startswith("- [x]")
+        assert "bot: note:" in entry(clawban.todo, unstaged)
+        assert "#backlog" not in entry(clawban.todo, closed) + entry(clawban.todo, unstaged)
+        assert "Keep carts #backlog" in entry(clawban.todo, added)
+        assert entry(clawban.todo, long_closed) == ""
+
+    def test_a_dry_run_changes_nothing(self, clawban, platform):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("sync")
+        answer(clawban.todo, ticket, "Postgres")
+        before = clawban.todo.read_bytes()
+
+        clawban.ok("sync", "--dry-run")
+
+        assert clawban.todo.read_bytes() == before
+        assert (platform.stage(ticket), len(platform.comments(ticket))) == ("blocked", 1)

@@ -1,0 +1,22 @@
+"""Reads and edits a todo file as a person does, with none of Clawban's own parsing."""
+
+import re
+
+
+def entry(path, ticket):
+    """A ticket's task line and the indented lines below it, or "" if it is not in the file."""
+    pattern = rf"^- \[.\] \[?{re.escape(ticket)}\b.*\n?(?:[ \t].*\n?)*"
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    found = re.findall(pattern, text, re.MULTILINE)
+    assert len(found) <= 1, text
+    return "".join(found)
+
+
+def answer(path, ticket, text):
+    """Type an answer after the ticket's open question, and save."""
+    before = entry(path, ticket)
+    after, questions = re.subn(
+        r"<!-- bot: question.*", lambda found: f"{found[0]} Answer: {text}", before
+    )
+    assert questions == 1, before
+    path.write_text(path.read_text(encoding="utf-8").replace(before, after), encoding="utf-8")
