@@ -97,3 +97,6 @@ class Board(ABC):
     def finish_creating(self, card: Card) -> Card:
         """Complete a `create` that was cut off, on platforms where it takes several calls."""
         return card
+
+    def disconnect(self) -> None:  # noqa: B027
+        """Release whatever the board holds open."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
@@ -20,6 +21,12 @@ class Pick(StrEnum):
         return self is Pick.MINE_OR_UNASSIGNED and not card.assignees
 
 
+class NoWork(NamedTuple):
+    unstaged: int
+    """How many open tickets have no stage, which is the usual reason for an empty backlog."""
+    staging_hint: str
+
+
 def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card]:
     """The people's order (`positions`, by uid), then the rest by last update. Ties go by id."""
 
@@ -32,7 +39,7 @@ def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card
     return sorted(cards, key=rank)
 
 
-def next_ticket(board: Board, pick: Pick) -> Ticket | None:
+def next_ticket(board: Board, pick: Pick) -> Ticket | NoWork:
     queue = board.queue()
     _guard([card for card in queue.in_progress if pick.admits(card)])
     for card in filter(pick.admits, queue.backlog):
@@ -49,7 +56,7 @@ def next_ticket(board: Board, pick: Pick) -> Ticket | None:
             _guard([ticket.card])
         if ticket.card.stage is Stage.BACKLOG:
             return ticket
-    return None
+    return NoWork(board.count_unstaged(), board.staging_hint)
 
 
 def _guard(in_progress: list[Card]) -> None:

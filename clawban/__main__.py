@@ -1,0 +1,3 @@
+from clawban.cli import main
+
+main()

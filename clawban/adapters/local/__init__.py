@@ -1,0 +1,1 @@
+"""The embedded board: one SQLite file, with no account and no server."""

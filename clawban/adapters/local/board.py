@@ -1,0 +1,151 @@
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from datetime import date, datetime
+
+from clawban.adapters import Site
+from clawban.adapters.local.schema import MIGRATIONS
+from clawban.core.board import Board, Changes, Queue
+from clawban.core.errors import no_such_ticket
+from clawban.core.marks import Mark
+from clawban.core.tickets import Card, Comment, Move, Stage, Thread, Ticket
+from mdbridge.database import Database
+
+_BACKLOG_PAGE = 20
+_STAGES = {stage.word: stage for stage in Stage}
+
+
+def open_board(site: Site) -> Board:
+    return LocalBoard(site)
+
+
+class LocalBoard(Board):
+    staging_hint = "Add its stage tag in the todo file, or run `clawban start ID`."
+
+    def __init__(self, site: Site) -> None:
+        self._db = Database(site.state_dir / "board.db", MIGRATIONS)
+        self._state_names = site.stages
+        self._user = os.environ.get("CLAWBAN_USER") or "me"
+        self.name = f"local:{self._db.value('SELECT id FROM board')}"
+
+    def disconnect(self) -> None:
+        self._db.close()
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._db.transaction()
+
+    def ticket(self, name: str) -> Ticket:
+        return Ticket(*self.thread(name))
+
+    def thread(self, name: str) -> Thread:
+        found = re.fullmatch(r"(?:t-|#)?([0-9]{1,18})", name.strip(), re.IGNORECASE)
+        cards = self._cards("id = ?", int(found[1])) if found else []
+        if not cards:
+            raise no_such_ticket(name)
+        return next(self.threads(cards))
+
+    def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
+        for card in cards:
+            rows = self._db.execute(
+                "SELECT * FROM comments WHERE ticket = ? ORDER BY id", (card.uid,)
+            )
+            yield Thread(card, tuple(map(_comment, rows)))
+
+    def moves(self, card: Card) -> list[Move]:
+        rows = self._db.execute(
+            "SELECT stage, at FROM moves WHERE ticket = ? ORDER BY rowid", (card.uid,)
+        )
+        return [Move(_STAGES.get(stage), datetime.fromisoformat(at)) for stage, at in rows]
+
+    def changes(self, cursor: str | None) -> Changes:
+        revision = self._db.value("SELECT revision FROM board")
+        # A cursor from the future means that the board was restored from a backup.
+        if cursor is None or int(cursor) > revision:
+            return Changes(self._cards("stage IS NOT NULL"), str(revision), complete=True)
+        return Changes(self._cards("revision > ?", int(cursor)), str(revision), complete=False)
+
+    def queue(self) -> Queue:
+        return Queue(self._cards("stage = 'in-progress' ORDER BY id"), self._backlog())
+
+    def count_unstaged(self) -> int:
+        return int(
+            self._db.value("SELECT count(*) FROM tickets WHERE stage IS NULL AND NOT closed")
+        )
+
+    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+        self._db.execute(
+            "INSERT INTO comments (ticket, author, body, mark) VALUES (?, ?, ?, ?)",
+            (card.uid, self._user, text, mark.encode()),
+        )
+
+    def move(self, card: Card, stage: Stage) -> Card:
+        if card.stage is stage:
+            return card
+        return self._update(card, "stage = ?, closed = 0", stage.word)
+
+    def create(self, title: str, body: str, mark: Mark) -> Card:
+        added = self._db.execute(
+            """INSERT INTO tickets (title, body, stage, assignee, create_key, position)
+            VALUES (?, ?, 'backlog', ?, ?, (SELECT ifnull(max(position), 0) + 1 FROM tickets))""",
+            (title, body, self._user, mark.key),
+        )
+        return self._cards("id = ?", added.lastrowid)[0]
+
+    def find_created(self, mark: Mark) -> Card | None:
+        return next(iter(self._cards("create_key = ?", mark.key)), None)
+
+    def _update(self, card: Card, assignments: str, *values: object) -> Card:
+        self._db.execute(f"UPDATE tickets SET {assignments} WHERE id = ?", (*values, card.uid))
+        return self._cards("id = ?", card.uid)[0]
+
+    def _backlog(self) -> Iterator[Card]:
+        after = (float("-inf"), 0)
+        while rows := self._rows(
+            "stage = 'backlog' AND (position, id) > (?, ?) ORDER BY position, id LIMIT ?",
+            *after,
+            _BACKLOG_PAGE,
+        ):
+            yield from map(self._card, rows)
+            after = rows[-1]["position"], rows[-1]["id"]
+
+    def _cards(self, condition: str, *parameters: object) -> list[Card]:
+        return [self._card(row) for row in self._rows(condition, *parameters)]
+
+    def _rows(self, condition: str, *parameters: object) -> list[sqlite3.Row]:
+        return self._db.execute(
+            f"""SELECT *, (SELECT count(*) FROM comments WHERE ticket = tickets.id) AS comment_count
+            FROM tickets WHERE {condition}""",
+            parameters,
+        ).fetchall()
+
+    def _card(self, row: sqlite3.Row) -> Card:
+        stage = _STAGES.get(row["stage"])
+        return Card(
+            id=f"T-{row['id']}",
+            uid=str(row["id"]),
+            title=row["title"],
+            body=row["body"],
+            stage=stage,
+            state="closed" if row["closed"] else "open",
+            closed=bool(row["closed"]),
+            url=None,
+            updated_at=datetime.fromisoformat(row["updated_at"]),
+            assignees=(row["assignee"],) if row["assignee"] else (),
+            mine=row["assignee"] == self._user,
+            labels=(self._state_names[stage],) if stage else (),
+            due=date.fromisoformat(row["due"]) if row["due"] else None,
+            comment_count=row["comment_count"],
+        )
+
+
+def _comment(row: sqlite3.Row) -> Comment:
+    return Comment(
+        id=str(row["id"]),
+        author=row["author"],
+        body=row["body"],
+        created_at=datetime.fromisoformat(row["created_at"]),
+        member=True,
+        claimed_mark=Mark.decode(row["mark"] or ""),
+    )

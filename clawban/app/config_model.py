@@ -1,0 +1,118 @@
+"""The format of `config/clawban.json`."""
+
+import json
+from functools import cache, reduce
+from operator import or_
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+    model_validator,
+)
+
+from clawban import adapters
+from clawban.core.conversation import ReopenBy
+from clawban.core.errors import ClawbanError, Code
+from clawban.core.selection import Pick
+
+DAY_SECONDS = 86_400
+
+
+def _inside_project(file: str) -> str:
+    path = PureWindowsPath(file)  # It knows both kinds of separator, and drives.
+    if path.anchor or ".." in path.parts or path.suffix.lower() != ".md" or not file.isprintable():
+        raise ValueError("must be a relative .md path inside the project")
+    return file
+
+
+class Stages(BaseModel, extra="forbid", str_min_length=1):
+    """The label, state or list that stands for each stage."""
+
+    backlog: str
+    blocked: str
+    in_progress: str = Field(alias="in-progress")
+    in_review: str = Field(alias="in-review")
+
+    @model_validator(mode="after")
+    def _distinct(self) -> "Stages":
+        names = [name.casefold() for _, name in self]
+        if len(set(names)) < len(names):
+            raise ValueError("the four stages must be distinct")
+        return self
+
+
+class Common(BaseModel, extra="forbid", use_attribute_docstrings=True):
+    schema_url: str | None = Field(None, alias="$schema", exclude=True)
+    version: Literal[1]
+    """The version of this format."""
+    adapter: str
+    board: Any
+    stages: Stages
+    file: Annotated[str, AfterValidator(_inside_project)] = "TODO.md"
+    """The todo file, relative to the project."""
+    pick: Pick = Pick.MINE_OR_UNASSIGNED
+    """Which tickets count for `next`."""
+    reopen_by: ReopenBy = ReopenBy.ANYONE
+    """Whose comments reopen a ticket."""
+    answered: Literal["archive", "clear"] = "archive"
+    """Whether an answered question goes to the Bot Log."""
+    settle: float = Field(5, ge=0, le=DAY_SECONDS)
+    """Seconds for which the file must stay unchanged before it is read."""
+    poll: float = Field(30, gt=0, le=DAY_SECONDS)
+    """Seconds between the watcher's looks at the board."""
+
+
+@cache
+def _model(adapter: str) -> type[Common]:
+    settings = adapters.load(adapter, "settings").Settings
+    return create_model(
+        f"{adapter.title()}Config", __base__=Common, adapter=Literal[adapter], board=settings
+    )
+
+
+def validate(source: bytes, path: Path) -> dict[str, Any]:
+    """The config with every default filled in."""
+    try:
+        values = json.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise _invalid(path, f"it is not JSON ({error})") from error
+    if not isinstance(values, dict):
+        raise _invalid(path, "it must hold a JSON object")
+    if isinstance(version := values.get("version"), int) and version > 1:
+        raise ClawbanError(
+            Code.INVALID_CONFIG, f"{path} was written by a newer Clawban.", "Upgrade Clawban."
+        )
+    if values.get("adapter") not in list(adapters.ADAPTERS):
+        raise _invalid(path, f"adapter: must be one of {', '.join(adapters.ADAPTERS)}")
+    try:
+        config = _model(values["adapter"]).model_validate(values)
+    except ValidationError as error:
+        problems = (
+            f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}"
+            for e in error.errors()
+        )
+        raise _invalid(path, "; ".join(problems)) from error
+    return config.model_dump(mode="json", by_alias=True)
+
+
+def json_schema() -> dict[str, Any]:
+    any_config = reduce(or_, map(_model, adapters.ADAPTERS))
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Clawban config",
+        **TypeAdapter(any_config).json_schema(),
+    }
+
+
+def _invalid(path: Path, problem: str) -> ClawbanError:
+    return ClawbanError(
+        Code.INVALID_CONFIG,
+        f"{path} is invalid: {problem}.",
+        "Correct the file, or write it anew with `clawban setup --force`.",
+    )

@@ -1,0 +1,97 @@
+"""An open project, and what can be done in it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clawban import adapters
+from clawban.app import config
+from clawban.app.failures import explained
+from clawban.app.layout import Layout
+from clawban.core import selection, verbs
+from clawban.core.marks import Kind
+from clawban.core.reopen import ReopenRule
+from clawban.core.selection import NoWork
+from clawban.core.tickets import Card, Ticket
+from clawban.core.verbs import Outcome
+
+if TYPE_CHECKING:
+    from clawban.bridge.catalog import Catalog
+
+
+@contextmanager
+def open_project(start: Path | None = None) -> Iterator["Project"]:
+    """Open the project that holds `start` or the current folder. Raises only `ClawbanError`."""
+    with explained(), ExitStack() as resources:
+        yield Project(Layout.find(start.absolute() if start else Path.cwd()), resources)
+
+
+class Project:
+    def __init__(self, layout: Layout, resources: ExitStack) -> None:
+        self.layout = layout
+        self.config = config.load(layout)
+        self.warnings: list[str] = []
+        """What went wrong on the side, without making a use case fail."""
+        self._resources = resources
+        layout.prepare_state_dir()
+        site = adapters.Site(self.config.board, self.config.stages, layout.state_dir)
+        self.board = adapters.open_board(self.config.adapter, site)
+        resources.callback(self.board.disconnect)
+
+    @property
+    def todo_file(self) -> Path:
+        return self.layout.todo_file(self.config.file)
+
+    @property
+    def reopen_rule(self) -> ReopenRule:
+        return ReopenRule(self.config.pick, self.config.reopen_by)
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from clawban.bridge.catalog import Catalog
+
+        scope = repr((self.board.name, self.config.board, self.config.stages, self.reopen_rule))
+        catalog = Catalog(self.layout.state_dir / "catalog.db", self.board, scope)
+        return self._resources.enter_context(closing(catalog))
+
+    def show(self, ticket: str) -> Ticket:
+        return self.board.ticket(ticket)
+
+    def next(self) -> Ticket | NoWork:
+        from clawban.app.mirroring import post_waiting_answers
+
+        posted = post_waiting_answers(self)
+        if self.reopen() or posted:
+            self.layout.wake_file.touch()
+        return selection.next_ticket(self.board, self.config.pick)
+
+    def reopen(self) -> list[Card]:
+        self.catalog.refresh()
+        return self.catalog.reopen_answered(self.reopen_rule)
+
+    def start(self, ticket: str) -> Outcome:
+        return self._announce(verbs.start(self.board, ticket))
+
+    def update(self, ticket: str, text: str, key: str | None = None) -> Outcome:
+        return self._announce(verbs.post(self.board, ticket, Kind.UPDATE, text, key))
+
+    def ask(self, ticket: str, text: str) -> Outcome:
+        return self._announce(verbs.hand_over(self.board, ticket, Kind.ASK, text))
+
+    def complete(self, ticket: str, summary: str) -> Outcome:
+        return self._announce(verbs.hand_over(self.board, ticket, Kind.COMPLETE, summary))
+
+    def create(self, title: str, body: str = "", key: str | None = None) -> Outcome:
+        return self._announce(verbs.create(self.board, title, body, key))
+
+    def comment(self, ticket: str, text: str) -> Outcome:
+        return self._announce(verbs.post(self.board, ticket, Kind.COMMENT, text))
+
+    def _announce(self, outcome: Outcome) -> Outcome:
+        if outcome.changed:
+            if not self.board.reports_every_comment:
+                self.catalog.note_write(outcome.card)
+            self.layout.wake_file.touch()
+        return outcome

@@ -1,0 +1,128 @@
+"""`clawban setup`: prove that a board can be used, then write the config."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from clawban import adapters
+from clawban.adapters import ADAPTERS, SetupRequest, SetupResult, Site
+from clawban.app.failures import explained
+from clawban.app.layout import Layout
+from clawban.core.board import Board
+from clawban.core.conversation import ReopenBy
+from clawban.core.errors import ClawbanError, Code
+from clawban.core.selection import Pick
+from clawban.core.tickets import Stage
+from mdbridge.file import write_atomically
+
+__all__ = ["ADAPTERS", "Choices", "Summary", "set_up"]
+
+
+class Choices(NamedTuple):
+    adapter: str
+    flags: Mapping[str, str] = {}
+    stages: Mapping[Stage, str] = {}
+    order_by_update: bool = False
+    file: str = "TODO.md"
+    pick: Pick = Pick.MINE_OR_UNASSIGNED
+    reopen_by: ReopenBy = ReopenBy.ANYONE
+
+
+class Summary(NamedTuple):
+    board: str
+    config: Path
+    file: Path
+    order: str
+    unstaged: int
+    staging_hint: str
+    warnings: list[str]
+
+
+@explained()
+def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
+    from clawban.app.config_model import validate
+
+    layout = Layout.at(folder)
+    request = _request(choices)
+    todo = _todo_path(folder, choices.file)
+    inside = todo.is_relative_to(folder)
+    if layout.config.exists() and not force:
+        raise ClawbanError(
+            Code.CONFIG_EXISTS, f"{layout.config} exists already.", "Add --force to replace it."
+        )
+
+    result: SetupResult = adapters.load(choices.adapter, "setup").set_up(request)
+    draft = {
+        "version": 1,
+        "adapter": choices.adapter,
+        "board": result.settings,
+        "stages": {stage.word: result.stages[stage] for stage in Stage},
+        "file": todo.relative_to(folder).as_posix() if inside else "TODO.md",
+        "pick": choices.pick,
+        "reopen_by": choices.reopen_by,
+    }
+    values = validate(json.dumps(draft).encode(), layout.config)
+
+    layout.prepare_state_dir()
+    site = Site(values["board"], result.stages, layout.state_dir)
+    board = adapters.open_board(choices.adapter, site)
+    try:
+        _try_reads(board)
+        unstaged = board.count_unstaged()
+    finally:
+        board.disconnect()
+
+    layout.config.parent.mkdir(exist_ok=True)
+    write_atomically(layout.config, f"{json.dumps(values, indent=2)}\n".encode())
+    layout.remember_todo_file(None if inside else todo)
+    return Summary(
+        board=board.name,
+        config=layout.config,
+        file=layout.todo_file(values["file"]),
+        order=result.order,
+        unstaged=unstaged,
+        staging_hint=board.staging_hint,
+        warnings=_public_warnings(choices.reopen_by) if result.public else [],
+    )
+
+
+def _request(choices: Choices) -> SetupRequest:
+    own_flags = {flag.name for flag in ADAPTERS[choices.adapter]}
+    if foreign := sorted(choices.flags.keys() - own_flags):
+        raise _usage(f"--adapter {choices.adapter} does not take {', '.join(foreign)}.")
+    defaults = {stage: stage.value for stage in Stage} if choices.adapter == "local" else {}
+    stages = defaults | dict(choices.stages)
+    if missing := [f"--map-{stage.word}" for stage in Stage if not stages.get(stage, "").strip()]:
+        raise _usage(f"All four stages must be mapped. Missing: {', '.join(missing)}.")
+    if len({name.casefold() for name in stages.values()}) < len(Stage):
+        raise _usage("The four --map options must be distinct.")
+    return SetupRequest(choices.flags, stages, choices.order_by_update)
+
+
+def _todo_path(folder: Path, file: str) -> Path:
+    # Not resolved: a link inside the project is the project's own file, wherever it leads.
+    path = Path(os.path.normpath(folder / os.path.expanduser(file)))
+    if path.suffix.lower() != ".md" or path.is_dir():
+        raise _usage(f"--file must name a .md file, and {file} is not one.")
+    return path
+
+
+def _try_reads(board: Board) -> None:
+    cards = board.changes(None).cards
+    next(iter(board.queue().backlog), None)
+    if cards:
+        board.ticket(cards[0].uid)
+        board.moves(cards[0])
+
+
+def _public_warnings(reopen_by: ReopenBy) -> list[str]:
+    warnings = ["This project is public: a committed todo file publishes the answers in it."]
+    if reopen_by is ReopenBy.ANYONE:
+        warnings.append("Anyone's comment reopens a ticket. `--reopen-by members` prevents that.")
+    return warnings
+
+
+def _usage(message: str) -> ClawbanError:
+    return ClawbanError(Code.USAGE, message, "See `clawban setup --help`.")

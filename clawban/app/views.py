@@ -1,0 +1,93 @@
+"""Results as the JSON documents of the contract."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from clawban.core.errors import ClawbanError
+from clawban.core.selection import NoWork
+from clawban.core.tickets import Card, Comment, Ticket
+from clawban.core.verbs import Outcome
+
+Json = dict[str, Any]
+
+SHOWN_COMMENTS = 10
+
+
+def ok(**fields: object) -> Json:
+    return {"status": "ok", **fields}
+
+
+def info(code: str, message: str, **fields: object) -> Json:
+    return {"status": "info", "code": code, "message": message, "ticket": None, **fields}
+
+
+def error(failure: ClawbanError) -> Json:
+    return {
+        "status": "error",
+        "code": failure.code.value,
+        "message": failure.message,
+        "hint": failure.hint,
+    }
+
+
+def no_work(found: NoWork) -> Json:
+    message = "No ticket is ready in the backlog."
+    if found.unstaged:
+        message += f" {unstaged_notice(*found)}"
+    return info("no_work", message, unstaged=found.unstaged)
+
+
+def unstaged_notice(unstaged: int, staging_hint: str) -> str:
+    if not unstaged:
+        return "No open ticket lacks a stage."
+    tickets = "1 open ticket has" if unstaged == 1 else f"{unstaged} open tickets have"
+    return f"{tickets} no stage. {staging_hint}"
+
+
+def written(outcome: Outcome) -> Json:
+    return ok(changed=outcome.changed, ticket=card(outcome.card))
+
+
+def shown(ticket: Ticket) -> Json:
+    details = {
+        "body": ticket.card.body,
+        "updated_at": timestamp(ticket.card.updated_at),
+        "due": ticket.card.due and ticket.card.due.isoformat(),
+        "assignees": list(ticket.card.assignees),
+        "labels": list(ticket.card.labels),
+        "attachments": [attachment._asdict() for attachment in ticket.attachments],
+        "links": [
+            {"relation": link.relation, "id": link.id, "title": link.title} for link in ticket.links
+        ],
+        "comments": [_comment(c) for c in reversed(ticket.comments[-SHOWN_COMMENTS:])],
+    }
+    return ok(changed=False, ticket=card(ticket.card) | details)
+
+
+def card(card: Card) -> Json:
+    return {
+        "id": card.id,
+        "title": card.title,
+        "stage": card.stage and card.stage.value,
+        "state": card.state,
+        "closed": card.closed,
+        "url": card.url,
+    }
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _comment(comment: Comment) -> Json:
+    reply = {"reply_to": comment.reply_to} if comment.reply_to else {}
+    return {
+        "id": comment.id,
+        "author": comment.author,
+        "human": comment.human,
+        "member": comment.member,
+        "internal": comment.internal,
+        "created_at": timestamp(comment.created_at),
+        "body": comment.body,
+        **reply,
+    }

@@ -1,0 +1,1 @@
+"""Presents a board to mdbridge."""

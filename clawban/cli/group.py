@@ -1,0 +1,75 @@
+"""Finds the commands, and is the one place that turns errors into exit codes."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from clawban.cli import output
+from clawban.core.errors import ClawbanError, Code
+
+# A module is imported only when one of its commands runs.
+_MODULES = {
+    "demo": ("demo",),
+    "setup": ("setup",),
+    "verbs": ("show", "next", "start", "update", "ask", "complete", "create", "comment"),
+    "todo": ("sync", "watch"),
+}
+_MODULE_OF = {command: module for module, commands in _MODULES.items() for command in commands}
+
+EXIT_CODES = {
+    Code.USAGE: 2,
+    Code.NOT_CONFIGURED: 3,
+    Code.INVALID_CONFIG: 3,
+    Code.CONFIG_EXISTS: 3,
+    Code.NOT_FOUND: 4,
+    Code.ALREADY_IN_PROGRESS: 5,
+    Code.INCONSISTENT_STATE: 5,
+    Code.TICKET_CLOSED: 5,
+    Code.ALREADY_WATCHING: 5,
+    Code.CLI_MISSING: 6,
+    Code.NOT_AUTHENTICATED: 6,
+    Code.FORBIDDEN: 6,
+    Code.RATE_LIMITED: 6,
+    Code.UNREACHABLE: 6,
+    Code.PLATFORM_ERROR: 6,
+    Code.UNREADABLE_FILE: 7,
+    Code.FILE_CONFLICT: 7,
+    Code.TOO_LARGE: 7,
+}
+_INTERRUPTED = 130
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULE_OF:
+            return None
+        module = import_module(f"clawban.cli.{_MODULE_OF[cmd_name]}")
+        commands = (value for value in vars(module).values() if isinstance(value, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> NoReturn:
+        arguments = sys.argv[1:] if args is None else list(args)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            sys.exit(super().main(arguments, *rest, **options | {"standalone_mode": False}) or 0)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(EXIT_CODES[Code.USAGE])
+        except click.UsageError as error:
+            command = error.ctx.command_path if error.ctx else "clawban"
+            failure = ClawbanError(Code.USAGE, error.format_message(), f"See `{command} --help`.")
+        except click.Abort:
+            sys.exit(_INTERRUPTED)
+        except ClawbanError as error:
+            failure = error
+        # A usage error ends the parsing, perhaps before it has reached the flag.
+        output.fail(failure, as_json="--json" in arguments)
+        sys.exit(EXIT_CODES[failure.code])

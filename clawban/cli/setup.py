@@ -1,0 +1,102 @@
+"""`clawban setup`."""
+
+from pathlib import Path
+
+import click
+
+from clawban.app import views
+from clawban.app.setup import ADAPTERS, Choices, set_up
+from clawban.cli import output
+from clawban.cli.output import json_option
+from clawban.cli.params import WORD
+from clawban.core.conversation import ReopenBy
+from clawban.core.selection import Pick
+from clawban.core.tickets import Stage
+
+_STAGE_OPTIONS = {
+    stage: click.Option(
+        [f"--map-{stage.word}"],
+        metavar="NAME",
+        type=WORD,
+        help=f"The label, state or list for {stage.word}.",
+    )
+    for stage in Stage
+}
+_ADAPTER_OPTIONS = [
+    click.Option([flag.name], metavar=flag.metavar, type=WORD, help=flag.help)
+    for flags in ADAPTERS.values()
+    for flag in flags
+]
+
+
+@click.command()
+@click.option("--adapter", type=click.Choice(ADAPTERS), required=True, help="Where the board is.")
+@click.option("--force", is_flag=True, help="Replace an existing config.")
+@click.option(
+    "--file", metavar="PATH", type=WORD, default="TODO.md", show_default=True, help="The todo file."
+)
+@click.option(
+    "--pick",
+    type=click.Choice([pick.value for pick in Pick]),
+    default=Pick.MINE_OR_UNASSIGNED.value,
+    show_default=True,
+    help="Which tickets count for `next`.",
+)
+@click.option(
+    "--reopen-by",
+    type=click.Choice([who.value for who in ReopenBy]),
+    default=ReopenBy.ANYONE.value,
+    show_default=True,
+    help="Whose comments reopen a ticket.",
+)
+@click.option(
+    "--order",
+    type=click.Choice(["updated"]),
+    help="Take the most recently updated ticket first, in place of a manual order.",
+)
+@json_option
+def setup(
+    adapter: str,
+    force: bool,
+    file: str,
+    pick: str,
+    reopen_by: str,
+    order: str | None,
+    as_json: bool,
+    **more: str | None,
+) -> None:
+    """Check a board, and write config/clawban.json in this folder.
+
+    It writes nothing to the platform. Every adapter but local needs all four --map options.
+
+    \b
+    Example: clawban setup --adapter local
+    """
+    given = {name: value for name, value in more.items() if value is not None}
+    choices = Choices(
+        adapter=adapter,
+        flags={o.opts[0]: given[o.name] for o in _ADAPTER_OPTIONS if o.name in given},
+        stages={stage: given[o.name] for stage, o in _STAGE_OPTIONS.items() if o.name in given},
+        order_by_update=order is not None,
+        file=file,
+        pick=Pick(pick),
+        reopen_by=ReopenBy(reopen_by),
+    )
+    summary = set_up(Path.cwd(), choices, force=force)
+    output.warn(summary.warnings)
+    paths = {"config": str(summary.config), "file": str(summary.file)}
+    lines = [
+        f"Wrote {summary.config} for the board {summary.board}.",
+        f"The todo file is {summary.file}.",
+        f"`next` takes tickets {summary.order}.",
+        views.unstaged_notice(summary.unstaged, summary.staging_hint),
+    ]
+    output.result(
+        views.ok(changed=True, adapter=adapter, **summary._asdict() | paths),
+        "\n".join(lines),
+        "`clawban watch` keeps the todo file in step; an agent begins with `clawban next`.",
+        as_json=as_json,
+    )
+
+
+setup.params[-1:-1] = [*_STAGE_OPTIONS.values(), *_ADAPTER_OPTIONS]

@@ -1,0 +1,166 @@
+"""The agent's verbs, and a person's comment."""
+
+import click
+
+from clawban.app import views
+from clawban.app.project import open_project
+from clawban.cli import output, ticket_text
+from clawban.cli.output import json_option
+from clawban.cli.params import TEXT, key_option, text_option, ticket_argument
+from clawban.core.tickets import Card, Stage, Ticket
+from clawban.core.verbs import Outcome
+
+_HINTS = {
+    Stage.BACKLOG: "`clawban start {id}` begins the work.",
+    Stage.IN_PROGRESS: "`clawban complete {id} --summary …` when done, or `ask` when stuck.",
+    Stage.BLOCKED: "a person's reply reopens {id}; meanwhile run `clawban next`.",
+    Stage.IN_REVIEW: "a person reviews {id}; meanwhile run `clawban next`.",
+    None: "`clawban next` finds a ticket that is on the board.",
+}
+
+
+@click.command()
+@ticket_argument
+@json_option
+def show(ticket: str, as_json: bool) -> None:
+    """Print a ticket with its last ten comments.
+
+    \b
+    Example: clawban show T-1
+    """
+    with open_project() as project:
+        found = project.show(ticket)
+    _print_ticket(found, as_json)
+
+
+@click.command("next")
+@json_option
+def next_(as_json: bool) -> None:
+    """Print the one ticket to work on now.
+
+    It first posts the answers that wait in the todo file, and reopens answered tickets.
+
+    \b
+    Example: clawban next --json
+    """
+    with open_project() as project:
+        try:
+            found = project.next()
+        finally:
+            output.warn(project.warnings)
+    if isinstance(found, Ticket):
+        _print_ticket(found, as_json)
+    else:
+        document = views.no_work(found)
+        hint = "`clawban create --title …` adds a ticket."
+        output.result(document, document["message"], hint, as_json=as_json)
+
+
+@click.command()
+@ticket_argument
+@json_option
+def start(ticket: str, as_json: bool) -> None:
+    """Move a ticket to in-progress.
+
+    \b
+    Example: clawban start T-1
+    """
+    with open_project() as project:
+        outcome = project.start(ticket)
+    _print_outcome(outcome, "Started", as_json)
+
+
+@click.command()
+@ticket_argument
+@text_option
+@key_option
+@json_option
+def update(ticket: str, text: str, key: str | None, as_json: bool) -> None:
+    """Report progress in a comment.
+
+    \b
+    Example: clawban update T-1 --text "The schema is done." --key schema
+    """
+    with open_project() as project:
+        outcome = project.update(ticket, text, key)
+    _print_outcome(outcome, "Commented on", as_json)
+
+
+@click.command()
+@ticket_argument
+@text_option
+@json_option
+def ask(ticket: str, text: str, as_json: bool) -> None:
+    """Ask a person, and move the ticket to blocked.
+
+    \b
+    Example: clawban ask T-1 --text "Redis or Postgres?"
+    """
+    with open_project() as project:
+        outcome = project.ask(ticket, text)
+    _print_outcome(outcome, "Asked on", as_json)
+
+
+@click.command()
+@ticket_argument
+@click.option("--summary", type=TEXT, required=True, help="What was done, or - for stdin.")
+@json_option
+def complete(ticket: str, summary: str, as_json: bool) -> None:
+    """Report the work as done, and move the ticket to in-review.
+
+    \b
+    Example: clawban complete T-1 --summary "Carts now live in Postgres."
+    """
+    with open_project() as project:
+        outcome = project.complete(ticket, summary)
+    _print_outcome(outcome, "Completed", as_json)
+
+
+@click.command()
+@click.option("--title", type=TEXT, required=True, help="One line.")
+@click.option("--body", type=TEXT, default="", help="Markdown, or - to read it from stdin.")
+@key_option
+@json_option
+def create(title: str, body: str, key: str | None, as_json: bool) -> None:
+    """Add a backlog ticket, assigned to the signed-in user.
+
+    \b
+    Example: clawban create --title "Keep carts" --body "A restart loses them."
+    """
+    with open_project() as project:
+        outcome = project.create(title, body, key)
+    _print_outcome(outcome, "Created", as_json)
+
+
+@click.command()
+@ticket_argument
+@text_option
+@json_option
+def comment(ticket: str, text: str, as_json: bool) -> None:
+    """Comment as a person. It counts as a reply, so agents never use it.
+
+    \b
+    Example: clawban comment T-1 --text "Postgres."
+    """
+    with open_project() as project:
+        outcome = project.comment(ticket, text)
+    hint = "a waiting ticket reopens with the next `clawban sync` or `clawban next`."
+    _print_outcome(outcome, "Commented on", as_json, hint)
+
+
+def _print_ticket(ticket: Ticket, as_json: bool) -> None:
+    document = views.shown(ticket)
+    text = ticket_text.in_full(document["ticket"])
+    output.result(document, text, _hint(ticket.card), as_json=as_json)
+
+
+def _print_outcome(outcome: Outcome, done: str, as_json: bool, hint: str | None = None) -> None:
+    document = views.written(outcome)
+    lead = done if outcome.changed else "Already done:"
+    lines = (f"{lead} {ticket_text.heading(document['ticket'])}", outcome.card.url)
+    text = "\n".join(filter(None, lines))
+    output.result(document, text, hint or _hint(outcome.card), as_json=as_json)
+
+
+def _hint(card: Card) -> str:
+    return _HINTS[card.stage].format(id=card.id)
