@@ -62,8 +62,9 @@ class Project:
     def next(self) -> Ticket | NoWork:
         from clawban.app.mirroring import post_waiting_answers
 
-        posted = post_waiting_answers(self)
-        if self.reopen() or posted:
+        report = post_waiting_answers(self)
+        self.warnings += report.warnings
+        if self.reopen() or report.steps:
             self.layout.wake_file.touch()
         return selection.next_ticket(self.board, self.config.pick)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from clawban.bridge import codec
 from clawban.core.board import Board, Changes
-from clawban.core.errors import ClawbanError, Code
+from clawban.core.errors import unless_gone
 from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Thread
 from mdbridge.database import Database
@@ -78,17 +78,12 @@ class Catalog:
 
     def reopen_answered(self, rule: ReopenRule, *, dry_run: bool = False) -> list[Card]:
         rows = self._db.execute("SELECT card, comments FROM threads WHERE unexamined").fetchall()
+        decide = rule.due if dry_run else rule.apply
         reopened = []
         for row in rows:
-            thread = codec.load_thread(*row)
-            try:
-                card = (rule.due if dry_run else rule.apply)(self._board, thread)
-            except ClawbanError as error:
-                if error.code is not Code.NOT_FOUND:
-                    raise
-                card = None
-            if card:
-                reopened.append(card)
+            with unless_gone():
+                if card := decide(self._board, codec.load_thread(*row)):
+                    reopened.append(card)
         if rows and not dry_run:
             with self._db.transaction():
                 # Only the copy that was examined: another process may have stored a newer one.

@@ -23,6 +23,20 @@ class Text(click.ParamType):
         return text.rstrip("\r\n") if piped else text
 
 
+class Seconds(click.FloatRange):
+    name = "seconds"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        seconds = float(super().convert(value, param, ctx))
+        if seconds != seconds:
+            self.fail(f"{value} is not a number.", param, ctx)
+        return seconds
+
+
+DAY_SECONDS = 86_400
+
 TEXT = Text()
 WORD = Text(from_stdin=False)
 

@@ -1,5 +1,7 @@
 """The failures that Clawban reports, each under a code that programs can rely on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 
 
@@ -48,3 +50,13 @@ def no_such_ticket(name: str, reason: str = "is not on this board") -> ClawbanEr
     return ClawbanError(
         Code.NOT_FOUND, f"Ticket {name} {reason}.", "Check the id, or run `clawban next`."
     )
+
+
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    """Pass over a ticket that was deleted or moved away since it was listed."""
+    try:
+        yield
+    except ClawbanError as error:
+        if error.code is not Code.NOT_FOUND:
+            raise

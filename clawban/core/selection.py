@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from clawban.core.board import Board
-from clawban.core.errors import ClawbanError, Code
+from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.tickets import Card, Stage, Ticket
 
 
@@ -44,18 +44,12 @@ def next_ticket(board: Board, pick: Pick) -> Ticket | NoWork:
     _guard([card for card in queue.in_progress if pick.admits(card)])
     for card in filter(pick.admits, queue.backlog):
         # A listing can trail behind a write, so the ticket itself has the last word.
-        try:
+        with unless_gone():
             ticket = board.ticket(card.uid)
-        except ClawbanError as error:
-            if error.code is Code.NOT_FOUND:
-                continue
-            raise
-        if not pick.admits(ticket.card):
-            continue
-        if ticket.card.stage is Stage.IN_PROGRESS:
-            _guard([ticket.card])
-        if ticket.card.stage is Stage.BACKLOG:
-            return ticket
+            if pick.admits(ticket.card) and ticket.card.stage is Stage.IN_PROGRESS:
+                _guard([ticket.card])
+            if pick.admits(ticket.card) and ticket.card.stage is Stage.BACKLOG:
+                return ticket
     return NoWork(board.count_unstaged(), board.staging_hint)
 
 

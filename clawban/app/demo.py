@@ -1,0 +1,37 @@
+"""A small real project on the local board, to try Clawban in."""
+
+from pathlib import Path
+
+from clawban.app import mirroring
+from clawban.app.failures import explained
+from clawban.app.layout import Layout
+from clawban.app.project import open_project
+from clawban.app.setup import Choices, set_up
+from clawban.core.errors import ClawbanError, Code
+
+_TICKETS = {
+    "Keep carts across restarts": "Carts live in memory, so each restart empties them.",
+    "Export orders as CSV": "The accountant needs last month's orders in a spreadsheet.",
+    "Add a dark mode": "Follow the system setting.",
+}
+
+
+@explained()
+def prepare(folder: Path) -> Path:
+    """Make the demo, or take up the one that is there, and return its todo file."""
+    marker = Layout.at(folder).state_dir / "demo"
+    if not marker.exists():
+        if folder.exists() and any(folder.iterdir()):
+            raise ClawbanError(
+                Code.USAGE, f"{folder} is not empty.", "Name a new folder with --dir."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        set_up(folder, Choices("local"))
+        with open_project(folder) as project:
+            first, *_ = (project.create(*ticket).card for ticket in _TICKETS.items())
+            project.start(first.id)
+            project.ask(first.id, "Redis or Postgres?")
+        marker.touch()
+    with open_project(folder) as project:
+        mirroring.sync(project)
+        return project.todo_file

@@ -1,0 +1,38 @@
+"""Prints what a pass or a watcher did, one line for each event."""
+
+import json
+import textwrap
+from datetime import UTC, datetime
+
+import click
+
+from clawban.app import views
+from clawban.cli import output
+
+_TEMPLATES = {
+    "watching": "Watching {file}. Ctrl-C stops.",
+    "posted": "{ticket} answer posted: {text}",
+    "reopened": "{ticket} reopened to backlog",
+    "added": "{ticket} added to the file: {text}",
+    "updated": "{ticket} updated in the file: {text}",
+    "asked": "{ticket} asks: {text}",
+    "archived": "{ticket} question archived: {text}",
+    "warning": "Warning: {message}",
+    "error": "Error: {message} {hint}",
+    "recovered": "Working again.",
+    "stopped": "Stopped.",
+}
+
+
+def describe(event: views.Json) -> str:
+    text = textwrap.shorten(event.get("text", ""), 120, placeholder=" …")
+    return " ".join(_TEMPLATES[event["event"]].format_map(event | {"text": text}).split())
+
+
+def log(event: views.Json, *, as_json: bool) -> None:
+    now = datetime.now(UTC)
+    if as_json:
+        click.echo(json.dumps({"at": views.timestamp(now), **event}))
+    else:
+        is_notice = event["event"] in ("warning", "error")
+        output.say(f"{now.astimezone():%H:%M:%S} {describe(event)}", err=is_notice)

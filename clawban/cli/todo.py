@@ -1,0 +1,66 @@
+"""The person's commands for the todo file."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from clawban.app import mirroring, views
+from clawban.app.project import open_project
+from clawban.cli import events, output
+from clawban.cli.output import json_option
+from clawban.cli.params import DAY_SECONDS, Seconds
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only list the steps.")
+@click.option("--yes", is_flag=True, help="Go ahead with more than ten closes or creates.")
+@json_option
+def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Run one pass: file to board, auto-reopen, board to file.
+
+    \b
+    Example: clawban sync --dry-run
+    """
+    with open_project() as project:
+        report = mirroring.sync(project, dry_run=dry_run)
+        path = project.todo_file
+    output.warn(report.warnings)
+    steps = [{"event": s.action, "ticket": s.ticket, "text": s.text} for s in report.steps]
+    document = views.ok(
+        changed=not dry_run and (report.wrote_file or bool(steps)),
+        dry_run=dry_run,
+        file=str(path),
+        steps=steps,
+        warnings=report.warnings,
+    )
+    closing = "A dry run: nothing was changed." if dry_run else f"{path} is up to date."
+    hint = "`clawban sync` does it." if dry_run else "`clawban watch` keeps it so."
+    output.result(
+        document, "\n".join([*map(events.describe, steps), closing]), hint, as_json=as_json
+    )
+
+
+@click.command()
+@click.option(
+    "--settle",
+    type=Seconds(0, DAY_SECONDS),
+    help="How long the file must stay unchanged before it is read. The config's, at first 5.",
+)
+@click.option(
+    "--poll",
+    type=Seconds(0, DAY_SECONDS, min_open=True),
+    help="How often to look at the board. The config's, at first 30.",
+)
+@json_option
+def watch(settle: float | None, poll: float | None, as_json: bool) -> None:
+    """Run a pass on each save and each poll, until stopped.
+
+    With --json it prints one event a line.
+
+    \b
+    Example: clawban watch --settle 2
+    """
+    from clawban.app import watching
+
+    watching.watch(Path.cwd(), partial(events.log, as_json=as_json), settle, poll)

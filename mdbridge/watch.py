@@ -1,0 +1,104 @@
+"""Saves and timers in, passes out."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Literal, NamedTuple
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from mdbridge import file
+from mdbridge.file import Stamp
+
+_Signal = Literal["saved", "woken", "stop"]
+
+# Not the events of reading, which each pass would cause.
+_WRITES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+]
+
+
+class PassResult(NamedTuple):
+    stamp: Stamp | None = None
+    """The state in which the pass left the file, so that its own write is not taken for a save."""
+    pause: float = 0
+    """Seconds for which to leave the tracker alone."""
+
+
+class Watcher:
+    """Calls `run_pass` once the file has settled after a save, on a wake-up, and at each poll."""
+
+    def __init__(self, path: Path, wake_file: Path, *, settle: float, poll: float) -> None:
+        self._path = path
+        self._wake_file = wake_file
+        self._settle = settle
+        self._poll = poll
+        self._signals: SimpleQueue[_Signal] = SimpleQueue()
+
+    def stop(self) -> None:
+        """End `run` after the current pass. Safe to call from a signal handler."""
+        self._signals.put("stop")
+
+    def run(self, run_pass: Callable[[], PassResult]) -> None:
+        # Folders are watched, because a save by rename leaves the file's inode behind.
+        meaning: dict[str, _Signal] = {
+            os.path.realpath(self._path): "saved",
+            str(self._path.parent.resolve() / self._path.name): "saved",
+            os.path.realpath(self._wake_file): "woken",
+        }
+        observer = Observer()
+        handler = _Forwarder(meaning, self._signals)
+        for folder in {os.path.dirname(path) for path in meaning}:
+            os.makedirs(folder, exist_ok=True)
+            observer.schedule(handler, folder, event_filter=_WRITES)
+        observer.start()
+        try:
+            self._loop(run_pass)
+        finally:
+            observer.stop()
+            observer.join()
+
+    def _loop(self, run_pass: Callable[[], PassResult]) -> None:
+        known = file.stamp(self._path)
+        due = time.monotonic()
+        settled = due + known.unsettled_for(self._settle)
+        while True:
+            signals = self._receive(until=max(due, settled))
+            if "stop" in signals:
+                return
+            now = time.monotonic()
+            # Events only prompt a look. The stamp decides, so a lost event loses no save.
+            if (current := file.stamp(self._path)) != known:
+                known, due, settled = current, now, now + self._settle
+            if "woken" in signals:
+                due = now
+            if now >= max(due, settled):
+                result = run_pass()
+                known = result.stamp or known
+                due = time.monotonic() + max(self._poll, result.pause)
+
+    def _receive(self, until: float) -> set[_Signal]:
+        try:
+            signals = {self._signals.get(timeout=max(0, until - time.monotonic()))}
+        except Empty:
+            return set()
+        while not self._signals.empty():
+            signals.add(self._signals.get())
+        return signals
+
+
+class _Forwarder(events.FileSystemEventHandler):
+    def __init__(self, meaning: dict[str, _Signal], signals: "SimpleQueue[_Signal]") -> None:
+        self._meaning = meaning
+        self._signals = signals
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for path in (event.src_path, event.dest_path):
+            if signal := self._meaning.get(os.fsdecode(path)):
+                self._signals.put(signal)
