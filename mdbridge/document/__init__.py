@@ -1,0 +1,24 @@
+"""Read a todo file, and edit it without touching any other byte. Text in, text out."""
+
+from mdbridge.document.blocks import MAX_CHARACTERS, MAX_LINES, MAX_NESTING
+from mdbridge.document.editor import Editor
+from mdbridge.document.model import Answer, Document, Link, Marker, NewTask, Task
+from mdbridge.document.reader import parse
+from mdbridge.document.text import flatten, plain, summarise
+
+__all__ = [
+    "MAX_CHARACTERS",
+    "MAX_LINES",
+    "MAX_NESTING",
+    "Answer",
+    "Document",
+    "Editor",
+    "Link",
+    "Marker",
+    "NewTask",
+    "Task",
+    "flatten",
+    "parse",
+    "plain",
+    "summarise",
+]

@@ -1,0 +1,177 @@
+"""Where the blocks of a file are, by line number, according to markdown-it."""
+
+import re
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block.html_block import HTML_SEQUENCES
+from markdown_it.token import Token
+from mdit_py_plugins.front_matter import front_matter_plugin
+
+from mdbridge.errors import FileError
+
+MAX_CHARACTERS = 20_000_000
+MAX_LINES = 500_000
+MAX_NESTING = 100  # A quote counts as one level, a list as two.
+
+BOM = "\ufeff"
+_LINE_END = re.compile(r"(\r\n|\n|\r)")
+_CHECKBOX = re.compile(r"\[[ xX]\](?!\S)")
+_CONFLICT = re.compile(r"<{7}(?: |$)|>{7} \S")
+_HTML_CLOSERS = ("</{}>", "-->", "?>", ">", "]]>")  # In the order of HTML_SEQUENCES.
+
+# The parser silently skips whatever lies past maxNesting, so our own limit must trip first.
+_PARSER = (
+    MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2})
+    .use(front_matter_plugin)
+    .disable(["inline", "text_join", "reference"])
+)
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """A list item with a checkbox."""
+
+    line: int
+    title_end: int
+    end: int
+    level: int
+    depth: int
+    parent: "Item | None"
+    quotes: list[range] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Section:
+    """A top-level heading and what follows it, up to the next heading of any level."""
+
+    heading: str
+    line: int
+    end: int
+    bullet: str = ""  # Set when the section ends in a bullet list.
+
+
+@dataclass(slots=True)
+class Blocks:
+    bom: str
+    lines: list[str]
+    line_ends: list[str]
+    items: list[Item] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    code: set[int] = field(default_factory=set)
+    comment_ends: dict[int, int] = field(default_factory=dict)
+    # The line that would close an unclosed fence or HTML block, by the block's end.
+    closers: dict[int, str] = field(default_factory=dict)
+    final_closer: str | None = None  # The same, for a block that would swallow an appended line.
+
+
+def scan(text: str) -> Blocks:
+    blocks = _split(text)
+    source = "\n".join([*blocks.lines, ""]).replace("\xa0", " ")
+    tokens = _PARSER.parse(source)
+    if any(token.level > MAX_NESTING for token in tokens):
+        raise _too_large(f"nests lists and quotes more than {MAX_NESTING} levels deep")
+    _find_literals(tokens, blocks)
+    if tokens and tokens[-1].nesting == 0:
+        blocks.final_closer = blocks.closers.get(len(blocks.lines))
+    _refuse_conflicts(blocks)
+    _find_items(tokens, blocks)
+    _find_sections(tokens, blocks)
+    return blocks
+
+
+def indent_under(prefix: str) -> str:
+    """What starts a further line of a block whose first line starts with `prefix`."""
+    return re.sub(r"[^\t>]", " ", prefix)
+
+
+def _split(text: str) -> Blocks:
+    if len(text) > MAX_CHARACTERS:
+        raise _too_large(f"has more than {MAX_CHARACTERS:,} characters")
+    parts = _LINE_END.split(text.removeprefix(BOM), maxsplit=MAX_LINES)
+    parts = [*parts, ""] if parts[-1] else parts[:-1]
+    if len(parts) > 2 * MAX_LINES:
+        raise _too_large(f"has more than {MAX_LINES:,} lines")
+    return Blocks(BOM if text.startswith(BOM) else "", parts[::2], parts[1::2])
+
+
+def _too_large(reason: str) -> FileError:
+    return FileError(
+        "too_large", f"The todo file {reason}.", "Move part of it to another file, then try again."
+    )
+
+
+def _refuse_conflicts(blocks: Blocks) -> None:
+    for number, line in enumerate(blocks.lines):
+        if _CONFLICT.match(line) and number not in blocks.code:
+            raise FileError(
+                "file_conflict",
+                f"The todo file has a merge conflict marker on line {number + 1}.",
+                "Resolve the conflict and save the file, then try again.",
+            )
+
+
+def _find_literals(tokens: list[Token], blocks: Blocks) -> None:
+    for token in tokens:
+        if token.map is None:
+            continue
+        start, end = token.map
+        if token.type in ("fence", "code_block"):
+            blocks.code.update(range(start, end))
+        if token.type == "fence" and token.content.count("\n") == end - start - 1:
+            prefix = blocks.lines[start].partition(token.markup)[0]
+            blocks.closers[end] = indent_under(prefix) + token.markup
+        if token.type == "html_block":
+            _note_html(token.content.lstrip(), start, end, blocks)
+
+
+def _note_html(html: str, start: int, end: int, blocks: Blocks) -> None:
+    for (opening, closing, _), closer in zip(HTML_SEQUENCES, _HTML_CLOSERS, strict=False):
+        if opened := opening.match(html):
+            if not closing.search(html):
+                prefix = blocks.lines[start].partition("<")[0]
+                blocks.closers[end] = indent_under(prefix) + closer.format(*opened.groups())
+            if closer != "-->":
+                blocks.code.update(range(start, end))
+            elif end > start + 1:
+                blocks.comment_ends[start] = end
+            return
+
+
+def _find_items(tokens: list[Token], blocks: Blocks) -> None:
+    item: Item | None = None
+    quote_end = 0
+    for index, token in enumerate(tokens):
+        if token.nesting != 1 or token.map is None or token.map[0] < quote_end:
+            continue
+        start, end = token.map
+        while item and start >= item.end:
+            item = item.parent
+        if token.type == "blockquote_open" and item and token.level == item.level + 1:
+            item.quotes.append(range(start, end))
+            quote_end = end
+        elif token.type == "list_item_open" and (title := _title_lines(tokens, index)):
+            depth = item.depth + 1 if item else 0
+            item = Item(title[0], title[1], end, token.level, depth, parent=item)
+            blocks.items.append(item)
+
+
+def _title_lines(tokens: list[Token], item_index: int) -> list[int] | None:
+    first = tokens[item_index + 1]
+    # A stray "-" under a title underlines it as a heading; it is still the person's task.
+    is_text = first.type == "paragraph_open" or (first.type, first.markup) == ("heading_open", "-")
+    return first.map if is_text and _CHECKBOX.match(tokens[item_index + 2].content) else None
+
+
+def _find_sections(tokens: list[Token], blocks: Blocks) -> None:
+    for index, token in enumerate(tokens):
+        if token.level or token.map is None:
+            continue
+        start, end = token.map
+        if token.type == "heading_open":
+            blocks.sections.append(Section(tokens[index + 1].content, start, end))
+        elif blocks.sections:
+            while token.nesting and not blocks.lines[end - 1].strip(" \t\xa0"):
+                end -= 1
+            blocks.sections[-1].end = end
+            blocks.sections[-1].bullet = token.markup if token.type == "bullet_list_open" else ""

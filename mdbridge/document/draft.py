@@ -1,0 +1,108 @@
+"""A working copy of one task's rows."""
+
+import re
+from collections.abc import Iterator
+
+from mdbridge.document.blocks import Blocks, indent_under
+from mdbridge.document.model import Task
+from mdbridge.document.rows import Kind, Piece, Row, Zone
+from mdbridge.document.splice import Splice
+
+_STARTS_BLOCK = re.compile(r"\s*(?:$|[-+*]\s|\d+[.)]\s|#+\s|<!--)")
+
+
+class Draft:
+    def __init__(self, task: Task, blocks: Blocks) -> None:
+        self.task = task
+        self.rows = [
+            Row(row.line, row.end, row.zone, row.prefix, list(row.pieces), row.is_code)
+            for row in task.rows
+        ]
+        self._blocks = blocks
+        self._rewritten: set[Row] = set()
+        self._indent = indent_under(task.rows[0].prefix[:-3])
+        quotes = (row.prefix for row in task.rows if row.zone is Zone.QUOTE)
+        self._quote = next(quotes, self._indent + ">").rstrip().replace("\xa0", " ") + " "
+
+    def title(self) -> list[Row]:
+        return [row for row in self.rows if row.zone is Zone.TITLE]
+
+    def description(self) -> list[Row]:
+        """The rows of the first blockquote, which is the only one that the app shows."""
+        found: list[Row] = []
+        for row in self.rows:
+            if found and (row.zone is not Zone.QUOTE or row.line != found[-1].end):
+                break
+            if row.zone is Zone.QUOTE:
+                found.append(row)
+        return found
+
+    def row_of(self, piece: Piece) -> Row | None:
+        """The row that holds a piece, unless an earlier edit has replaced it."""
+        return next((row for row in self.rows if piece in row.pieces), None)
+
+    def swap(self, piece: Piece, text: str | None, kind: Kind | None = None) -> None:
+        """Give a piece new text, or drop it."""
+        if (row := self.row_of(piece)) is None:
+            return
+        index = row.pieces.index(piece)
+        row.pieces[index : index + 1] = (
+            [Piece(kind or piece.kind, piece.lead, text)] if text else []
+        )
+        if row.is_blank and row is not self.rows[0]:
+            row.pieces = []
+
+    def rewrite(self, row: Row, zone: Zone, pieces: list[Piece]) -> None:
+        """Replace a whole row, with its indentation."""
+        row.zone, row.pieces, row.is_code = zone, pieces, False
+        row.prefix = self._quote if zone is Zone.QUOTE else self._indent
+        self._rewritten.add(row)
+
+    def insert(self, index: int, line: int, zone: Zone, contents: list[list[Piece]]) -> None:
+        rows = [Row(line, line, zone, "", []) for _ in contents]
+        for row, pieces in zip(rows, contents, strict=True):
+            self.rewrite(row, zone, pieces)
+        self.rows[index:index] = rows
+
+    def insert_before(self, row: Row, contents: list[list[Piece]]) -> None:
+        self.insert(self.rows.index(row), row.line, Zone.QUOTE, contents)
+
+    def insert_after(self, row: Row, zone: Zone, contents: list[list[Piece]]) -> None:
+        index = self.rows.index(row) + 1
+        self.insert(index, row.end, zone, contents)
+        if row not in self._rewritten and (closer := self._blocks.closers.get(row.end)):
+            closing = Row(row.end, row.end, row.zone, "", [Piece(Kind.TEXT, "", closer)], True)
+            self.rows.insert(index, closing)
+            self._rewritten.add(closing)
+
+    def text_follows(self, row: Row) -> bool:
+        """Whether the file's next line would run on from a paragraph put after this row."""
+        lines = self._blocks.lines
+        return row.end < len(lines) and not _STARTS_BLOCK.match(lines[row.end])
+
+    def splices(self) -> Iterator[Splice]:
+        before = {row.line: row for row in self.task.rows}
+        previous = None
+        for row in self.rows:
+            if previous in self._rewritten and row.zone is Zone.QUOTE:
+                self._keep_in_quote(row)
+            old = before[row.line] if row.end > row.line else None
+            if old is None or (row.prefix, row.pieces) != (old.prefix, old.pieces):
+                yield Splice(row.line, row.end, self._lines(row))
+            previous = row
+
+    def _keep_in_quote(self, row: Row) -> None:
+        """A line that ran on from the paragraph above needs its own ">" once that is gone."""
+        if row not in self._rewritten and row.prefix.count(">") < self._quote.count(">"):
+            self.rewrite(row, Zone.QUOTE, row.pieces)
+
+    def _lines(self, row: Row) -> list[str]:
+        first, *further = row.content.split("\n")
+        if row is self.rows[0] and first[:1].strip():
+            first = f" {first}"  # Or it would no longer be a checkbox.
+        further += [""] * (row.end - row.line - 1 - len(further))
+        prefixes = [row.prefix, *[indent_under(row.prefix)] * len(further)]
+        return [
+            prefix + line if line else prefix.rstrip()
+            for prefix, line in zip(prefixes, [first, *further], strict=True)
+        ]

@@ -1,0 +1,116 @@
+"""Collect edits to a document, and render its text with them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from datetime import date
+from enum import IntEnum, auto
+
+from mdbridge.document import appends, body_edits, spelling, splice, title_edits
+from mdbridge.document.draft import Draft
+from mdbridge.document.model import Answer, Document, Marker, NewTask, Task
+
+_Edit = Callable[[Draft], None]
+
+
+class _Step(IntEnum):
+    """The order in which a task's edits are made, whichever order they were asked in."""
+
+    RETIRE = auto()
+    CHECK = auto()
+    TITLE = auto()
+    LABEL = auto()
+    TAGS = auto()
+    DUE = auto()
+    HIDDEN = auto()
+    SUMMARY = auto()
+    SUGGEST = auto()
+    ASK = auto()
+    NOTE = auto()
+
+
+class Editor:
+    """Edits never remove a line, and leave every byte that they are not about as it was.
+
+    If the same thing is set twice, the later value stands.
+    """
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._edits: dict[Task, dict[tuple[_Step, object], _Edit]] = defaultdict(dict)
+        self._entries: dict[str, list[appends.Entry]] = defaultdict(list)
+
+    def set_checked(self, task: Task, checked: bool) -> None:
+        """Tick or untick. Unticking drops `@done(…)`."""
+        self._set(task, _Step.CHECK, lambda draft: title_edits.set_checked(draft, checked))
+
+    def set_title(
+        self, task: Task, title: str, label: str | None = None, url: str | None = None
+    ) -> None:
+        """Replace the title's words with literal text. Tags, dates and markers stay."""
+        words = spelling.title(title, label, url)
+        self._set(task, _Step.TITLE, lambda draft: title_edits.set_words(draft, words))
+
+    def set_label(self, task: Task, label: str, url: str | None = None) -> None:
+        """Put a label before the title as it was typed."""
+        link = spelling.link(label, url)
+        self._set(task, _Step.LABEL, lambda draft: title_edits.prepend(draft, link))
+
+    def replace_tags(self, task: Task, remove: Collection[str], add: str | None) -> None:
+        """Put one tag in the place of others, or after the title if none of them is there."""
+        self._add(task, _Step.TAGS, lambda draft: title_edits.replace_tags(draft, remove, add))
+
+    def set_due(self, task: Task, due: date | None) -> None:
+        self._set(task, _Step.DUE, lambda draft: title_edits.set_due(draft, due))
+
+    def set_hidden(self, task: Task, bot: str, fields: Mapping[str, str]) -> None:
+        """Rewrite or add the bot's hidden line."""
+        copy = dict(fields)
+        self._set(task, _Step.HIDDEN, lambda draft: body_edits.set_hidden(draft, bot, copy), bot)
+
+    def set_summary(self, task: Task, text: str) -> None:
+        """Make literal text, such as `summarise` returns, the description's first line."""
+        self._set(task, _Step.SUMMARY, lambda draft: body_edits.set_summary(draft, text))
+
+    def ask(self, task: Task, text: str) -> None:
+        """End the description with a question, in the place of an archived line if it can be."""
+        self._add(task, _Step.ASK, lambda draft: body_edits.ask(draft, text))
+
+    def retire(self, task: Task, item: Marker | Answer, text: str) -> None:
+        """Turn a marker, or an answer together with its question, into `<!-- bot: text -->`."""
+        self._add(task, _Step.RETIRE, lambda draft: body_edits.retire(draft, item, text))
+
+    def suggest(self, task: Task, text: str) -> None:
+        """Add a suggestion, above any question or answer."""
+        self._add(task, _Step.SUGGEST, lambda draft: body_edits.suggest(draft, text))
+
+    def set_note(self, task: Task, bot: str, text: str | None) -> None:
+        """Write, change or clear the one note that is signed by `bot`."""
+        self._set(task, _Step.NOTE, lambda draft: body_edits.set_note(draft, bot, text), bot)
+
+    def add_task(self, heading: str, task: NewTask) -> None:
+        """Append a task to a section, which is created if need be."""
+        self._entries[heading].append(appends.task_entry(task))
+
+    def log(self, entry: str) -> None:
+        """Append literal text to the Bot Log, as one line."""
+        self._entries[appends.BOT_LOG].append([spelling.paragraph(entry)])
+
+    def render(self) -> str:
+        return splice.apply(self._document.blocks, self._splices())
+
+    def _set(self, task: Task, step: _Step, edit: _Edit, key: object = None) -> None:
+        self._edits[task][step, key] = edit
+
+    def _add(self, task: Task, step: _Step, edit: _Edit) -> None:
+        self._set(task, step, edit, key=edit)
+
+    def _splices(self) -> Iterator[splice.Splice]:
+        blocks = self._document.blocks
+        # Backwards, so that where a child and its parent add lines at one place, the child's lead.
+        for task in sorted(self._edits, key=lambda task: -task.line):
+            draft = Draft(task, blocks)
+            edits = self._edits[task]
+            for key in sorted(edits, key=lambda key: key[0]):
+                edits[key](draft)
+            yield from draft.splices()
+        yield from appends.splices(blocks, self._entries)

@@ -1,0 +1,159 @@
+"""What a todo file holds. Line numbers start at 0."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+from markdown_it.common.utils import unescapeAll
+
+from mdbridge.document.blocks import Blocks
+from mdbridge.document.rows import LINK, Kind, Piece, Row, Zone, due_date, join, tag_name
+from mdbridge.document.text import names_itself, plain, read_inline
+
+_LINK = re.compile(LINK)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    label: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """A `<!-- bot: … -->` comment. `bot` is set on a note that a bot has signed."""
+
+    kind: str
+    text: str
+    line: int
+    bot: str | None
+    piece: Piece = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`text` is Markdown as typed; `fingerprint` stays equal when a formatter rewrites it."""
+
+    text: str
+    fingerprint: str
+    line: int
+    question: Marker | None
+    piece: Piece = field(repr=False, compare=False)
+    end: int = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class HiddenLine:
+    bot: str
+    fields: Mapping[str, str]
+    piece: Piece
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A list item with a checkbox. `end` is exclusive and takes in its children."""
+
+    line: int
+    end: int
+    depth: int
+    markers: tuple[Marker, ...]
+    answers: tuple[Answer, ...]
+    hidden_lines: tuple[HiddenLine, ...] = field(repr=False)
+    rows: tuple[Row, ...] = field(repr=False)
+
+    @property
+    def checked(self) -> bool:
+        return self.rows[0].prefix[-2] in "xX"
+
+    @cached_property
+    def link(self) -> Link | None:
+        """The link that starts the title."""
+        found = _LINK.match(self._title_markdown())
+        if found is None:
+            return None
+        target = found["target"].strip().partition(" ")[0].removeprefix("<").removesuffix(">")
+        link = Link(read_inline(found["label"]), unescapeAll(target))
+        return None if names_itself(link.label, link.url) else link
+
+    @cached_property
+    def title(self) -> str:
+        """Plain text, without tags, dates and markers."""
+        markdown = self._title_markdown()
+        if found := _LINK.match(markdown):  # Spares most tickets the inline parser.
+            rest = markdown[found.end() :]
+            gap = " " if rest[:1].isspace() else ""
+            return plain(read_inline(found["label"]) + gap + read_inline(rest))
+        return read_inline(markdown)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(tag_name, self._in_title(Kind.TAG))))
+
+    @property
+    def due(self) -> date | None:
+        return next((due_date(piece.text) for piece in self._in_title(Kind.DUE)), None)
+
+    @cached_property
+    def summary(self) -> str:
+        """The description's first line as plain text, unless it is code, marker or answer."""
+        row = next((row for row in self.rows if row.zone is Zone.QUOTE), None)
+        if row is None or row.is_code or row.has(Kind.MARKER) or row.has(Kind.ANSWER):
+            return ""
+        return read_inline(row.content)
+
+    @property
+    def description(self) -> str:
+        """The Markdown of the blockquote under the task, without bot markers."""
+        lines: list[str] = []
+        end = None
+        for row in self.rows:
+            if row.zone is Zone.QUOTE:
+                words = join([piece for piece in row.pieces if piece.kind is not Kind.MARKER])
+                lines += [] if row.line == end else [""]
+                lines.append(words.strip() if row.has(Kind.MARKER) else words)
+                end = row.end
+        return "\n".join(lines).strip("\n")
+
+    @property
+    def question(self) -> Marker | None:
+        return next((each for each in reversed(self.markers) if each.kind == "question"), None)
+
+    def hidden(self, bot: str) -> Mapping[str, str] | None:
+        """The fields of this task's `<!-- bot: BOT key=value … -->` line."""
+        return next((line.fields for line in self.hidden_lines if line.bot == bot), None)
+
+    def _in_title(self, kind: Kind) -> list[Piece]:
+        rows = (row for row in self.rows if row.zone is Zone.TITLE)
+        return [piece for row in rows for piece in row.pieces if piece.kind is kind]
+
+    def _title_markdown(self) -> str:
+        return "\n".join(
+            join([piece for piece in row.pieces if piece.kind is Kind.TEXT])
+            for row in self.rows
+            if row.zone is Zone.TITLE
+        ).strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    text: str = field(repr=False)
+    tasks: tuple[Task, ...]
+    blocks: Blocks = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class NewTask:
+    """A task to add. Its title and summary are literal text, not Markdown."""
+
+    title: str
+    label: str | None = None
+    url: str | None = None
+    tag: str | None = None
+    due: date | None = None
+    bot: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    summary: str = ""
+    suggestions: Sequence[str] = ()
+    question: str | None = None

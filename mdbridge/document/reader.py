@@ -1,0 +1,119 @@
+"""Give each line of a file to the task that owns it, and read the tasks."""
+
+import re
+from functools import cache
+
+from mdbridge.document.answers import read_answers
+from mdbridge.document.blocks import Blocks, Item, scan
+from mdbridge.document.markers import read_markers
+from mdbridge.document.model import Document, HiddenLine, Marker, Task
+from mdbridge.document.rows import (
+    MARKER_START,
+    QUESTION_START,
+    Row,
+    Zone,
+    cut,
+    starts_answer,
+    whole,
+)
+
+_ENDS_STRAY_ANSWER = re.compile(rf"^\s*(?:$|#+(?:\s|$))|{MARKER_START}")
+
+
+def parse(text: str) -> Document:
+    """Read a todo file. Raises FileError if it holds a merge conflict or is too large."""
+    blocks = scan(text)
+    reader = _Reader(blocks)
+    # Backwards, so that children take their lines before their parents do.
+    tasks = [reader.task(item) for item in reversed(blocks.items)]
+    return Document(text, tuple(reversed(tasks)), blocks)
+
+
+class _Reader:
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self._taken = bytearray(len(blocks.lines))
+        self._child_ends: dict[Item, int] = {}
+
+    def task(self, item: Item) -> Task:
+        line = self._blocks.lines[item.line]
+        column = line.index("[")
+        title = cut(line[column + 3 :], Zone.TITLE, after_checkbox=True)
+        rows = [Row(item.line, item.line + 1, Zone.TITLE, line[: column + 3], title)]
+        rows += self._rows(item, range(item.line + 1, item.end), column)
+        while rows[-1].zone is Zone.BODY and rows[-1].is_blank:
+            rows.pop()
+        end = self._child_ends.pop(item, 0)
+        if rows[-1].end > end:
+            rows += self._rows(item, self._stray_answer(item, rows), column)
+            end = rows[-1].end
+        self._taken[item.line : end] = b"\1" * (end - item.line)
+        if item.parent:
+            self._child_ends.setdefault(item.parent, end)
+        rows, markers, hidden = _read_comments(rows)
+        answers = tuple(read_answers(rows, markers))
+        return Task(item.line, end, item.depth, tuple(markers), answers, hidden, tuple(rows))
+
+    def _rows(self, item: Item, numbers: range, column: int) -> list[Row]:
+        blocks = self._blocks
+        outer_quotes = blocks.lines[item.line].count(">", 0, column)
+        quoted = {number for quote in item.quotes for number in quote}
+        rows: list[Row] = []
+        for number in numbers:
+            if self._taken[number] or (rows and number < rows[-1].end):
+                continue
+            zone = Zone.QUOTE if number in quoted else Zone.BODY
+            zone = Zone.TITLE if number < item.title_end else zone
+            is_stray = number >= item.end
+            prefix = _prefix(outer_quotes + (zone is Zone.QUOTE or is_stray), column)
+            end = blocks.comment_ends.get(number, number + 1)
+            lines = [prefix.sub("", line, count=1) for line in blocks.lines[number:end]]
+            content = "\n".join(lines)
+            is_code = number in blocks.code
+            pieces = whole(content) if is_code else cut(content, zone)
+            start = blocks.lines[number].removesuffix(lines[0])
+            rows.append(Row(number, end, zone, start, pieces, is_code))
+        return rows
+
+    def _stray_answer(self, item: Item, rows: list[Row]) -> range:
+        """The lines of an answer right under the task, but not indented enough to be in it."""
+        lines, code = self._blocks.lines, self._blocks.code
+        start = item.end
+        while start < len(lines) and not lines[start].replace(">", "").strip():
+            start += 1
+        if start == len(lines) or start in code or not starts_answer(lines[start]):
+            return range(0)
+        in_parent = item.parent and start < item.parent.end
+        if in_parent and not any(QUESTION_START.search(row.content) for row in rows):
+            return range(0)
+        end = start + 1
+        while end < len(lines) and not self._taken[end]:
+            if end not in code and _ENDS_STRAY_ANSWER.search(lines[end]):
+                break
+            end = self._blocks.comment_ends.get(end, end + 1)
+        return range(rows[-1].end, end)
+
+
+@cache
+def _prefix(quotes: int, column: int) -> re.Pattern[str]:
+    indent = rf"^[ \xa0]{{0,{column}}}(?:(?<!.)\t+)?"
+    return re.compile(rf"^(?:[ \t\xa0]*>){{1,{quotes}}}[ \xa0]?|{indent}" if quotes else indent)
+
+
+def _read_comments(rows: list[Row]) -> tuple[list[Row], list[Marker], tuple[HiddenLine, ...]]:
+    """The task's rows, markers and hidden lines.
+
+    A bot's second hidden line is what remains of a task whose title was deleted. What follows it
+    was written about that task, so it is left out of this one.
+    """
+    markers: list[Marker] = []
+    hidden: dict[str, HiddenLine] = {}
+    for index, row in enumerate(rows):
+        found = list(read_markers(row))
+        lines = [each for each in found if isinstance(each, HiddenLine)]
+        if row.zone is Zone.BODY and any(line.bot in hidden for line in lines):
+            return rows[:index], markers, tuple(hidden.values())
+        markers += [each for each in found if isinstance(each, Marker)]
+        for line in lines:
+            hidden.setdefault(line.bot, line)
+    return rows, markers, tuple(hidden.values())

@@ -1,0 +1,202 @@
+"""A task's own lines, each cut into pieces that join up to exactly what was typed."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum, auto
+
+from mdbridge.document.spelling import QUESTION_END
+from mdbridge.document.text import CODE_SPAN, ELLIPSIS, plain
+
+MARKER_START = r"<!--\s*(?i:bot):"
+ANSWER_LABEL = re.compile(
+    r"(?<![A-Za-z0-9`])(?:(?P<style>\*{1,3}|_{1,3})answer"
+    r"(?:(?P=style)\s?[:\uff1a]|\s?[:\uff1a](?P=style))"
+    r"|(?P<unclosed>[*_]{0,3})answer\s?[:\uff1a])",
+    re.IGNORECASE,
+)
+LINK = r"\[(?P<label>(?:\\.|[^\[\]\\])*+)\]\((?P<target>(?:\\.|[^()\\]|\([^()]*\))*+)\)"
+QUESTION_START = re.compile(rf"{MARKER_START}\s*(?i:question)\s*(?::|-->)")
+
+_DONE = r"(?<!\S)@done\([^()]*\)"
+_MARKER = re.compile(rf"{CODE_SPAN}|(?P<marker>{MARKER_START}.*?(?:-->|\Z))", re.DOTALL)
+_CALLOUT = re.compile(rf"{MARKER_START}\s*\w+\s*(?::(?P<text>.*))?-->", re.DOTALL)
+_QUOTING = re.compile(r"[\s>]*")
+_FINAL_DONE = re.compile(rf"{_DONE}\s*\Z")
+_PUNCTUATION = r"!-,.:-@\[-^`{-~\u2010-\u2027\u2060\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f"
+_TITLE_PART = re.compile(
+    rf"(?P<TAG>(?<!\S)\\?#(?=\w|\\_)(?:\\_|[^\s{_PUNCTUATION}])+)"
+    rf"|(?P<DUE>(?<!\S)due:[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?!\w))|(?P<DONE>{_DONE})"
+    rf"|\\.|{CODE_SPAN}|{LINK}"
+)
+
+
+class Zone(Enum):
+    TITLE = auto()
+    QUOTE = auto()
+    BODY = auto()
+
+
+class Kind(Enum):
+    TEXT = auto()
+    SPACE = auto()
+    MARKER = auto()
+    CAPTION = auto()  # A marker's own words, after its "-->".
+    ANSWER = auto()
+    TAG = auto()
+    DUE = auto()
+    DONE = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """Never changed once made: an edit swaps it for another, and finds it by identity."""
+
+    kind: Kind
+    lead: str  # The white space before it, which goes when it goes.
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    """One line, or all the lines of one comment. A row that is yet to be written has no lines."""
+
+    line: int
+    end: int
+    zone: Zone
+    prefix: str  # Indentation and ">", or all up to the end of the checkbox.
+    pieces: list[Piece]
+    is_code: bool = False
+
+    @property
+    def content(self) -> str:
+        return join(self.pieces)
+
+    @property
+    def is_blank(self) -> bool:
+        return all(piece.kind is Kind.SPACE for piece in self.pieces)
+
+    def has(self, kind: Kind) -> bool:
+        return any(piece.kind is kind for piece in self.pieces)
+
+
+def join(pieces: list[Piece]) -> str:
+    return "".join([piece.lead + piece.text for piece in pieces])
+
+
+def tag_name(tag: Piece) -> str:
+    return tag.text.replace("\\", "")[1:].lower()
+
+
+def due_date(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text.removeprefix("due:"))
+    except ValueError:
+        return None
+
+
+def whole(content: str, kind: Kind = Kind.TEXT) -> list[Piece]:
+    return _pieces(content, [(0, len(content), kind)])
+
+
+def starts_answer(content: str) -> re.Match[str] | None:
+    return ANSWER_LABEL.match(content, len(content) - len(_QUOTING.sub("", content, count=1)))
+
+
+def cut(content: str, zone: Zone, *, after_checkbox: bool = False) -> list[Piece]:
+    """Find the markers and the answer on a line and, in a title, its tags and dates."""
+    markers = _find_markers(content)
+    start = _answer_start(content, markers, after_checkbox=after_checkbox)
+    spans = [(left, min(right, start), Kind.MARKER) for left, right in markers if left < start]
+    if start < len(content):
+        end = len(content)
+        if not spans and markers and not content[markers[-1][1] :].strip():
+            end = markers[-1][0]
+            spans = [(start, end, Kind.ANSWER), (*markers[-1], Kind.MARKER)]
+        else:
+            done = _FINAL_DONE.search(content, start) if zone is Zone.TITLE else None
+            spans.append((start, done.start() if done else end, Kind.ANSWER))
+    pieces = _pieces(content, spans)
+    if zone is Zone.TITLE:
+        return [part for piece in pieces for part in _cut_title(piece)]
+    return _with_captions(pieces) if len(pieces) > 1 else pieces
+
+
+def _find_markers(content: str) -> list[tuple[int, int]]:
+    if "<!--" not in content:
+        return []
+    found = _MARKER.finditer(content)
+    return [each.span() for each in found if each["marker"] and each[0].endswith("-->")]
+
+
+def _answer_start(content: str, markers: list[tuple[int, int]], *, after_checkbox: bool) -> int:
+    """Where the answer's label is, or the end of the line."""
+    if not ANSWER_LABEL.search(content):
+        return len(content)
+    if not after_checkbox and (label := starts_answer(content)):
+        return label.start()
+    stops = [*(left for left, _ in markers), len(content)]
+    for (left, right), stop in zip(markers, stops[1:], strict=True):
+        is_question = QUESTION_START.match(content, left)
+        if label := ANSWER_LABEL.search(content, left if is_question else right, stop):
+            return label.start()
+    # The app can move a marker away, and leave a long question's text with its answer.
+    question_end = content.find(QUESTION_END, 0, stops[0])
+    label = ANSWER_LABEL.search(content, question_end, stops[0]) if question_end >= 0 else None
+    return label.start() if label else len(content)
+
+
+def _pieces(content: str, spans: list[tuple[int, int, Kind]]) -> list[Piece]:
+    """The spans as pieces, with the text between them."""
+    pieces = []
+    position = 0
+    lead = ""
+    for start, end, kind in [*spans, (len(content), len(content), Kind.TEXT)]:
+        for part, part_kind in ((content[position:start], Kind.TEXT), (content[start:end], kind)):
+            if text := part.strip():
+                before, _, after = part.partition(text)
+                pieces.append(Piece(part_kind, lead + before, text))
+                lead = after
+            else:
+                lead += part
+        position = end
+    return [*pieces, Piece(Kind.SPACE, lead, "")] if lead else pieces
+
+
+def _cut_title(piece: Piece) -> list[Piece]:
+    if piece.kind is not Kind.TEXT:
+        return [piece]
+    content = piece.lead + piece.text
+    spans = [
+        (*found.span(), Kind[found.lastgroup])
+        for found in _TITLE_PART.finditer(content)
+        if found.lastgroup
+        and (
+            found["DONE"]
+            or (found["TAG"] and any(map(str.isalpha, found[0])))
+            or (found["DUE"] and due_date(found[0]))
+        )
+    ]
+    return _pieces(content, spans)
+
+
+def _with_captions(pieces: list[Piece]) -> list[Piece]:
+    result: list[Piece] = []
+    for piece in pieces:
+        follows_marker = result and result[-1].kind is Kind.MARKER and piece.kind is Kind.TEXT
+        if follows_marker and _is_caption(result[-1].text, piece.text):
+            content = piece.lead + piece.text
+            caption, ending, _ = content.partition(QUESTION_END)
+            result += _pieces(content, [(0, len(caption + ending), Kind.CAPTION)])
+        else:
+            result.append(piece)
+    return result
+
+
+def _is_caption(marker: str, words: str) -> bool:
+    """Whether the marker holds no text of its own, or only the start of these words."""
+    callout = _CALLOUT.fullmatch(marker)
+    if callout is None or callout["text"] is None:
+        return callout is not None
+    start = plain(callout["text"])
+    return start.endswith(ELLIPSIS) and plain(words).startswith(start.removesuffix(ELLIPSIS))

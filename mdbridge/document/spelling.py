@@ -1,0 +1,96 @@
+"""How a bot writes text so that it stays text.
+
+todolist-md matches its own patterns after dropping backslashes, so those are broken with an
+invisible word joiner. Markdown's syntax is escaped with backslashes, which formatters keep.
+"""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from mdbridge.document.text import flatten, plain, shorten
+
+JOINER = "\u2060"
+# Ends a long question, so that whatever a person types after it is known to be theirs.
+QUESTION_END = JOINER * 2
+CALLOUT_LENGTH = 80
+
+_ENTITY = r"&(?=#?\w+;)"
+_PATTERN_START = re.compile(r"answer(?=[\s*_]*[:\uff1a])|--(?=!?>)|<(?=!)", re.IGNORECASE)
+_TITLE_PATTERN_START = re.compile(r"#(?=\w)|due(?=:\d)|@(?=done\()", re.IGNORECASE)
+_HTML_START = re.compile(r"<(?=[A-Za-z/?])")
+_ADDRESS_START = re.compile(r":(?=//)|www(?=\.)|@", re.IGNORECASE)
+_INLINE_SYNTAX = re.compile(
+    rf"[`\[]|\\(?![^\W_])|^\*(?=.)|(?<=.)\*|(?<![^\W_])_|_(?![^\W_])|<(?=[^{JOINER}])|{_ENTITY}"
+)
+_BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+*>#=]))")
+
+
+def title(text: str, label: str | None = None, url: str | None = None) -> str:
+    words = _escape(_break(_TITLE_PATTERN_START, _defuse(text)))
+    return f"{link(label, url)} {words}".rstrip() if label else words
+
+
+def link(label: str, url: str | None) -> str:
+    if not url:
+        return title(label)
+    target = re.sub(r"[\s<>`]", lambda found: quote(found[0]), plain(url))
+    target = re.sub(rf"[()\\]|{_ENTITY}", r"\\\g<0>", target)
+    return "[{}]({})".format(title(label).replace("]", r"\]"), target)
+
+
+def paragraph(text: str) -> str:
+    return _BLOCK_START.sub(r"\g<0>\\", _escape(_defuse(text)))
+
+
+def marker(text: str) -> str:
+    return f"<!-- bot: {_raw(text)} -->"
+
+
+def question(text: str) -> str:
+    whole = flatten(text)
+    start = shorten(whole, CALLOUT_LENGTH)
+    callout = marker(f"question: {start}")
+    return callout if start == whole else f"{callout} {_raw(whole)}{QUESTION_END}"
+
+
+def suggestion(text: str) -> str:
+    return f"{marker('suggested')} {_raw(text)}".rstrip()
+
+
+def note(bot: str, text: str) -> str:
+    # The signature also keeps a note from ending in "?", which would get an Answer button.
+    return marker(f"note: {flatten(text)} (via {bot})")
+
+
+def hidden(bot: str, fields: Mapping[str, str]) -> str:
+    pairs = (f"{quote(key)}={quote(value, safe=':/#@,+=')}" for key, value in fields.items())
+    return f"<!-- bot: {' '.join([bot, *pairs])} -->"
+
+
+def _break(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: found[0] + JOINER, text)
+
+
+def _defuse(text: str) -> str:
+    return _break(_PATTERN_START, plain(text))
+
+
+def _raw(text: str) -> str:
+    """Text for a line that starts with a marker, which is HTML and so knows no backslash."""
+    return _break(_HTML_START, _defuse(text))
+
+
+def _escape(text: str) -> str:
+    strikes = text.count("~") > 1
+    if not strikes and not _INLINE_SYNTAX.search(text):
+        return text
+    return " ".join(_escape_word(word, strikes=strikes) for word in text.split(" "))
+
+
+def _escape_word(word: str, *, strikes: bool) -> str:
+    if not _INLINE_SYNTAX.search(word) and not (strikes and "~" in word):
+        return word
+    # A backslash in a bare address would become part of it, so it must not be seen as one.
+    escaped = _INLINE_SYNTAX.sub(r"\\\g<0>", _break(_ADDRESS_START, word))
+    return escaped.replace("~", r"\~") if strikes else escaped
