@@ -11,6 +11,8 @@ from clawban.core.conversation import ReopenBy
 from clawban.core.selection import Pick
 from clawban.core.tickets import Stage
 
+LONGEST_SECONDS = 86_400
+
 
 class Config(NamedTuple):
     adapter: str

@@ -17,11 +17,10 @@ from pydantic import (
 )
 
 from clawban import adapters
+from clawban.app.config import LONGEST_SECONDS
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import Pick
-
-DAY_SECONDS = 86_400
 
 
 def _inside_project(file: str) -> str:
@@ -62,18 +61,19 @@ class Common(BaseModel, extra="forbid", use_attribute_docstrings=True):
     """Whose comments reopen a ticket."""
     answered: Literal["archive", "clear"] = "archive"
     """Whether an answered question goes to the Bot Log."""
-    settle: float = Field(5, ge=0, le=DAY_SECONDS)
+    settle: float = Field(5, ge=0, le=LONGEST_SECONDS)
     """Seconds for which the file must stay unchanged before it is read."""
-    poll: float = Field(30, gt=0, le=DAY_SECONDS)
+    poll: float = Field(30, gt=0, le=LONGEST_SECONDS)
     """Seconds between the watcher's looks at the board."""
 
 
 @cache
 def _model(adapter: str) -> type[Common]:
-    settings = adapters.load(adapter, "settings").Settings
-    return create_model(
-        f"{adapter.title()}Config", __base__=Common, adapter=Literal[adapter], board=settings
-    )
+    fields: dict[str, Any] = {
+        "adapter": (Literal[adapter], ...),
+        "board": (adapters.load(adapter, "settings").Settings, ...),
+    }
+    return create_model(f"{adapter.title()}Config", __base__=Common, **fields)
 
 
 def validate(source: bytes, path: Path) -> dict[str, Any]:

@@ -1,47 +1,43 @@
 """Parameters that several commands share."""
 
 import os
+import sys
 
 import click
 
+from clawban.app.config import LONGEST_SECONDS
 
-class Text(click.ParamType):
+
+def word(value: str) -> str:
+    return _decoded(os.fsencode(value))
+
+
+def markdown(value: str) -> str:
     """A person's or an agent's words, given in place or as `-` for stdin."""
-
-    name = "text"
-
-    def __init__(self, *, from_stdin: bool = True) -> None:
-        self._from_stdin = from_stdin
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        piped = self._from_stdin and value == "-"
-        raw = click.get_binary_stream("stdin").read() if piped else os.fsencode(value)
-        try:
-            text = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            self.fail("it is not UTF-8 text.", param, ctx)
-        return text.rstrip("\r\n") if piped else text
+    return _decoded(sys.stdin.buffer.read()).rstrip("\r\n") if value == "-" else word(value)
 
 
-class Seconds(click.FloatRange):
-    name = "seconds"
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        seconds = float(super().convert(value, param, ctx))
-        if seconds != seconds:
-            self.fail(f"{value} is not a number.", param, ctx)
-        return seconds
+def seconds(value: str) -> float:
+    if not 0 <= float(value) <= LONGEST_SECONDS:
+        raise click.BadParameter(f"give between 0 and {LONGEST_SECONDS} seconds.")
+    return float(value)
 
 
-DAY_SECONDS = 86_400
+def interval(value: str) -> float:
+    if not seconds(value):
+        raise click.BadParameter("give more than 0 seconds.")
+    return float(value)
 
-TEXT = Text()
-WORD = Text(from_stdin=False)
 
-ticket_argument = click.argument("ticket", metavar="ID", type=WORD)
+def _decoded(raw: bytes) -> str:
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise click.BadParameter("it is not UTF-8 text.") from None
+
+
+ticket_argument = click.argument("ticket", metavar="ID", type=word)
 text_option = click.option(
-    "--text", type=TEXT, required=True, help="Markdown, or - to read it from stdin."
+    "--text", type=markdown, required=True, help="Markdown, or - to read it from stdin."
 )
-key_option = click.option("--key", type=WORD, help="The same key never writes twice.")
+key_option = click.option("--key", type=word, help="The same key never writes twice.")

@@ -8,7 +8,7 @@ from clawban.app import views
 from clawban.app.setup import ADAPTERS, Choices, set_up
 from clawban.cli import output
 from clawban.cli.output import json_option
-from clawban.cli.params import WORD
+from clawban.cli.params import word
 from clawban.core.conversation import ReopenBy
 from clawban.core.selection import Pick
 from clawban.core.tickets import Stage
@@ -17,13 +17,13 @@ _STAGE_OPTIONS = {
     stage: click.Option(
         [f"--map-{stage.word}"],
         metavar="NAME",
-        type=WORD,
+        type=word,
         help=f"The label, state or list for {stage.word}.",
     )
     for stage in Stage
 }
 _ADAPTER_OPTIONS = [
-    click.Option([flag.name], metavar=flag.metavar, type=WORD, help=flag.help)
+    click.Option([flag.name], metavar=flag.metavar, type=word, help=flag.help)
     for flags in ADAPTERS.values()
     for flag in flags
 ]
@@ -33,7 +33,7 @@ _ADAPTER_OPTIONS = [
 @click.option("--adapter", type=click.Choice(ADAPTERS), required=True, help="Where the board is.")
 @click.option("--force", is_flag=True, help="Replace an existing config.")
 @click.option(
-    "--file", metavar="PATH", type=WORD, default="TODO.md", show_default=True, help="The todo file."
+    "--file", metavar="PATH", type=word, default="TODO.md", show_default=True, help="The todo file."
 )
 @click.option(
     "--pick",

@@ -9,7 +9,7 @@ from clawban.app import mirroring, views
 from clawban.app.project import open_project
 from clawban.cli import events, output
 from clawban.cli.output import json_option
-from clawban.cli.params import DAY_SECONDS, Seconds
+from clawban.cli.params import interval, seconds
 
 
 @click.command()
@@ -44,12 +44,13 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
 @click.command()
 @click.option(
     "--settle",
-    type=Seconds(0, DAY_SECONDS),
+    type=seconds,
     help="How long the file must stay unchanged before it is read. The config's, at first 5.",
 )
 @click.option(
     "--poll",
-    type=Seconds(0, DAY_SECONDS, min_open=True),
+    type=interval,
+    metavar="SECONDS",
     help="How often to look at the board. The config's, at first 30.",
 )
 @json_option

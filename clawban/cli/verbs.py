@@ -6,7 +6,7 @@ from clawban.app import views
 from clawban.app.project import open_project
 from clawban.cli import output, ticket_text
 from clawban.cli.output import json_option
-from clawban.cli.params import TEXT, key_option, text_option, ticket_argument
+from clawban.cli.params import key_option, markdown, text_option, ticket_argument
 from clawban.core.tickets import Card, Stage, Ticket
 from clawban.core.verbs import Outcome
 
@@ -103,7 +103,7 @@ def ask(ticket: str, text: str, as_json: bool) -> None:
 
 @click.command()
 @ticket_argument
-@click.option("--summary", type=TEXT, required=True, help="What was done, or - for stdin.")
+@click.option("--summary", type=markdown, required=True, help="What was done, or - for stdin.")
 @json_option
 def complete(ticket: str, summary: str, as_json: bool) -> None:
     """Report the work as done, and move the ticket to in-review.
@@ -117,8 +117,8 @@ def complete(ticket: str, summary: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--title", type=TEXT, required=True, help="One line.")
-@click.option("--body", type=TEXT, default="", help="Markdown, or - to read it from stdin.")
+@click.option("--title", type=markdown, required=True, help="One line.")
+@click.option("--body", type=markdown, default="", help="Markdown, or - to read it from stdin.")
 @key_option
 @json_option
 def create(title: str, body: str, key: str | None, as_json: bool) -> None:

@@ -128,9 +128,7 @@ class Mirror:
             self._archive_answers(line, item)
         elif record.ask and not (question and question.id == record.ask):
             self._archive_question(line, item)
-        elif record.ask and task.question:
-            return record
-        elif not question:
+        elif not question or (record.ask and task.question):
             return record
 
         if question and not (answers and question.id == record.ask):
@@ -145,7 +143,7 @@ class Mirror:
         for answer in task.answers:
             self._editor.retire(task, answer, self._tombstone("answered"))
             question = answer.question or asked
-            self._log(item, self._context.now, question and question.text, answer.text)
+            self._log(item, self._context.now, question.text if question else None, answer.text)
         if asked and all(answer.question != asked for answer in task.answers):
             self._editor.retire(task, asked, self._tombstone("answered"))
 

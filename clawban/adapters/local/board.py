@@ -64,7 +64,9 @@ class LocalBoard(Board):
         # A cursor from the future means that the board was restored from a backup.
         if cursor is None or int(cursor) > revision:
             return Changes(self._cards("stage IS NOT NULL"), str(revision), complete=True)
-        return Changes(self._cards("revision > ?", int(cursor)), str(revision), complete=False)
+        total = self._db.value("SELECT count(*) FROM tickets WHERE stage IS NOT NULL")
+        cards = self._cards("revision > ?", int(cursor))
+        return Changes(cards, str(revision), complete=False, total=total)
 
     def queue(self) -> Queue:
         return Queue(self._cards("stage = 'in-progress' ORDER BY id"), self._backlog())

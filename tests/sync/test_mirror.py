@@ -1,0 +1,147 @@
+import re
+
+import pytest
+
+from tests.support.todo import answer, entry
+from tests.sync.steps import append, edit, on_board, replies, ticket, visible
+
+
+def test_a_question_appears_under_its_ticket(clawban):
+    assert visible(clawban) == [
+        "## Tickets",
+        "",
+        "- [ ] T-1 Keep carts #blocked",
+        "  > Carts are lost on restart.",
+        "  >",
+        "  > <!-- bot: question: Redis or Postgres? -->",
+    ]
+
+
+def test_an_answer_is_archived_in_place_and_logged(clawban):
+    answer(clawban.todo, "T-1", "Postgres")
+    clawban.ok("sync")
+    *task, _, heading, _, logged = visible(clawban)
+    assert task[2:] == [
+        "- [ ] T-1 Keep carts #backlog",
+        "  > Carts are lost on restart.",
+        "  >",
+        "  > <!-- bot: Archived: moved to Bot Log (answered) -->",
+    ]
+    assert heading == "## Bot Log"
+    assert re.fullmatch(
+        r"- \d{4}-\d\d-\d\dT\d\d:\d\dZ T-1 Keep carts \| Q: Redis or Postgres\? \| A: Postgres",
+        logged,
+    )
+
+
+def test_clear_leaves_no_log(clawban):
+    clawban.configure(answered="clear")
+    answer(clawban.todo, "T-1", "Postgres")
+    clawban.ok("sync")
+    assert visible(clawban)[-1] == "  > <!-- bot: Cleared question (answered) -->"
+    assert replies(clawban) == ["Postgres"]
+
+
+def test_a_later_question_reuses_the_archived_line(clawban):
+    answer(clawban.todo, "T-1", "Postgres")
+    clawban.ok("sync")
+    before = entry(clawban.todo, "T-1").count("\n")
+    clawban.ok("complete", "T-1", "--summary", "Carts persist.")
+    clawban.ok("sync")
+    after = entry(clawban.todo, "T-1")
+    assert after.count("\n") == before
+    assert "question: Completed: Carts persist. Tick to accept, or say what to change." in after
+
+
+def test_a_replaced_question_is_logged_as_such(clawban):
+    clawban.ok("ask", "T-1", "--text", "Which port?")
+    clawban.ok("sync")
+    assert "Redis" not in entry(clawban.todo, "T-1")
+    assert "Which port?" in entry(clawban.todo, "T-1")
+    assert visible(clawban)[-1].endswith("Q: Redis or Postgres? | A: (none: replaced)")
+
+
+def test_a_removed_question_comes_back(clawban):
+    edit(clawban.todo, "  >\n  > <!-- bot: question: Redis or Postgres? -->\n", "")
+    clawban.ok("sync")
+    assert "Redis or Postgres?" in entry(clawban.todo, "T-1")
+
+
+def test_a_pass_with_nothing_to_change_does_not_touch_the_file(clawban):
+    before = clawban.todo.stat()
+    assert clawban.ok("sync")["changed"] is False
+    after = clawban.todo.stat()
+    assert (after.st_ino, after.st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+def test_the_summary_follows_the_body_until_the_person_changes_it(clawban):
+    on_board(clawban, "UPDATE tickets SET body = 'Second'")
+    clawban.ok("sync")
+    edit(clawban.todo, "> Second", "> My own words")
+    on_board(clawban, "UPDATE tickets SET body = 'Third'")
+    clawban.ok("sync")
+    assert "  > My own words" in visible(clawban)
+
+
+def test_a_missing_stage_tag_is_put_back_beside_the_persons_tags(clawban):
+    edit(clawban.todo, "#blocked", "#shop")
+    clawban.ok("sync")
+    assert "- [ ] T-1 Keep carts #shop #blocked" in visible(clawban)
+
+
+@pytest.mark.parametrize(
+    ("statement", "note"),
+    [("UPDATE tickets SET stage = NULL", "left the board"), ("DELETE FROM tickets", "deleted")],
+)
+def test_a_ticket_that_left_the_board_loses_its_tag_and_gets_a_note(clawban, statement, note):
+    on_board(clawban, statement)
+    clawban.ok("sync")
+    assert "- [ ] T-1 Keep carts" in visible(clawban)
+    assert re.search(f"<!-- bot: note: .*{note}", entry(clawban.todo, "T-1"))
+    assert clawban.ok("sync")["changed"] is False
+
+
+def test_a_lost_hidden_line_is_restored_and_its_answer_sent(clawban):
+    answer(clawban.todo, "T-1", "Postgres")
+    clawban.todo.write_text("\n".join(visible(clawban)) + "\n")
+    assert clawban.ok("next")["ticket"]["id"] == "T-1"
+    clawban.ok("sync")
+    assert replies(clawban) == ["Postgres"]
+    assert "bot: clawban" in entry(clawban.todo, "T-1")
+
+
+def test_the_persons_own_tasks_stay_private(clawban):
+    clawban.ok("create", "--title", "Export")
+    own = "\n## Mine\n\n- [ ] T-2 ask my manager about it\n  > Answer: a secret\n"
+    append(clawban.todo, own)
+    clawban.ok("sync")
+    assert clawban.todo.read_text().endswith(own)
+    assert ticket(clawban, "T-2")["comments"] == []
+
+
+def test_open_tickets_come_back_after_the_file_is_deleted(clawban):
+    before = visible(clawban)
+    clawban.todo.unlink()
+    clawban.ok("sync")
+    assert visible(clawban) == before
+
+
+def test_the_files_mode_and_a_link_to_it_are_kept(clawban):
+    real = clawban.todo.rename(clawban.folder / "real.md")
+    real.chmod(0o640)
+    clawban.todo.symlink_to(real)
+    clawban.ok("create", "--title", "Export")
+    clawban.ok("sync")
+    assert clawban.todo.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert "T-2 Export" in real.read_text()
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_a_file_that_is_not_utf8_is_refused_by_sync_and_a_warning_for_next(clawban, encoding):
+    content = (clawban.todo.read_text() + "- [ ] Café\n").encode(encoding)
+    clawban.todo.write_bytes(content)
+    assert clawban.fails("sync") == (7, "unreadable_file")
+    result = clawban.run("next")
+    assert (result.exit_code, "not UTF-8" in result.stderr) == (0, True)
+    assert clawban.todo.read_bytes() == content

@@ -1,0 +1,74 @@
+import json
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support.processes import running, wait_until
+from tests.support.todo import answer, entry
+from tests.sync.steps import replies
+
+
+@contextmanager
+def watching(clawban, *flags):
+    """A watcher that would not poll again for an hour."""
+    process = clawban.spawn("watch", "--json", "--settle", "0.2", "--poll", "3600", *flags)
+    with running(process):
+        assert json.loads(process.stdout.readline())["event"] == "watching"
+        yield process
+
+
+def save_by_rename(path, text):
+    draft = path.with_suffix(".swap")
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def save_by_recreating(path, text):
+    path.unlink()
+    path.write_text(text)
+
+
+def save_by_truncating(path, text):
+    path.write_text(text)
+
+
+@pytest.mark.parametrize("save", [save_by_rename, save_by_recreating, save_by_truncating])
+def test_it_follows_every_kind_of_save_and_every_verb(clawban, save):
+    with watching(clawban) as process:
+        for question in ("First?", "Second?"):
+            clawban.ok("ask", "T-1", "--text", question)
+            wait_until(lambda q=question: q in entry(clawban.todo, "T-1"), process)
+            marker = f"{question} -->"
+            save(clawban.todo, clawban.todo.read_text().replace(marker, f"{marker} Answer: yes"))
+            wait_until(lambda: "#backlog" in entry(clawban.todo, "T-1"), process)
+    assert replies(clawban) == ["yes", "yes"]
+
+
+def test_it_reads_nothing_until_the_file_has_settled(clawban):
+    answer(clawban.todo, "T-1", "Use")
+    with watching(clawban, "--settle", "3600"):
+        clawban.ok("update", "T-1", "--text", "This wakes the watcher.")
+    assert replies(clawban) == []
+
+
+def test_a_second_watcher_is_refused(clawban):
+    with watching(clawban):
+        assert clawban.fails("watch") == (5, "already_watching")
+
+
+def test_sigint_is_a_clean_stop(clawban):
+    with watching(clawban) as process:
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
+
+
+def test_it_outlives_a_broken_file_and_says_so_once(clawban):
+    answer(clawban.todo, "T-1", "Postgres")
+    whole = clawban.todo.read_bytes()
+    clawban.todo.write_bytes(b"\xff" + whole)
+    with watching(clawban, "--poll", "0.01") as process:
+        assert json.loads(process.stdout.readline())["code"] == "unreadable_file"
+        clawban.todo.write_bytes(whole)
+        events = [json.loads(process.stdout.readline())["event"] for _ in range(2)]
+    assert events == ["recovered", "posted"]
