@@ -1,0 +1,100 @@
+from datetime import date
+
+import pytest
+
+from mdbridge.document import Editor, NewTask, parse
+
+Q = "<!-- bot: question: Which? -->"
+DONE = "<!-- bot: Archived: done -->"
+
+
+def edit(text, method, *arguments):
+    document = parse(text)
+    editor = Editor(document)
+    getattr(editor, method)(document.tasks[0], *arguments)
+    return editor.render()
+
+
+@pytest.mark.parametrize(
+    ("before", "call", "after"),
+    [
+        ("* [X] a @done(2026-01-01) #b", ("set_checked", False), "* [ ] a #b"),
+        ("* [X] a", ("set_checked", True), "* [X] a"),
+        (f"- [ ] a #b c {Q}", ("set_title", "d", "L", "u"), f"- [ ] [L](u) d #b {Q}"),
+        ("- [ ] a\n  b #c\n", ("set_title", "d"), "- [ ] d #c\n\n"),
+        ("- [ ] *a*  b", ("set_label", "T-1", None), "- [ ] T-1 *a*  b"),
+        ("- [ ] a #X #k #y", ("replace_tags", ["x", "y"], "z"), "- [ ] a #z #k"),
+        ("- [x] a @done(1)  ", ("replace_tags", [], "z"), "- [x] a #z @done(1)  "),
+        ("- [ ] a due:2026-01-01 b", ("set_due", date(2027, 2, 3)), "- [ ] a due:2027-02-03 b"),
+        ("- [ ] a due:2026-01-01", ("set_due", None), "- [ ] a"),
+        (
+            "1.\t[ ] a\r\n",
+            ("set_hidden", "b", {"k": "v"}),
+            "1.\t[ ] a\r\n  \t<!-- bot: b k=v -->\r\n",
+        ),
+        ("- [ ] a\n  > old\n  > mine\n", ("set_summary", "new"), "- [ ] a\n  > new\n  > mine\n"),
+        ("- [ ] a\n  > [b](c)\n", ("set_summary", "d"), "- [ ] a\n  > d\n  >\n  > [b](c)\n"),
+        ("- [ ] a\n  - [ ] b", ("ask", "Which?"), f"- [ ] a\n  > {Q}\n  - [ ] b"),
+        (f"- [ ] a\n  > {DONE}\n  >\n", ("ask", "Which?"), f"- [ ] a\n  > {Q}\n  >\n"),
+        (f"- [ ] a\n  > {DONE} b", ("ask", "Which?"), f"- [ ] a\n  > {DONE} b\n  >\n  > {Q}\n"),
+        ("- [ ] a\n  > ```\n", ("ask", "Which?"), f"- [ ] a\n  > ```\n  > ```\n  >\n  > {Q}\n"),
+        (
+            f"- [ ] a\n  > Answer: b\n  > {Q}\n",
+            ("suggest", "c"),
+            f"- [ ] a\n  > <!-- bot: suggested --> c\n  >\n  > Answer: b\n  > {Q}\n",
+        ),
+    ],
+)
+def test_an_edit_changes_only_what_it_is_about(before, call, after):
+    assert edit(before, *call) == after
+
+
+@pytest.mark.parametrize("question", ["Which?", "Which of these? " * 9])
+@pytest.mark.parametrize("typed", [" my words", "mine", " Answer: this", " Answer:"])
+def test_retiring_a_question_keeps_what_was_typed_after_it(question, typed):
+    text = edit("- [ ] a\n", "ask", question).rstrip("\n") + typed
+    document = parse(text)
+    editor = Editor(document)
+    editor.retire(document.tasks[0], document.tasks[0].question, "Archived: done")
+    assert editor.render() == f"- [ ] a\n  > {DONE}{typed}"
+
+
+def test_a_question_reuses_the_line_archived_with_it():
+    document = parse("- [ ] a\n  > <!-- bot: question: Old? --> Answer: b\n  > c\n")
+    [task] = document.tasks
+    editor = Editor(document)
+    editor.ask(task, "Which?")
+    editor.retire(task, task.answers[0], "Archived: done")
+    assert editor.render() == f"- [ ] a\n  > {Q}\n  >\n"
+
+
+def test_a_note_comes_and_goes_in_one_line_and_leaves_other_notes():
+    noted = edit(f"- [ ] a\n  > <!-- bot: note: theirs -->\n  > {Q}\n", "set_note", "b", "Held?")
+    assert [marker.text for marker in parse(noted).tasks[0].markers] == [
+        "theirs",
+        "Held?",
+        "Which?",
+    ]
+    assert edit(noted, "set_note", "b", "Held?") == noted
+    cleared = edit(noted, "set_note", "b", None)
+    assert cleared == noted.replace(" <!-- bot: note: Held? (via b) -->", "")
+    assert edit(cleared, "set_note", "b", "Held?") == noted
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "## Work\n\n- [ ] t\n\n## Bot Log\n\n- e\n"),
+        (
+            "```\r\na",
+            "```\r\na\r\n```\r\n\r\n## Work\r\n\r\n- [ ] t\r\n\r\n## Bot Log\r\n\r\n- e\r\n",
+        ),
+        ("## Bot Log\n<!-- a\n", "## Work\n\n- [ ] t\n\n## Bot Log\n<!-- a\n-->\n\n- e\n"),
+        ("# work\n* a\n\n# B\n", "# work\n* a\n* [ ] t\n\n# B\n\n## Bot Log\n\n- e\n"),
+    ],
+)
+def test_tasks_and_log_entries_go_to_the_end_of_their_sections(before, after):
+    editor = Editor(parse(before))
+    editor.log("e")
+    editor.add_task("Work", NewTask("t"))
+    assert editor.render() == after

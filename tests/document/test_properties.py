@@ -1,0 +1,121 @@
+from datetime import date
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mdbridge.document import Editor, Link, NewTask, flatten, parse, plain, summarise
+from mdbridge.errors import FileError
+
+SYNTAX = [
+    *"\\`*_[]()<>&#!~-+=|:.?…1a \n\r\t\xa0\u2060\u2028\x00",
+    *["-->", "<!--", "<!-- bot: question: q -->", "Answer:", "**answer**\uff1a", "- [ ] ", "```"],
+    *["#agent", "due:2026-01-01", "@done(1)", "&amp;", "https://x.io/", "www.x.io", "\x1b[31m"],
+    *["<pre>", "<div>", "1. ", "---", "  > ", "<<<<<<< ", "some longer words " * 3],
+]
+texts = st.lists(st.sampled_from(SYNTAX) | st.characters(), max_size=14).map("".join)
+words = texts.filter(plain)
+
+LINES = [
+    *["- [ ] T", "- [x] T #old @done(1)", "", "MINE", "- MINE", "```", "# MINE", "<!-- MINE"],
+    *["Answer: SAID", "Answer:", "<!-- bot: question: q -->", "<!-- bot: Archived: x -->"],
+    *["<!-- bot: question: q --> MINE Answer: SAID", "<!-- bot: suggested --> MINE", "<div>"],
+]
+PREFIXES = ["", "  ", "  ", "  > ", "  > ", "  > ", "    > ", "> ", "\t"]
+lines = st.tuples(st.sampled_from(PREFIXES), st.sampled_from(LINES)).map("".join)
+files = st.builds(
+    lambda body, end, last: end.join(["- [ ] T", "  <!-- bot: b id=1 -->", *body]) + end * last,
+    st.lists(lines, max_size=8),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+
+
+@given(texts | files)
+def test_any_text_is_refused_or_comes_back_unchanged(text):
+    try:
+        document = parse(text)
+    except FileError:
+        assert "<<<<<<<" in text
+        return
+    editor = Editor(document)
+    for task in document.tasks:
+        editor.set_checked(task, True) if task.checked else editor.replace_tags(task, [], None)
+    assert editor.render() == text
+
+
+def assert_reads_back(task, title, summary, suggestion, question):
+    assert task.title == f"L-1 {plain(title)}".strip()
+    assert (task.link, task.tags) == (Link("L-1", "https://x.io/(1)"), ("new",))
+    assert (task.due, task.hidden("b")) == (date(2027, 1, 2), {"id": plain(title)})
+    assert (task.summary, task.answers) == (summary, ())
+    assert [(marker.kind, marker.text) for marker in task.markers if marker.kind != "note"] == [
+        ("suggested", flatten(suggestion)),
+        ("question", flatten(question)),
+    ]
+
+
+@given(files, texts, texts, words, words)
+def test_a_new_task_reads_back_in_any_file(text, title, body, suggestion, question):
+    document = parse(text)
+    editor = Editor(document)
+    link, due, fields = ("L-1", "https://x.io/(1)"), date(2027, 1, 2), {"id": plain(title)}
+    new = NewTask(title, *link, "new", due, "b", fields, summarise(body), [suggestion], question)
+    editor.add_task("Tickets", new)
+    editor.log(body)
+    after = parse(editor.render())
+    assert after.text.startswith(text)
+    assert len(after.tasks) == len(document.tasks) + 1
+    assert_reads_back(after.tasks[-1], title, summarise(body), suggestion, question)
+
+
+@given(texts, words, words, words, words)
+def test_edits_read_back(title, summary, suggestion, question, note):
+    document = parse("- [ ] T #old\n  - [ ] Child\n")
+    task = document.tasks[0]
+    editor = Editor(document)
+    editor.set_note(task, "b", note)
+    editor.ask(task, question)
+    editor.suggest(task, suggestion)
+    editor.set_summary(task, summary)
+    editor.set_hidden(task, "b", {"id": plain(title)})
+    editor.set_due(task, date(2027, 1, 2))
+    editor.replace_tags(task, ["old"], "new")
+    editor.set_title(task, title, "L-1", "https://x.io/(1)")
+    task, child = parse(editor.render()).tasks
+    assert_reads_back(task, title, plain(summary), suggestion, question)
+    assert [marker.text for marker in task.markers if marker.bot] == [flatten(note)]
+    assert (child.title, child.depth) == ("Child", 1)
+
+
+@given(files)
+def test_adding_to_tasks_leaves_their_answers_as_they_are(text):
+    document = parse(text)
+    editor = Editor(document)
+    for task in document.tasks:
+        editor.set_hidden(task, "b", {"id": "2"})
+        editor.set_note(task, "b", "n")
+        editor.suggest(task, "s")
+        editor.ask(task, "New?")
+    after = parse(editor.render())
+    assert after.text.count("MINE") == text.count("MINE")
+    for old, new in zip(document.tasks, after.tasks, strict=True):
+        assert (new.title, new.hidden("b")) == (old.title, {"id": "2"})
+        assert "New?" in [marker.text for marker in new.markers]
+        said = [[answer.text.count("SAID") for answer in task.answers] for task in (old, new)]
+        assert said[0] == said[1]
+
+
+@given(files)
+def test_retiring_takes_away_the_answers_and_nothing_else(text):
+    document = parse(text)
+    editor = Editor(document)
+    taken = ""
+    for task in document.tasks:
+        for answer in task.answers:
+            editor.retire(task, answer, "Archived: done")
+            taken += answer.text
+    after = parse(editor.render())
+    for word in ("MINE", "SAID"):
+        assert after.text.count(word) + taken.count(word) == text.count(word)
+    assert after.text.count("\n") == text.count("\n")
+    assert [task.title for task in after.tasks] == [task.title for task in document.tasks]

@@ -1,0 +1,121 @@
+"""The example file, and files as todolist-md saved them."""
+
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from mdbridge.document import Editor, Link, parse
+
+TEXTURE = Path(__file__).parents[2] / "texture"
+ANSWERS = {
+    "01-answer": ["Postgres, we already run it."],
+    "02-answer-multiline": [
+        "Postgres, in table user_carts.\n\nIndex it by user\\_id.\n\n"
+        "- expire after 30 days\n- see <https://example.com/ttl>"
+    ],
+    "03-answer-special": ['Use a_b * 2 [x] <b> & #7 | C:\\tmp --> "é" 日本 $& Answer: yes'],
+    "04-answer-changed": ["Redis after all.\n\nKeep rows for 30 days."],
+    "05-tick": [],
+    "06-edit-title": [],
+    "07-edit-description": [],
+    "08-edit-description-after-answer": ["Postgres."],
+    "09-add-task": [],
+    "10-reorder": [],
+    "11-remove-question": [],
+    "12-round-trip": [],
+}
+
+
+def read(name):
+    return parse((TEXTURE / f"{name}.md").read_bytes().decode())
+
+
+def tickets(pair, side="after"):
+    tasks = read(f"app-saves/{pair}.{side}").tasks
+    return {
+        int(fields["ticket"].removeprefix("github:acme/shop#")): task
+        for task in tasks
+        if (fields := task.hidden("clawban"))
+    }
+
+
+@pytest.mark.parametrize("pair", ANSWERS)
+def test_a_save_keeps_the_tickets_and_gives_its_answer(pair):
+    found = tickets(pair)
+    assert sorted(found) == [9, 12, 15]
+    assert found[12].hidden("clawban")["ask"] == "q_41"
+    assert [answer.text for task in found.values() for answer in task.answers] == ANSWERS[pair]
+    assert all(answer.question == found[12].question for answer in found[12].answers)
+    assert (found[12].question is None) == (pair == "11-remove-question")
+
+
+@pytest.mark.parametrize("pair", ANSWERS)
+def test_retiring_a_saved_answer_moves_no_line(pair):
+    document = read(f"app-saves/{pair}.after")
+    editor = Editor(document)
+    for task in document.tasks:
+        for answer in task.answers:
+            editor.retire(task, answer, "Archived: done")
+    after = parse(editor.render())
+    assert [task.line for task in after.tasks] == [task.line for task in document.tasks]
+    assert not any(task.answers for task in after.tasks)
+    assert after.text.count("Archived: done") == len(ANSWERS[pair])
+
+
+def test_a_tick_is_not_part_of_the_title():
+    task = tickets("05-tick")[9]
+    assert (task.checked, task.title) == (True, "GH-9 Retry failed webhooks")
+
+
+def test_a_retyped_title_loses_only_its_link():
+    task = tickets("06-edit-title")[12]
+    assert (task.title, task.link) == ("Keep carts across restarts", None)
+    assert len(read("app-saves/06-edit-title.after").tasks) == 3
+
+
+def test_an_edited_description():
+    task = tickets("07-edit-description")[12]
+    assert task.description == "Only happens on the *staging* box."
+    assert task.summary == "Only happens on the staging box."
+
+
+def test_an_answer_that_the_app_moved_is_the_same_answer():
+    pair = "08-edit-description-after-answer"
+    [before], [after] = tickets(pair, "before")[12].answers, tickets(pair)[12].answers
+    assert before.fingerprint == after.fingerprint
+
+
+def test_a_task_added_under_the_log_is_the_persons():
+    task = read("app-saves/09-add-task.after").tasks[-1]
+    assert (task.title, task.tags) == ("Write the release_notes", ("docs",))
+    assert task.hidden("clawban") is None
+
+
+def test_a_dragged_ticket_moves():
+    assert list(tickets("10-reorder")) == [9, 12, 15]
+
+
+def test_a_round_trip_changes_no_meaning():
+    before, after = (
+        [(task.title, task.summary, task.checked) for task in tickets("12-round-trip", s).values()]
+        for s in ("before", "after")
+    )
+    assert before == after
+
+
+def test_the_full_example():
+    tasks = read("bot-full-example").tasks
+    assert len(tasks) == 14
+    assert (tasks[0].tags, tasks[0].due, tasks[1].depth) == (("admin",), date(2027, 1, 15), 1)
+    assert tasks[4].link == Link("GH-12", "https://github.com/acme/shop/issues/12")
+    assert [(a.question and a.question.text, a.text) for task in tasks for a in task.answers] == [
+        ("Redis or Postgres?", "Postgres, we already run it."),
+        ("Which sender?", "The shop's own address.\n\n- Replies go to support."),
+        ("Up or down?", "To the nearest cent."),
+        ("Always show the count?", "Only below ten."),
+        (None, "Follow the system setting."),
+    ]
+    assert tasks[10].question.text.endswith("store credit. Delete those too?")
+    kinds = {marker.kind for task in tasks for marker in task.markers}
+    assert kinds == {"question", "suggested", "note", "archived"}
