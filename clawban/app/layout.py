@@ -37,8 +37,11 @@ class Layout(NamedTuple):
 
     @property
     def wake_file(self) -> Path:
-        """A verb touches this, so that a running watcher mirrors the change at once."""
         return self.state_dir / "wake"
+
+    def wake_watcher(self) -> None:
+        """Have a running watcher mirror a change at once. A mere touch would raise no event."""
+        self.wake_file.write_bytes(b"\n")
 
     def prepare_state_dir(self) -> None:
         ignore = self.state_dir / ".gitignore"

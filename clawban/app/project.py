@@ -65,7 +65,7 @@ class Project:
         report = post_waiting_answers(self)
         self.warnings += report.warnings
         if self.reopen() or report.steps:
-            self.layout.wake_file.touch()
+            self.layout.wake_watcher()
         return selection.next_ticket(self.board, self.config.pick)
 
     def reopen(self) -> list[Card]:
@@ -94,5 +94,5 @@ class Project:
         if outcome.changed:
             if not self.board.reports_every_comment:
                 self.catalog.note_write(outcome.card)
-            self.layout.wake_file.touch()
+            self.layout.wake_watcher()
         return outcome
