@@ -1,0 +1,22 @@
+from tests.support.cli import Clawban
+from tests.support.processes import running, wait_until
+from tests.support.todo import answer, entry
+
+
+def test_the_demo_takes_an_answer(fresh):
+    demo = Clawban(fresh.folder / "clawban-demo")
+
+    with running(fresh.spawn("demo")) as process:
+        wait_until(lambda: "Redis or Postgres?" in entry(demo.todo, "T-1"), process)
+        answer(demo.todo, "T-1", "Postgres")
+        wait_until(lambda: "#backlog" in entry(demo.todo, "T-1"), process)
+        assert demo.fails("watch") == (5, "already_watching")
+
+    assert demo.ok("next")["ticket"]["comments"][0]["body"] == "Postgres"
+
+
+def test_the_demo_leaves_a_used_folder_alone(fresh):
+    fresh.todo.write_text("Mine")
+
+    assert fresh.fails("demo", "--dir", ".") == (2, "usage")
+    assert list(fresh.folder.iterdir()) == [fresh.todo]
