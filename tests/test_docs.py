@@ -1,0 +1,65 @@
+"""Keeps the manual in step with the commands."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from clawban.cli import root
+from clawban.cli.group import EXIT_CODES
+from clawban.core.errors import Code
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in (ROOT / "README.md", ROOT / "SKILL.md", *sorted(ROOT.glob("docs/*.md")))
+}
+CONTEXT = click.Context(root)
+COMMANDS = {name: root.get_command(CONTEXT, name) for name in root.list_commands(CONTEXT)}
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+
+
+def flags_of(name):
+    return flags_in(" ".join(flag for param in COMMANDS[name].params for flag in param.opts))
+
+
+def calls_in(text):
+    """Each `clawban COMMAND …` in code, with the rest of its line."""
+    return re.findall(r"(?:^|`|Example: )clawban ([a-z][\w-]*)((?:\\\n|[^`\n])*)", text, re.M)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_and_flag_is_documented(name):
+    assert name in dict(calls_in(PAGES["docs/commands.md"]))
+    assert name in dict(calls_in(COMMANDS[name].help)), "The help lacks an example."
+    assert flags_of(name) <= flags_in("\n".join(PAGES.values()))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_each_documented_command_and_flag_exists(page):
+    for name, rest in calls_in(PAGES[page]):
+        assert name in COMMANDS
+        assert flags_in(rest) - {"--help"} <= flags_of(name), name
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page])
+
+    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("code", Code)
+def test_each_error_is_listed_under_its_exit_code(code):
+    assert re.search(rf"^\| {EXIT_CODES[code]} \|.*`{code}`", PAGES["docs/commands.md"], re.M)
+
+
+def test_the_skill_teaches_the_seven_verbs():
+    verbs = {"show", "next", "start", "update", "ask", "complete", "create"}
+
+    assert re.match(r"---\nname: clawban\ndescription: .{1,1024}\n---\n", PAGES["SKILL.md"])
+    assert verbs <= dict(calls_in(PAGES["SKILL.md"])).keys()
