@@ -148,6 +148,8 @@ def _answer_start(content: str, markers: list[tuple[int, int]], *, after_checkbo
 
 def _pieces(content: str, spans: list[tuple[int, int, Kind]]) -> list[Piece]:
     """The spans as pieces, with the text between them."""
+    if not content:
+        return []
     pieces = []
     position = 0
     lead = ""
