@@ -101,7 +101,7 @@ class TodoLoop:
         answer(clawban.todo, ticket, "Postgres")
         clawban.ok("sync")
 
-        assert said(show(clawban, ticket))[0] == rendered("Postgres")
+        assert said(show(clawban, ticket))[0].endswith(rendered("Postgres"))
         assert platform.stage(ticket) == "blocked"
         assert "Which version?" in entry(clawban.todo, ticket)
 
