@@ -1,0 +1,183 @@
+"""Makes one request through `gh api`, and turns each way of failing into an error code."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from email.message import Message
+from email.parser import HeaderParser
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from clawban.adapters import process
+from clawban.adapters.remote import parse_reply
+from clawban.core.errors import ClawbanError, Code, TransientError
+
+_EXIT_SIGNED_OUT = 4
+_UNSTATED_WAIT_SECONDS = 60
+_CONNECTION_FAILURE = re.compile(r'(Get|Post) "http|error connecting to')
+_RATE_LIMIT = re.compile(r"rate limit|submitted too quickly", re.IGNORECASE)
+_SIGN_IN = "Run `gh auth login`, or set GH_TOKEN."
+_CHECK_ACCESS = "See with `gh auth status` who is signed in, and give that account access."
+_TRY_LATER = "Try again in a moment. https://www.githubstatus.com tells of outages."
+
+
+class UnknownFieldError(ClawbanError):
+    """The server is older than the query."""
+
+
+class _Problem(BaseModel):
+    message: str
+    type: str | None = None
+    path: list[str | int] = []
+    extensions: dict[str, Any] = {}
+
+
+class _Envelope(BaseModel):
+    data: dict[str, Any] | None = None
+    errors: list[_Problem] = []
+
+
+class _Response(NamedTuple):
+    headers: Message
+    body: Any
+
+
+def signed_in_user() -> object:
+    return _request(["user"]).body
+
+
+def query(
+    document: str, variables: Mapping[str, object], *, optional: Collection[str] = ()
+) -> dict[str, Any]:
+    """The reply's data, with GitHub's clock as `servedAt`.
+
+    What does not exist is null, and so is what the user may not read under an `optional` field.
+    """
+    headers, envelope = _graphql(document, variables)
+    for problem in envelope.errors:
+        hidden = problem.type == "FORBIDDEN" and any(step in optional for step in problem.path)
+        if not envelope.data or not (hidden or problem.type == "NOT_FOUND"):
+            raise _graphql_error(problem, headers)
+    served_at = parsedate_to_datetime(headers["date"]) if "date" in headers else None
+    return (envelope.data or {}) | {"servedAt": served_at}
+
+
+def mutate(document: str, variables: Mapping[str, object]) -> object:
+    headers, envelope = _graphql(document, variables)
+    if envelope.errors:
+        raise _graphql_error(envelope.errors[0], headers)
+    return envelope.data
+
+
+def _graphql(document: str, variables: Mapping[str, object]) -> tuple[Message, _Envelope]:
+    request = json.dumps({"query": document, "variables": variables})
+    headers, body = _request(["graphql", "--input", "-"], request)
+    return headers, parse_reply(_Envelope, body, "GitHub")
+
+
+def _request(arguments: list[str], stdin: str = "") -> _Response:
+    gh = process.find_program("CLAWBAN_GH", ["gh"], "Install it from https://cli.github.com.")
+    output = process.run([gh, "api", "--include", *arguments], stdin)
+    reply = re.match(r"HTTP/\S+ (\d{3})[^\n]*\n(.*?)\r\n\r\n(.*)", output.stdout, re.DOTALL)
+    if not reply:
+        raise _unanswered(output)
+    status, headers, body = int(reply[1]), HeaderParser().parsestr(reply[2]), None
+    with suppress(json.JSONDecodeError):
+        body = json.loads(reply[3])
+    if status != 200:
+        message = body.get("message") if isinstance(body, dict) else None
+        raise _http_error(status, f"{message or 'no reason given'} (HTTP {status})", headers)
+    if body is None:
+        raise TransientError(Code.PLATFORM_ERROR, "GitHub's reply was cut off.", _TRY_LATER)
+    return _Response(headers, body)
+
+
+def _unanswered(output: process.Output) -> ClawbanError:
+    if output.exit_code == _EXIT_SIGNED_OUT:
+        return ClawbanError(Code.NOT_AUTHENTICATED, "`gh` is not signed in to GitHub.", _SIGN_IN)
+    reason = output.stderr.strip().partition("\n")[0] or f"exit code {output.exit_code}"
+    if _CONNECTION_FAILURE.search(output.stderr):
+        return TransientError(
+            Code.UNREACHABLE,
+            f"GitHub cannot be reached: {reason}",
+            "Check the network, then try again.",
+        )
+    return ClawbanError(
+        Code.PLATFORM_ERROR, f"`gh` failed: {reason}", "Check that `gh api user` works."
+    )
+
+
+def _http_error(status: int, reason: str, headers: Message) -> ClawbanError:
+    if status == 429 or (status == 403 and (_RATE_LIMIT.search(reason) or _stated_wait(headers))):
+        return _rate_limited(headers)
+    if status == 401:
+        return ClawbanError(Code.NOT_AUTHENTICATED, f"GitHub refused the login: {reason}", _SIGN_IN)
+    if status == 403:
+        return ClawbanError(Code.FORBIDDEN, f"GitHub refused: {reason}", _CHECK_ACCESS)
+    if status >= 500:
+        return TransientError(
+            Code.PLATFORM_ERROR,
+            f"GitHub failed: {reason}",
+            _TRY_LATER,
+            retry_after=_stated_wait(headers),
+        )
+    return _rejected(reason)
+
+
+def _graphql_error(problem: _Problem, headers: Message) -> ClawbanError:
+    reason = problem.message
+    if problem.type in ("RATE_LIMITED", "RATE_LIMIT") or _RATE_LIMIT.search(reason):
+        return _rate_limited(headers)
+    if problem.extensions.get("code") == "undefinedField":
+        return UnknownFieldError(
+            Code.PLATFORM_ERROR,
+            f"This GitHub server lacks something that Clawban needs: {reason}",
+            "Update Clawban, or ask for the server to be updated.",
+        )
+    match problem.type:
+        case "INSUFFICIENT_SCOPES":
+            scope = "read:project" if "read:project" in reason else "repo"
+            return ClawbanError(
+                Code.FORBIDDEN,
+                f"The token of `gh` lacks the scope {scope}.",
+                f"Run `gh auth refresh -s {scope}`, or add that scope to the token in GH_TOKEN.",
+            )
+        case "FORBIDDEN":
+            return ClawbanError(Code.FORBIDDEN, f"GitHub refused: {reason}", _CHECK_ACCESS)
+        case "NOT_FOUND":
+            return ClawbanError(
+                Code.NOT_FOUND, f"GitHub says: {reason}", "Check that the issue still exists."
+            )
+        case None | "INTERNAL" | "SERVICE_UNAVAILABLE" if not problem.extensions:
+            return TransientError(Code.PLATFORM_ERROR, f"GitHub failed: {reason}", _TRY_LATER)
+    return _rejected(reason)
+
+
+def _rejected(reason: str) -> ClawbanError:
+    return ClawbanError(
+        Code.PLATFORM_ERROR,
+        f"GitHub rejected the request: {reason}",
+        "Put right what GitHub names, then try again.",
+    )
+
+
+def _rate_limited(headers: Message) -> TransientError:
+    wait = _stated_wait(headers) or _UNSTATED_WAIT_SECONDS
+    return TransientError(
+        Code.RATE_LIMITED,
+        "GitHub's rate limit is used up.",
+        f"Try again in {wait:.0f} seconds.",
+        retry_after=wait,
+    )
+
+
+def _stated_wait(headers: Message) -> float | None:
+    if (seconds := headers.get("retry-after", "")).isdecimal():
+        return max(1, int(seconds))
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers["x-ratelimit-remaining"] == "0" and reset.isdecimal() and "date" in headers:
+        return max(1, int(reset) - parsedate_to_datetime(headers["date"]).timestamp())
+    return None

@@ -1,0 +1,153 @@
+"""The GraphQL documents. What people type travels in variables, never in these texts."""
+
+from collections.abc import Iterable
+
+_REFERENCE = "number title closed repository { id nameWithOwner }"
+_EVENTS = """__typename
+  ... on LabeledEvent { createdAt label { name } }
+  ... on UnlabeledEvent { createdAt label { name } }
+  ... on ClosedEvent { createdAt }
+  ... on ReopenedEvent { createdAt }"""
+
+# An issue's lists, by alias: the field, its further arguments, and what to read of each node.
+_LISTS = {
+    "labels": ("labels", "", "name"),
+    "assignees": ("assignees", "", "login"),
+    "comments": (
+        "comments",
+        "",
+        "id body createdAt viewerDidAuthor authorAssociation author { __typename login }",
+    ),
+    "events": (
+        "timelineItems",
+        "itemTypes: [LABELED_EVENT, UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT]",
+        _EVENTS,
+    ),
+    "mentions": (
+        "timelineItems",
+        "itemTypes: [CROSS_REFERENCED_EVENT]",
+        f"... on CrossReferencedEvent {{ source {{ ... on Issue {{ {_REFERENCE} }} }} }}",
+    ),
+    "subIssues": ("subIssues", "", _REFERENCE),
+    "blockedBy": ("blockedBy", "", _REFERENCE),
+    "blocking": ("blocking", "", _REFERENCE),
+    "relatesTo": ("relatesTo", "", _REFERENCE),
+}
+_RELATION_LISTS = ("subIssues", "blockedBy", "blocking", "relatesTo")
+
+FOREIGN_FIELDS = ("parent", "duplicateOf", *_RELATION_LISTS, "mentions", "content")
+"""These can lead into repositories that the user may not read."""
+
+
+def _page(field: str, arguments: str, node: str) -> str:
+    return f"""{field}(first: 100, {arguments}) {{
+      pageInfo {{ hasNextPage endCursor }} nodes {{ {node} }} }}"""
+
+
+def _list(alias: str, after: str = "") -> str:
+    field, arguments, node = _LISTS[alias]
+    return f"{alias}: {_page(field, f'{arguments} {after}', node)}"
+
+
+def _read(name: str, variables: str, fields: str) -> str:
+    """Every read also brings what a write needs, so that no write has to ask first."""
+    return f"""query {name}($owner: String!, $repo: String!, $backlog: String!, $blocked: String!,
+        $in_progress: String!, $in_review: String!, {variables}) {{
+      viewer {{ id login }}
+      home: {_HOME} {{
+        id nameWithOwner
+        backlog: label(name: $backlog) {{ id name }}
+        blocked: label(name: $blocked) {{ id name }}
+        inProgress: label(name: $in_progress) {{ id name }}
+        inReview: label(name: $in_review) {{ id name }}
+      }}
+      {fields}
+    }}"""
+
+
+def _issue(name: str, fields: str) -> str:
+    return _read(
+        name,
+        "$issue_owner: String!, $issue_repo: String!, $number: Int!",
+        f"""found: repository(owner: $issue_owner, name: $issue_repo) {{
+          issue(number: $number) {{ {fields} }} }}""",
+    )
+
+
+_HOME = "repository(owner: $owner, name: $repo)"
+_CARD = f"""id {_REFERENCE} body url updatedAt viewerDidAuthor authorAssociation
+  milestone {{ dueOn }} commentCount: comments {{ totalCount }}
+  {_list("labels")} {_list("assignees")}"""
+_THREAD = f"{_CARD} {_list('comments')}"
+_RELATIONS = f"""parent {{ {_REFERENCE} }} duplicateOf {{ {_REFERENCE} }}
+  {" ".join(map(_list, _RELATION_LISTS))}"""
+_STAGED = """staged: issues(states: OPEN, labels: [$backlog, $blocked, $in_progress, $in_review]) {
+  totalCount }"""
+
+_LISTING_VARIABLES = """$states: [IssueState!], $labels: [String!], $filter: IssueFilters,
+  $order: IssueOrder!, $after: String"""
+_LISTING = _page(
+    "issues",
+    "after: $after, states: $states, labels: $labels, filterBy: $filter, orderBy: $order",
+    _CARD,
+)
+_STARTED = "started: " + _page(
+    "issues",
+    "states: OPEN, labels: [$in_progress], orderBy: {field: CREATED_AT, direction: ASC}",
+    _CARD,
+)
+_QUEUE = f"found: {_HOME} {{ {_LISTING} {_STARTED} }}"
+
+_PROJECT_VARIABLES = "$project_owner: String!, $project_number: Int!, $after_item: String"
+_ITEMS = _page(
+    "items",
+    "after: $after_item, orderBy: {field: POSITION, direction: ASC}",
+    f"content {{ ... on Issue {{ {_CARD} }} }}",
+)
+_PROJECT = f"""owner: repositoryOwner(login: $project_owner) {{ ... on ProjectV2Owner {{
+  project: projectV2(number: $project_number) {{ title {_ITEMS} }} }} }}"""
+
+ACCESS = _read(
+    "Access", "", f"found: {_HOME} {{ viewerPermission visibility hasIssuesEnabled isArchived }}"
+)
+COUNTS = _read(
+    "Counts", "", f"found: {_HOME} {{ open: issues(states: OPEN) {{ totalCount }} {_STAGED} }}"
+)
+THREAD = _issue("Thread", _THREAD)
+TICKET = _issue("Ticket", f"{_THREAD} {_list('mentions')} {_RELATIONS}")
+TICKET_WITHOUT_RELATIONS = _issue("TicketWithoutRelations", f"{_THREAD} {_list('mentions')}")
+HISTORY = _issue("History", f"{_CARD} {_list('events')}")
+ISSUES = _read("Issues", _LISTING_VARIABLES, f"found: {_HOME} {{ {_LISTING} {_STAGED} }}")
+QUEUE = _read("Queue", _LISTING_VARIABLES, _QUEUE)
+# A token without the project scope voids a whole query, so only these two name a Project.
+QUEUE_AND_PROJECT = _read(
+    "QueueAndProject", f"{_LISTING_VARIABLES}, {_PROJECT_VARIABLES}", f"{_QUEUE} {_PROJECT}"
+)
+PROJECT = _read("Project", _PROJECT_VARIABLES, _PROJECT)
+
+ADD_COMMENT = """mutation AddComment($id: ID!, $body: String!) {
+  addComment(input: {subjectId: $id, body: $body}) { commentEdge { node { id } } }
+}"""
+CREATE = f"""mutation Create($input: CreateIssueInput!) {{
+  written: createIssue(input: $input) {{ issue {{ {_CARD} }} }}
+}}"""
+# The steps run in this order, so the issue is never without a stage label.
+MOVE = f"""mutation Move($id: ID!, $add: ID!, $remove: [ID!]!, $reopen: Boolean!) {{
+  addLabelsToLabelable(input: {{labelableId: $id, labelIds: [$add]}}) {{ clientMutationId }}
+  written: removeLabelsFromLabelable(input: {{labelableId: $id, labelIds: $remove}}) {{
+    issue: labelable {{ ... on Issue {{ {_CARD} }} }}
+  }}
+  reopened: reopenIssue(input: {{issueId: $id}}) @include(if: $reopen) {{ issue {{ {_CARD} }} }}
+}}"""
+
+
+def threads(numbers: Iterable[int]) -> str:
+    issues = " ".join(f"n{number}: issue(number: {number}) {{ ...Thread }}" for number in numbers)
+    read = _read("Threads", "", f"found: {_HOME} {{ {issues} }}")
+    return f"{read} fragment Thread on Issue {{ {_THREAD} }}"
+
+
+def rest_of_list(alias: str) -> str:
+    return f"""query RestOfList($id: ID!, $after: String) {{
+      found: node(id: $id) {{ ... on Issue {{ {_list(alias, "after: $after")} }} }}
+    }}"""

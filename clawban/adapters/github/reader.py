@@ -1,0 +1,107 @@
+"""Reads one repository: retries, pages, and what each reply tells of the scope."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic.alias_generators import to_camel
+
+from clawban.adapters.github import gh, queries, replies
+from clawban.adapters.github.translation import Scope
+from clawban.adapters.remote import Model, parse_reply
+from clawban.adapters.retry import repeatable
+from clawban.core.errors import ClawbanError, Code, no_such_ticket
+from clawban.core.tickets import Stage
+
+AnyIssue = TypeVar("AnyIssue", bound=replies.Issue)
+Variables = Mapping[str, object]
+
+OLDEST_FIRST = {"field": "CREATED_AT", "direction": "ASC"}
+"""The order in which an edit between two pages cannot hide an issue."""
+
+
+class Reader:
+    def __init__(self, repo: str, labels: Mapping[Stage, str]) -> None:
+        self.repo = repo
+        self.labels = labels
+        self._scope: Scope | None = None
+
+    @property
+    def scope(self) -> Scope:
+        """As of the last read."""
+        if self._scope is None:
+            self._scope = self._scope_in(self._fetch(queries.ACCESS, {}))
+        return self._scope
+
+    def read(self, document: str, shape: type[Model], variables: Variables) -> Model:
+        data = self._fetch(document, variables)
+        self._scope = self._scope_in(data)
+        return parse_reply(shape, data, "GitHub")
+
+    def listing(self, selection: Variables) -> replies.Listing:
+        return self.read(queries.ISSUES, replies.Listing, selection)
+
+    def issues(
+        self, page: replies.Page[replies.Issue], selection: Variables
+    ) -> Iterator[replies.Issue]:
+        """Those of `page`, and of the pages after it as they are needed."""
+        while True:
+            yield from map(self.whole, page.items)
+            if not page.next_cursor:
+                return
+            page = self.listing({**selection, "after": page.next_cursor}).issues
+
+    def whole(self, issue: AnyIssue) -> AnyIssue:
+        """Read each of the issue's lists to its end."""
+        for field, page in issue:
+            while isinstance(page, replies.Page) and page.next_cursor:
+                more = self._next_page(issue, to_camel(field), page)
+                page.nodes += more.nodes
+                page.page_info = more.page_info
+        return issue
+
+    def _next_page(
+        self, issue: replies.Issue, alias: str, page: replies.Page[Any]
+    ) -> replies.Page[Any]:
+        data = _query(queries.rest_of_list(alias), {"id": issue.id, "after": page.next_cursor})
+        found = parse_reply(replies.Found[dict[str, object] | None], data, "GitHub").found
+        if found is None:
+            raise no_such_ticket(issue.url, "has just been deleted")
+        return parse_reply(type(page), found.get(alias), "GitHub")
+
+    def _fetch(self, document: str, variables: Variables) -> object:
+        owner, _, repo = self.repo.partition("/")
+        labels = {stage.name.lower(): name for stage, name in self.labels.items()}
+        return _query(document, {"owner": owner, "repo": repo, **labels, **variables})
+
+    def _scope_in(self, data: object) -> Scope:
+        context = parse_reply(replies.Context, data, "GitHub")
+        if context.home is None:
+            # Not `not_found`, which would say that the tickets are gone.
+            raise ClawbanError(
+                Code.FORBIDDEN,
+                f"The repository {self.repo} does not exist, "
+                f"or {context.viewer.login} may not see it.",
+                "Check the name, and see with `gh auth status` who is signed in.",
+            )
+        labels = {stage: getattr(context.home, stage.name.lower()) for stage in Stage}
+        if missing := [self.labels[stage] for stage in Stage if labels[stage] is None]:
+            raise self._missing_labels(missing)
+        return Scope(context.viewer, context.home, labels)
+
+    def _missing_labels(self, names: list[str]) -> ClawbanError:
+        commands = (
+            shlex.join(["gh", "label", "create", "--repo", self.repo, "--", name])
+            if name.startswith("-")
+            else shlex.join(["gh", "label", "create", name, "--repo", self.repo])
+            for name in names
+        )
+        return ClawbanError(
+            Code.INVALID_CONFIG,
+            f"{self.repo} has no label named {' or '.join(names)}.",
+            "\n".join(["Map labels that exist with `clawban setup`, or create these:", *commands]),
+        )
+
+
+def _query(document: str, variables: Variables) -> object:
+    return repeatable(lambda: gh.query(document, variables, optional=queries.FOREIGN_FIELDS))

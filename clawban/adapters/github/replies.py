@@ -1,0 +1,193 @@
+"""The shapes of GitHub's replies to `queries`."""
+
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import AliasPath, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+T = TypeVar("T")
+
+# A node that is no issue, such as a pull request, matches no fragment and arrives as `{}`.
+_EMPTY_AS_NONE = BeforeValidator(lambda node: node or None)
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+class PageInfo(Shape):
+    has_next_page: bool
+    end_cursor: str | None
+
+
+class Page(Shape, Generic[T]):
+    page_info: PageInfo
+    nodes: list[T | None]
+
+    @property
+    def items(self) -> list[T]:
+        """Without the nodes that the user may not read."""
+        return [node for node in self.nodes if node is not None]
+
+    @property
+    def next_cursor(self) -> str | None:
+        return self.page_info.end_cursor if self.page_info.has_next_page else None
+
+
+class Count(Shape):
+    total_count: int
+
+
+class Account(Shape):
+    login: str
+
+
+class Viewer(Account):
+    id: str
+
+
+class Author(Account):
+    kind: str = Field(alias="__typename")
+
+
+class Label(Shape):
+    name: str
+
+
+class StageLabel(Label):
+    id: str
+
+
+class Repository(Shape):
+    id: str
+    name_with_owner: str
+
+
+class Home(Repository):
+    backlog: StageLabel | None
+    blocked: StageLabel | None
+    in_progress: StageLabel | None
+    in_review: StageLabel | None
+
+
+class Context(Shape):
+    viewer: Viewer
+    home: Home | None
+
+
+class Post(Shape):
+    id: str
+    body: str
+    viewer_did_author: bool
+    author_association: str
+
+    @property
+    def by_member(self) -> bool:
+        members = ("OWNER", "MEMBER", "COLLABORATOR")
+        return self.viewer_did_author or self.author_association in members
+
+
+class IssueComment(Post):
+    created_at: AwareDatetime
+    author: Author | None
+
+
+class Milestone(Shape):
+    due_on: AwareDatetime | None
+
+
+class Reference(Shape):
+    number: int
+    title: str
+    closed: bool
+    repository: Repository
+
+
+class Issue(Reference, Post):
+    url: str
+    updated_at: AwareDatetime
+    milestone: Milestone | None
+    comment_count: Count
+    labels: Page[Label]
+    assignees: Page[Account]
+
+
+class Discussion(Issue):
+    comments: Page[IssueComment]
+
+
+class Mention(Shape):
+    source: Annotated[Reference | None, _EMPTY_AS_NONE]
+
+
+class LinkedDiscussion(Discussion):
+    mentions: Page[Mention]
+    parent: Reference | None = None
+    duplicate_of: Reference | None = None
+    sub_issues: Page[Reference] | None = None
+    blocked_by: Page[Reference] | None = None
+    blocking: Page[Reference] | None = None
+    relates_to: Page[Reference] | None = None
+
+
+class Event(Shape):
+    kind: str = Field(alias="__typename")
+    created_at: AwareDatetime
+    label: Label | None = None
+
+
+class History(Issue):
+    events: Page[Event]
+
+
+class Found(Shape, Generic[T]):
+    found: T
+
+
+class OneIssue(Shape, Generic[T]):
+    issue: T | None = Field(default=None, validation_alias=AliasPath("found", "issue"))
+
+
+class Access(Shape):
+    viewer_permission: str | None
+    visibility: str
+    has_issues_enabled: bool
+    is_archived: bool
+
+
+class Counts(Shape):
+    open: Count
+    staged: Count
+
+
+class Listing(Shape):
+    issues: Page[Issue] = Field(validation_alias=AliasPath("found", "issues"))
+    staged: Count = Field(validation_alias=AliasPath("found", "staged"))
+    served_at: AwareDatetime
+
+
+class ProjectItem(Shape):
+    content: Annotated[Issue | None, _EMPTY_AS_NONE]
+
+
+class Project(Shape):
+    title: str
+    items: Page[ProjectItem]
+
+
+class ProjectReply(Shape):
+    project: Project | None = Field(default=None, validation_alias=AliasPath("owner", "project"))
+
+
+class QueueReply(ProjectReply):
+    backlog: Page[Issue] = Field(validation_alias=AliasPath("found", "issues"))
+    started: Page[Issue] = Field(validation_alias=AliasPath("found", "started"))
+
+
+class Payload(Shape):
+    issue: Issue
+
+
+class Written(Shape):
+    written: Payload
+    reopened: Payload | None = None

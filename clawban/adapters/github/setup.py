@@ -1,0 +1,80 @@
+"""Checks the flags of `clawban setup` against GitHub, without writing to it."""
+
+import re
+
+from clawban.adapters import SetupRequest, SetupResult
+from clawban.adapters.github import gh, queries, replies
+from clawban.adapters.github.names import LOGIN, NUMBER, REPO
+from clawban.adapters.github.order import read_project
+from clawban.adapters.github.reader import Reader
+from clawban.adapters.github.settings import Project, Settings
+from clawban.adapters.remote import parse_reply
+from clawban.adapters.retry import repeatable
+from clawban.core.errors import ClawbanError, Code
+
+_REPO, _NUMBER, _OWNER = "--github-repo", "--github-project-number", "--github-project-owner"
+_FORMS = {
+    _REPO: (REPO, "OWNER/REPO, such as acme/shop"),
+    _NUMBER: (NUMBER, "the number at the end of the Project's URL"),
+    _OWNER: (LOGIN, "the login of a user or an organisation"),
+}
+_BY_UPDATE = "most recently updated first"
+
+
+def set_up(request: SetupRequest) -> SetupResult:
+    _check_flags(request)
+    login = parse_reply(replies.Account, repeatable(gh.signed_in_user), "GitHub").login
+    reader = Reader(request.flags[_REPO], request.stages)
+    access = reader.read(queries.ACCESS, replies.Found[replies.Access], {}).found
+    repo = reader.scope.repository.name_with_owner
+    _check_access(access, repo, login)
+    project, order = None, _BY_UPDATE
+    if _NUMBER in request.flags:
+        owner = request.flags.get(_OWNER, repo.partition("/")[0])
+        project = Project(owner=owner, number=int(request.flags[_NUMBER]))
+        title = read_project(reader, project).title
+        order = f'in the order of the Project "{title}", then the others, {_BY_UPDATE}'
+    return SetupResult(
+        settings=Settings(repo=repo, project=project).model_dump(exclude_none=True),
+        stages={stage: label.name for stage, label in reader.scope.labels.items()},
+        order=order,
+        public=access.visibility == "PUBLIC",
+    )
+
+
+def _check_flags(request: SetupRequest) -> None:
+    flags = request.flags
+    if _REPO not in flags:
+        raise ClawbanError(Code.USAGE, "The repository is missing.", f"Add {_REPO} OWNER/REPO.")
+    for flag, (pattern, form) in _FORMS.items():
+        if flag in flags and not re.fullmatch(pattern, flags[flag]):
+            raise ClawbanError(Code.USAGE, f"{flag} cannot be {flags[flag]!r}.", f"Give {form}.")
+    if (_NUMBER in flags) == request.order_by_update:
+        raise ClawbanError(
+            Code.USAGE,
+            "The backlog needs exactly one order.",
+            f"Give either {_NUMBER} N or --order updated.",
+        )
+    if _OWNER in flags and _NUMBER not in flags:
+        raise ClawbanError(
+            Code.USAGE, f"{_OWNER} has no use without {_NUMBER}.", f"Leave out {_OWNER}."
+        )
+
+
+def _check_access(access: replies.Access, repo: str, login: str) -> None:
+    if access.is_archived:
+        raise ClawbanError(
+            Code.FORBIDDEN, f"{repo} is archived.", "Unarchive it in its settings on GitHub."
+        )
+    if not access.has_issues_enabled:
+        raise ClawbanError(
+            Code.FORBIDDEN,
+            f"{repo} has issues turned off.",
+            f"Run `gh repo edit {repo} --enable-issues`.",
+        )
+    if access.viewer_permission not in ("WRITE", "MAINTAIN", "ADMIN"):
+        raise ClawbanError(
+            Code.FORBIDDEN,
+            f"{login} has no write access to {repo}, which labelling new issues takes.",
+            f"Ask an admin of {repo} for the Write role, or sign in to `gh` as someone who has it.",
+        )

@@ -1,0 +1,133 @@
+"""Turns GitHub's issues into the core's tickets."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from clawban.adapters.attachments import find_uploads
+from clawban.adapters.github import replies
+from clawban.core.marks import MarkLine
+from clawban.core.tickets import Card, Comment, Link, Move, Stage, Thread, Ticket
+
+MARK_LINE = MarkLine("<!-- clawban:", " -->")
+
+PRECEDENCE = (Stage.BLOCKED, Stage.IN_REVIEW, Stage.IN_PROGRESS, Stage.BACKLOG)
+"""Of several stage labels the first counts, so that doubt never hands an agent more work."""
+
+
+class Scope(NamedTuple):
+    """The configured repository, as the signed-in user sees it."""
+
+    viewer: replies.Viewer
+    repository: replies.Repository
+    labels: Mapping[Stage, replies.StageLabel]
+
+    def holds(self, issue: replies.Reference) -> bool:
+        return issue.repository.id == self.repository.id
+
+    def stages(self, labels: Iterable[str]) -> list[Stage]:
+        names = {name.casefold() for name in labels}
+        return [stage for stage in PRECEDENCE if self.labels[stage].name.casefold() in names]
+
+    def card(self, issue: replies.Issue) -> Card:
+        labels = tuple(label.name for label in issue.labels.items)
+        assignees = tuple(account.login for account in issue.assignees.items)
+        due = issue.milestone.due_on if issue.milestone else None
+        return Card(
+            id=self._id(issue),
+            uid=str(issue.number) if self.holds(issue) else self._id(issue),
+            title=issue.title,
+            body=MARK_LINE.detach(issue.body)[1],
+            stage=self._stage(labels, issue.closed) if self.holds(issue) else None,
+            state="closed" if issue.closed else "open",
+            closed=issue.closed,
+            url=issue.url,
+            updated_at=issue.updated_at,
+            assignees=assignees,
+            mine=self.viewer.login in assignees,
+            labels=labels,
+            due=due.date() if due else None,
+            comment_count=issue.comment_count.total_count,
+            handle=issue.id,
+        )
+
+    def thread(self, issue: replies.Discussion) -> Thread:
+        return Thread(self.card(issue), tuple(map(_comment, issue.comments.items)))
+
+    def ticket(self, issue: replies.LinkedDiscussion) -> Ticket:
+        card, comments = self.thread(issue)
+        texts = [card.body, *(comment.body for comment in comments)]
+        links = (
+            Link(relation, self._id(other), other.title, other.closed)
+            for relation, other in _relations(issue)
+            if other
+        )
+        uploads = find_uploads(texts, _upload_url(issue.url))
+        return Ticket(card, comments, uploads, tuple(dict.fromkeys(links)))
+
+    def moves(self, issue: replies.History) -> list[Move]:
+        """Replays the timeline. An event that leaves the stage as it was is no move."""
+        moves: list[Move] = []
+        labels: set[str] = set()
+        closed = False
+
+        def reach(move: Move) -> None:
+            if move.stage is not (moves[-1].stage if moves else None):
+                moves.append(move)
+
+        for event in issue.events.items:
+            if event.label is None:
+                closed = event.kind == "ClosedEvent"
+            elif event.kind == "LabeledEvent":
+                labels.add(event.label.name)
+            else:
+                labels.discard(event.label.name)
+            reach(Move(self._stage(labels, closed), event.created_at))
+        # The timeline can trail behind the issue itself.
+        reach(Move(self.card(issue).stage, issue.updated_at))
+        return moves
+
+    def _stage(self, labels: Iterable[str], closed: bool) -> Stage | None:
+        return None if closed else next(iter(self.stages(labels)), None)
+
+    def _id(self, issue: replies.Reference) -> str:
+        prefix = "GH-" if self.holds(issue) else f"{issue.repository.name_with_owner}#"
+        return f"{prefix}{issue.number}"
+
+
+def _comment(comment: replies.IssueComment) -> Comment:
+    mark, body = MARK_LINE.detach(comment.body)
+    author = comment.author
+    return Comment(
+        id=comment.id,
+        author=author.login if author else None,
+        body=body,
+        created_at=comment.created_at,
+        member=comment.by_member,
+        bot=author is not None and author.kind == "Bot",
+        claimed_mark=mark,
+    )
+
+
+def _relations(issue: replies.LinkedDiscussion) -> Iterator[tuple[str, replies.Reference | None]]:
+    yield "parent", issue.parent
+    yield "duplicate-of", issue.duplicate_of
+    lists = {
+        "child": issue.sub_issues,
+        "blocked-by": issue.blocked_by,
+        "blocks": issue.blocking,
+        "related": issue.relates_to,
+    }
+    for relation, page in lists.items():
+        if page:
+            yield from ((relation, other) for other in page.items)
+    yield from (("mentioned-by", mention.source) for mention in issue.mentions.items)
+
+
+def _upload_url(issue_url: str) -> re.Pattern[str]:
+    host = re.escape(urlsplit(issue_url).netloc)
+    return re.compile(
+        rf"https://{host}/(user-attachments/(assets|files)/|[\w-]+/[\w.-]+/(assets|files)/\d+/)"
+        r"|https://(private-)?user-images\.githubusercontent\.com/"
+    )
