@@ -1,0 +1,1 @@
+"""A stateful GitHub on a Unix socket, which the real `gh` talks to."""

@@ -1,0 +1,142 @@
+"""Executes GraphQL against GitHub's published schema, with the rules that it leaves unsaid."""
+
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from graphql import (
+    build_schema,
+    execute_sync,
+    get_named_type,
+    parse,
+    validate,
+)
+from graphql.pyutils import camel_to_snake
+
+from tests.fakes.github.world import Issue, record, refusal
+
+SCHEMA_PATH = Path(__file__).parents[3] / ".tools" / "github-schema.graphql"
+
+
+class Root:
+    """The fields of Query and Mutation."""
+
+    def __init__(self, world):
+        self.world = world
+
+    def viewer(self, viewer):
+        return viewer
+
+    def node(self, viewer, id):
+        return self.world.find(id)
+
+    def repository_owner(self, viewer, login):
+        return self.world.users.get(login.lower())
+
+    def repository(self, viewer, owner, name, follow_renames):
+        found = self.world.repositories.get(f"{owner}/{name}".lower())
+        if not found or (found.visibility != "PUBLIC" and viewer not in found.permissions):
+            raise refusal("NOT_FOUND", f"Could not resolve to a Repository '{owner}/{name}'.")
+        return found
+
+    def add_comment(self, viewer, input):
+        comment = self.world.find(input["subjectId"]).add_comment(viewer, _fitting(input["body"]))
+        return record("AddCommentPayload", comment_edge=record("IssueCommentEdge", node=comment))
+
+    def create_issue(self, viewer, input):
+        repository = self.world.find(input["repositoryId"])
+        labels = [self.world.find(label) for label in input["labelIds"]]
+        issue = Issue(repository, viewer, _fitting(input["title"], 256), _fitting(input["body"]))
+        if repository.may_write(viewer):
+            issue.assignees = [self.world.find(user) for user in input["assigneeIds"]]
+            for label in labels:
+                issue.add_label(label)
+        return record("CreateIssuePayload", issue=issue)
+
+    def add_labels_to_labelable(self, viewer, input):
+        return self._relabel(viewer, input, Issue.add_label)
+
+    def remove_labels_from_labelable(self, viewer, input):
+        return self._relabel(viewer, input, Issue.remove_label)
+
+    def reopen_issue(self, viewer, input):
+        issue = self._writable(viewer, input["issueId"])
+        issue.set_closed(False)
+        return record("ReopenIssuePayload", issue=issue)
+
+    def _relabel(self, viewer, input, change):
+        issue = self._writable(viewer, input["labelableId"])
+        for label in input["labelIds"]:
+            change(issue, self.world.find(label))
+        return record("Payload", labelable=issue, client_mutation_id=None)
+
+    def _writable(self, viewer, issue_id):
+        issue = self.world.find(issue_id)
+        if not issue.repository.may_write(viewer):
+            raise refusal("FORBIDDEN", f"{viewer.login} does not have the correct permissions.")
+        return issue
+
+
+def answer(world, viewer, request, page_size):
+    document, errors = _compile(request["query"])
+    if errors:
+        return {"errors": [error.formatted for error in errors]}
+    if "projectV2" in request["query"] and "read:project" not in viewer.scopes:
+        message = "The 'projectV2' field requires one of the following scopes: ['read:project']"
+        return {"errors": [{"type": "INSUFFICIENT_SCOPES", "message": message}]}
+    result = execute_sync(
+        _schema(),
+        document,
+        root_value=Root(world),
+        context_value=(viewer, page_size),
+        variable_values=request["variables"],
+        field_resolver=_resolve,
+        type_resolver=lambda value, *_: getattr(value, "typename", type(value).__name__),
+    )
+    problems = {"errors": list(map(_problem, result.errors))} if result.errors else {}
+    return {"data": result.data, **problems}
+
+
+@cache
+def _schema():
+    source = SCHEMA_PATH.read_text(encoding="utf-8")
+    return build_schema(source, assume_valid=True, no_location=True)
+
+
+@cache
+def _compile(text):
+    document = parse(text)
+    return document, validate(_schema(), document)
+
+
+def _problem(error):
+    kind = error.extensions.get("type", "FAULT_IN_THE_FAKE")
+    return {"type": kind, "message": error.message, "path": error.path or []}
+
+
+def _resolve(source, info, first=None, last=None, after=None, **arguments):
+    viewer, page_size = info.context
+    value = getattr(source, camel_to_snake(info.field_name).replace("v_2", "v2"))
+    if callable(value):
+        value = value(viewer, **{camel_to_snake(name): arg for name, arg in arguments.items()})
+    if get_named_type(info.return_type).name.endswith("Connection"):
+        assert last is None, "The fake pages forwards only."
+        return _connection(value, info, first, int(after or 0), page_size)
+    return value.strftime("%Y-%m-%dT%H:%M:%SZ") if isinstance(value, datetime) else value
+
+
+def _connection(nodes, info, first, start, page_size):
+    wanted = {field.name.value for field in info.field_nodes[0].selection_set.selections}
+    if first is None and wanted != {"totalCount"}:
+        raise refusal("MISSING_PAGINATION_BOUNDARIES", "You must provide `first` or `last`.")
+    if first is not None and not 1 <= first <= 100:
+        raise refusal("EXCESSIVE_PAGINATION", "`first` must be between 1 and 100.")
+    end = start + min(first or 0, page_size)
+    page_info = record("PageInfo", has_next_page=end < len(nodes), end_cursor=str(end))
+    return record("Connection", nodes=nodes[start:end], page_info=page_info, total_count=len(nodes))
+
+
+def _fitting(text, limit=65_536):
+    if len(text) > limit:
+        raise refusal("UNPROCESSABLE", f"Too long (maximum is {limit} characters)")
+    return text

@@ -1,0 +1,94 @@
+"""One repository and its Project on the fake, worked as people do on the web."""
+
+from tests.fakes.github.world import Bot, Issue, Organization, ProjectV2, Repository, User
+from tests.support.platform import STAGES, Platform
+
+MAPPINGS = tuple(word for stage in STAGES for word in (f"--map-{stage}", f"stage:{stage}"))
+
+
+class GitHubPlatform(Platform):
+    setup_args = (
+        *("--adapter", "github", "--github-repo", "acme/shop", "--github-project-number", "1"),
+        *MAPPINGS,
+    )
+
+    def __init__(self, fake):
+        self.fake = fake
+        self.world = world = fake.world
+        self.people = {login: User(world, login) for login in ("me", "colleague", "outsider")}
+        self.people |= {"bot": Bot(world, "bot"), "deleted": None}
+        self.project = ProjectV2(Organization(world, "acme"), 1, "Roadmap")
+        self.repository = self.add_repository("acme/shop")
+
+    @property
+    def env(self):
+        return self.fake.env("me")
+
+    def add_repository(self, name):
+        repository = Repository(self.world, name)
+        repository.permissions = {self.people[login]: "WRITE" for login in ("me", "colleague")}
+        for stage in STAGES:
+            repository.add_label(f"stage:{stage}")
+        return repository
+
+    def issue(self, ticket):
+        return self.repository.numbered[int(ticket.removeprefix("GH-")) - 1]
+
+    def label(self, stage):
+        return self.repository.known_labels[f"stage:{stage}"]
+
+    def add_ticket(self, title, *, body="", stage="backlog", assignee=None):
+        issue = Issue(self.repository, self.people["colleague"], title, body)
+        if stage:
+            issue.add_label(self.label(stage))
+        if assignee:
+            issue.assignees.append(self.people[assignee])
+        self.project.contents.append(issue)
+        return f"GH-{issue.number}"
+
+    def comment(self, ticket, text, *, by="me"):
+        self.issue(ticket).add_comment(self.people[by], text)
+
+    def comments(self, ticket):
+        return [comment.body for comment in self.issue(ticket).comments]
+
+    def stage(self, ticket):
+        issue = self.issue(ticket)
+        stages = [stage for stage in STAGES if self.label(stage) in issue.labels]
+        return None if issue.closed else " and ".join(stages) or None
+
+    def move(self, ticket, stage):
+        issue = self.issue(ticket)
+        if stage:
+            issue.add_label(self.label(stage))
+        for other in STAGES:
+            if other != stage:
+                issue.remove_label(self.label(other))
+        if stage:
+            issue.set_closed(False)
+
+    def close(self, ticket):
+        self.issue(ticket).set_closed(True)
+
+    def rename(self, ticket, title):
+        self.issue(ticket).rename(title)
+
+    def put_first(self, ticket):
+        issue = self.issue(ticket)
+        others = [content for content in self.project.contents if content is not issue]
+        self.project.contents = [issue, *others]
+
+    def titles(self):
+        return [issue.title for issue in self.repository.all_issues]
+
+    def spellings(self, ticket):
+        issue = self.issue(ticket)
+        prefixes = ("", "#", "gh-", "acme/shop#", "ACME/Shop#")
+        numbers = [f"{prefix}{issue.number}" for prefix in prefixes]
+        return [*numbers, issue.url, f"{issue.url}#issuecomment-1"]
+
+    def unknown_id(self):
+        return "GH-9999"
+
+    def let_time_pass(self):
+        self.world.wait(120)

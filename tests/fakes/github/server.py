@@ -1,0 +1,127 @@
+"""The HTTP side of the fake, and the environment that points `gh` at it."""
+
+import json
+import os
+import re
+from collections import defaultdict, deque
+from contextlib import contextmanager
+from email.utils import format_datetime
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import UnixStreamServer
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import NamedTuple
+
+from tests.fakes.github import api
+from tests.fakes.github.world import World
+
+
+class Fault(NamedTuple):
+    """A reply in place of the real one. With no status, the connection is dropped."""
+
+    status: int | None
+    body: dict | str = "<html>Unicorn!</html>"
+    headers: dict | None = None
+    stored: bool = False
+    """Whether the request takes effect all the same."""
+
+
+class FakeGitHub:
+    def __init__(self, home):
+        self.home = home
+        self.world = World()
+        self.page_size = 100
+        self.requests = []
+        """The operation name of each GraphQL request, or the path of any other."""
+        self.writes = []
+        self._faults = defaultdict(deque)
+
+    def env(self, login):
+        """A user's token is the login. None unsets a variable."""
+        inherited = [name for name in os.environ if re.match("GH_|GITHUB_|XDG_|CLAWBAN_GH", name)]
+        return dict.fromkeys(inherited) | {
+            "HOME": str(self.home),
+            "GH_CONFIG_DIR": str(self.home),
+            "GH_TOKEN": login,
+            "GH_TELEMETRY": "0",
+            "GH_NO_UPDATE_NOTIFIER": "1",
+        }
+
+    def fail(self, operation, *faults):
+        """Meet the next requests of this name with these faults, one each."""
+        self._faults[operation].extend(faults)
+
+    def respond(self, path, token, body):
+        request = json.loads(body) if path == "/graphql" else None
+        kind, name = re.match(r"(\w+) (\w+)", request["query"]).groups() if request else ("", path)
+        self.requests.append(name)
+        if kind == "mutation":
+            self.writes.append(name)
+        if not self._faults[name]:
+            return self._answer(path, token, request)
+        fault = self._faults[name].popleft()
+        if fault.stored:
+            self._answer(path, token, request)
+        return fault.status, fault.body, fault.headers or {}
+
+    def _answer(self, path, token, request):
+        viewer = self.world.users.get(token)
+        if viewer is None:
+            return 401, {"message": "Bad credentials"}, {}
+        if request:
+            return 200, api.answer(self.world, viewer, request, self.page_size), {}
+        if path == "/user":
+            return 200, {"login": viewer.login, "node_id": viewer.id}, {}
+        return 404, {"message": "Not Found"}, {}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def serve(self):
+        fake = self.server.fake
+        token = self.headers.get("Authorization", "").removeprefix("token ")
+        status, body, headers = fake.respond(self.path, token, self._body())
+        if status is None:
+            return
+        is_text = isinstance(body, str)
+        payload = (body if is_text else json.dumps(body, ensure_ascii=False)).encode()
+        self.send_response_only(status)
+        usual = {
+            "Date": format_datetime(fake.world.now, usegmt=True),
+            "Content-Type": "text/html" if is_text else "application/json; charset=utf-8",
+            "Content-Length": len(payload),
+        }
+        for name, value in (usual | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(payload)
+
+    do_GET = do_POST = serve  # noqa: N815
+
+    def _body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks = []
+        while size := int(self.rfile.readline(), 16):
+            chunks.append(self.rfile.read(size))
+            self.rfile.readline()
+        self.rfile.readline()
+        return b"".join(chunks)
+
+
+@contextmanager
+def running_github():
+    # pytest's own folders can be too long for a socket's path.
+    with TemporaryDirectory(prefix="gh-") as folder:
+        home = Path(folder)
+        socket = home / "socket"
+        (home / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {socket}\n')
+        with UnixStreamServer(str(socket), _Handler) as server:
+            server.fake = FakeGitHub(home)
+            thread = Thread(target=server.serve_forever, args=(0.01,))
+            thread.start()
+            try:
+                yield server.fake
+            finally:
+                server.shutdown()
+                thread.join()

@@ -1,0 +1,212 @@
+"""What the fake stores. Classes and attributes are named after GitHub's schema.
+
+A field with arguments is a method, which gets the signed-in user first.
+"""
+
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+from graphql import GraphQLError
+
+
+def refusal(kind, message):
+    return GraphQLError(message, extensions={"type": kind})
+
+
+def record(typename, **fields):
+    return SimpleNamespace(typename=typename, **fields)
+
+
+class World:
+    def __init__(self):
+        self.now = datetime(2026, 1, 5, 9, tzinfo=UTC)
+        self.nodes = {}
+        self.users = {}
+        self.repositories = {}
+
+    def wait(self, seconds):
+        """The clock stands still otherwise, so events tie as they do within one second."""
+        self.now += timedelta(seconds=seconds)
+
+    def register(self, node):
+        node_id = f"{type(node).__name__}_{len(self.nodes)}"
+        self.nodes[node_id] = node
+        return node_id
+
+    def find(self, node_id):
+        if self.nodes.get(node_id) is None:
+            raise refusal("NOT_FOUND", f"Could not resolve to a node with the id '{node_id}'")
+        return self.nodes[node_id]
+
+
+class User:
+    def __init__(self, world, login):
+        self.id = world.register(self)
+        self.login = login
+        self.scopes = {"repo", "read:project"}
+        self.projects = {}
+        world.users[login] = self
+
+    def project_v2(self, viewer, number):
+        if number not in self.projects:
+            raise refusal("NOT_FOUND", f"Could not resolve to a ProjectV2 numbered {number}.")
+        return self.projects[number]
+
+
+class Organization(User):
+    pass
+
+
+class Bot(User):
+    pass
+
+
+class ProjectV2:
+    def __init__(self, owner, number, title):
+        self.title = title
+        self.contents = []
+        owner.projects[number] = self
+
+    def items(self, viewer, order_by, **defaults):
+        assert order_by == {"field": "POSITION", "direction": "ASC"}
+        return [record("ProjectV2Item", content=content) for content in self.contents]
+
+
+class Label:
+    def __init__(self, world, name):
+        self.id = world.register(self)
+        self.name = name
+
+
+class Repository:
+    def __init__(self, world, name_with_owner):
+        self.id = world.register(self)
+        self.world = world
+        self.name_with_owner = name_with_owner
+        self.visibility = "PRIVATE"
+        self.has_issues_enabled = True
+        self.is_archived = False
+        self.permissions = {}
+        self.known_labels = {}
+        self.numbered = []
+        world.repositories[name_with_owner.lower()] = self
+
+    def add_label(self, name):
+        self.known_labels[name.lower()] = Label(self.world, name)
+
+    def take_number(self, item):
+        self.numbered.append(item)
+        return len(self.numbered)
+
+    def may_write(self, user):
+        return self.permissions.get(user) in ("WRITE", "MAINTAIN", "ADMIN")
+
+    def viewer_permission(self, viewer):
+        return self.permissions.get(viewer, "READ")
+
+    def label(self, viewer, name):
+        return self.known_labels.get(name.lower())
+
+    @property
+    def all_issues(self):
+        return [item for item in self.numbered if isinstance(item, Issue)]
+
+    def issue(self, viewer, number):
+        for issue in self.all_issues:
+            if issue.number == number:
+                return issue
+        raise refusal("NOT_FOUND", f"Could not resolve to an Issue with the number of {number}.")
+
+    def issues(self, viewer, states=None, labels=None, filter_by=None, order_by=None):
+        found, filters = self.all_issues, filter_by or {}
+        if states:
+            found = [i for i in found if ("CLOSED" if i.closed else "OPEN") in states]
+        if labels:
+            wanted = {self.label(viewer, name) for name in labels}
+            found = [i for i in found if wanted.intersection(i.labels)]
+        if since := filters.get("since"):
+            found = [i for i in found if i.updated_at >= datetime.fromisoformat(since)]
+        if login := filters.get("createdBy"):
+            found = [i for i in found if i.author and i.author.login == login]
+        if order_by:
+            field = order_by["field"].lower()
+            found.sort(key=lambda issue: getattr(issue, field))
+            if order_by["direction"] == "DESC":
+                found.reverse()
+        return found
+
+
+class PullRequest:
+    def __init__(self, repository):
+        self.number = repository.take_number(self)
+
+
+class Post:
+    def __init__(self, repository, author, body):
+        self.world = repository.world
+        self.id = self.world.register(self)
+        self.repository = repository
+        self.author = author
+        self.body = body
+        self.created_at = self.updated_at = self.world.now
+
+    def viewer_did_author(self, viewer):
+        return self.author is viewer
+
+    @property
+    def author_association(self):
+        return "COLLABORATOR" if self.author in self.repository.permissions else "NONE"
+
+
+class IssueComment(Post):
+    pass
+
+
+class Issue(Post):
+    def __init__(self, repository, author, title, body=""):
+        super().__init__(repository, author, body)
+        self.number = repository.take_number(self)
+        self.title = title
+        self.closed = False
+        self.milestone = self.parent = self.duplicate_of = None
+        self.labels, self.assignees, self.comments, self.events = [], [], [], []
+        self.sub_issues, self.blocked_by, self.blocking, self.relates_to = [], [], [], []
+
+    @property
+    def url(self):
+        return f"https://github.com/{self.repository.name_with_owner}/issues/{self.number}"
+
+    def timeline_items(self, viewer, item_types):
+        wanted = {kind.title().replace("_", "") for kind in item_types}
+        return [event for event in self.events if event.typename in wanted]
+
+    def log(self, typename, **fields):
+        self.updated_at = self.world.now
+        self.events.append(record(typename, created_at=self.world.now, **fields))
+
+    def add_comment(self, author, body):
+        self.updated_at = self.world.now
+        self.comments.append(IssueComment(self.repository, author, body))
+        return self.comments[-1]
+
+    def add_label(self, label):
+        if label not in self.labels:
+            self.labels.append(label)
+            self.log("LabeledEvent", label=label)
+
+    def remove_label(self, label):
+        if label in self.labels:
+            self.labels.remove(label)
+            self.log("UnlabeledEvent", label=label)
+
+    def set_closed(self, closed):
+        if closed != self.closed:
+            self.closed = closed
+            self.log("ClosedEvent" if closed else "ReopenedEvent")
+
+    def rename(self, title):
+        self.title = title
+        self.log("RenamedTitleEvent")
+
+    def delete(self):
+        self.repository.numbered[self.number - 1] = self.world.nodes[self.id] = None
