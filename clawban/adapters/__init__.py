@@ -31,6 +31,17 @@ ADAPTERS: Mapping[str, tuple[Flag, ...]] = {
         Flag("--github-project-number", "N", "The Project that orders the backlog."),
         Flag("--github-project-owner", "LOGIN", "Its owner, if not the repository's."),
     ),
+    "linear": (
+        Flag("--linear-team-id", "ID", "The team whose issues are the tickets."),
+        Flag("--linear-project-id", "ID", "Or the project whose issues they are."),
+        Flag("--linear-view-id", "ID", "The view that orders the backlog."),
+    ),
+    "plane": (
+        Flag("--plane-workspace-slug", "SLUG", "The workspace."),
+        Flag("--plane-project-id", "ID", "The project whose work items are the tickets."),
+        Flag("--plane-web-url", "URL", "Where people open Plane, for links."),
+    ),
+    "planka": (Flag("--planka-board-id", "ID", "The board whose cards are the tickets."),),
     "local": (),
 }
 

@@ -17,6 +17,9 @@ from mdbridge.database import Database
 FULL_READ_SECONDS = 900
 """How long a change that the platform failed to report can go unnoticed by a pass."""
 
+ROTATION_READS_PER_MINUTE = 14
+"""Covers 30 waiting tickets within three minutes, in under half of 60 calls a minute."""
+
 _MIGRATIONS = [
     (
         "CREATE TABLE listing (scope TEXT NOT NULL, cursor TEXT, complete_at REAL NOT NULL)",
@@ -32,7 +35,8 @@ _MIGRATIONS = [
         )""",
         "CREATE INDEX unread_threads ON threads (unread) WHERE unread",
         "CREATE INDEX unexamined_threads ON threads (unexamined) WHERE unexamined",
-    )
+    ),
+    ("ALTER TABLE listing ADD COLUMN rotated_until REAL NOT NULL DEFAULT 0",),
 ]
 
 
@@ -57,13 +61,19 @@ class Catalog:
     def refresh(self, *, full: bool = False) -> None:
         cursor = None if full else self._db.value("SELECT cursor FROM listing")
         changes = self._board.changes(cursor)
-        self._store(changes, reread_waiting=cursor is None)
+        self._store(changes)
         if (
             not changes.complete
             and changes.total is not None
             and changes.total != self._count_staged()
         ):
-            self._store(self._board.changes(None), reread_waiting=False)
+            self._store(self._board.changes(None))
+        if cursor is None:
+            self._db.execute("UPDATE listing SET complete_at = ?", (time.time(),))
+        if not self._board.reports_every_comment:
+            self._rotate()
+        elif full:
+            self._db.execute("UPDATE threads SET unread = 1 WHERE stage IN (?, ?)", WAITING)
         self._read_comments()
 
     def threads(self) -> Iterator[Thread]:
@@ -95,10 +105,24 @@ class Catalog:
                     self._put(card, unread=False)
         return reopened
 
+    def _rotate(self) -> None:
+        """Have the waiting tickets that were read longest ago read again, at a steady rate."""
+        now, cost = time.time(), 60 / ROTATION_READS_PER_MINUTE
+        with self._db.transaction():
+            # Each read uses up some of the time that has passed, of which a minute can be saved.
+            start = min(now, max(now - 60, self._db.value("SELECT rotated_until FROM listing")))
+            marked = self._db.execute(
+                """UPDATE threads SET unread = 1 WHERE uid IN (SELECT uid FROM threads
+                WHERE stage IN (?, ?) AND NOT unread ORDER BY read_at LIMIT ?)""",
+                (*WAITING, round((now - start) / cost)),
+            ).rowcount
+            if marked:
+                self._db.execute("UPDATE listing SET rotated_until = ?", (start + marked * cost,))
+
     def _count_staged(self) -> int:
         return int(self._db.value("SELECT count(stage) FROM threads"))
 
-    def _store(self, changes: Changes, *, reread_waiting: bool) -> None:
+    def _store(self, changes: Changes) -> None:
         with self._db.transaction():
             for card in changes.cards:
                 self._store_card(card)
@@ -106,9 +130,6 @@ class Catalog:
                 known = {uid for (uid,) in self._db.execute("SELECT uid FROM threads")}
                 gone = known - {card.uid for card in changes.cards}
                 self._db.executemany("DELETE FROM threads WHERE uid = ?", ((uid,) for uid in gone))
-            if reread_waiting:
-                self._db.execute("UPDATE threads SET unread = 1 WHERE stage IN (?, ?)", WAITING)
-                self._db.execute("UPDATE listing SET complete_at = ?", (time.time(),))
             self._db.execute(
                 "UPDATE listing SET cursor = ?1 WHERE cursor IS NOT ?1", (changes.cursor,)
             )

@@ -87,6 +87,13 @@ class Board(ABC):
         """Leave the ticket open and in exactly this stage. No call if it is there already."""
 
     @abstractmethod
+    def close(self, card: Card) -> Card:
+        """Put an open ticket in the platform's own closed state, as done."""
+
+    @abstractmethod
+    def rename(self, card: Card, title: str) -> Card: ...
+
+    @abstractmethod
     def create(self, title: str, body: str, mark: Mark) -> Card:
         """Add one backlog ticket, assigned to the signed-in user, that carries `mark`."""
 

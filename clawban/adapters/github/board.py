@@ -106,6 +106,13 @@ class GitHubBoard(RemoteBoard):
         }
         return repeatable(lambda: self._write(queries.MOVE, variables))
 
+    def close(self, card: Card) -> Card:
+        return repeatable(lambda: self._write(queries.CLOSE, {"id": card.handle}))
+
+    def rename(self, card: Card, title: str) -> Card:
+        _require_fit(title, LONGEST_TITLE, "title")
+        return repeatable(lambda: self._write(queries.RENAME, {"id": card.handle, "title": title}))
+
     def create(self, title: str, body: str, mark: Mark) -> Card:
         _require_fit(title, LONGEST_TITLE, "title")
         marked = _marked(body, mark, "body")

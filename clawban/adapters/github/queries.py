@@ -131,6 +131,12 @@ ADD_COMMENT = """mutation AddComment($id: ID!, $body: String!) {
 CREATE = f"""mutation Create($input: CreateIssueInput!) {{
   written: createIssue(input: $input) {{ issue {{ {_CARD} }} }}
 }}"""
+CLOSE = f"""mutation Close($id: ID!) {{
+  written: closeIssue(input: {{issueId: $id, stateReason: COMPLETED}}) {{ issue {{ {_CARD} }} }}
+}}"""
+RENAME = f"""mutation Rename($id: ID!, $title: String!) {{
+  written: updateIssue(input: {{id: $id, title: $title}}) {{ issue {{ {_CARD} }} }}
+}}"""
 # The steps run in this order, so the issue is never without a stage label.
 MOVE = f"""mutation Move($id: ID!, $add: ID!, $remove: [ID!]!, $reopen: Boolean!) {{
   addLabelsToLabelable(input: {{labelableId: $id, labelIds: [$add]}}) {{ clientMutationId }}

@@ -87,6 +87,12 @@ class LocalBoard(Board):
             return card
         return self._update(card, "stage = ?, closed = 0", stage.word)
 
+    def close(self, card: Card) -> Card:
+        return self._update(card, "stage = NULL, closed = 1")
+
+    def rename(self, card: Card, title: str) -> Card:
+        return self._update(card, "title = ?", title)
+
     def create(self, title: str, body: str, mark: Mark) -> Card:
         added = self._db.execute(
             """INSERT INTO tickets (title, body, stage, assignee, create_key, position)

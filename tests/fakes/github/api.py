@@ -64,6 +64,16 @@ class Root:
         issue.set_closed(False)
         return record("ReopenIssuePayload", issue=issue)
 
+    def close_issue(self, viewer, input):
+        issue = self._writable(viewer, input["issueId"])
+        issue.set_closed(True)
+        return record("CloseIssuePayload", issue=issue)
+
+    def update_issue(self, viewer, input):
+        issue = self._writable(viewer, input["id"])
+        issue.rename(_fitting(input["title"], 256))
+        return record("UpdateIssuePayload", issue=issue)
+
     def _relabel(self, viewer, input, change):
         issue = self._writable(viewer, input["labelableId"])
         for label in input["labelIds"]:
