@@ -114,7 +114,7 @@ class Catalog:
             marked = self._db.execute(
                 """UPDATE threads SET unread = 1 WHERE uid IN (SELECT uid FROM threads
                 WHERE stage IN (?, ?) AND NOT unread ORDER BY read_at LIMIT ?)""",
-                (*WAITING, round((now - start) / cost)),
+                (*WAITING, int(round((now - start) / cost, 2))),
             ).rowcount
             if marked:
                 self._db.execute("UPDATE listing SET rotated_until = ?", (start + marked * cost,))
