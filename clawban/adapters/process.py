@@ -3,13 +3,17 @@
 import os
 import shutil
 import subprocess
+import tempfile
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from clawban.core.errors import ClawbanError, Code, TransientError
 
 TIMEOUT_SECONDS = 60.0
+FAREWELL_SECONDS = 5.0
 
 # These make some CLIs colour their JSON even in a pipe.
 _COLOUR_VARIABLES = ("CLICOLOR_FORCE", "FORCE_COLOR", "GH_FORCE_TTY")
@@ -37,28 +41,101 @@ def find_program(variable: str, names: Sequence[str], install_hint: str) -> str:
 def run(command: Sequence[str], stdin: str = "", *, cwd: Path | None = None) -> Output:
     """Run to the end, without a shell. The CLI finds its own credentials."""
     program = Path(command[0]).name
-    environment = {k: v for k, v in os.environ.items() if k not in _COLOUR_VARIABLES}
     try:
         done = subprocess.run(
             command,
             input=stdin.encode(),
             capture_output=True,
             cwd=cwd,
-            env=environment | {"NO_COLOR": "1"},
+            env=_environment(),
             timeout=TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise TransientError(
-            Code.UNREACHABLE,
-            f"`{program}` gave no answer within {TIMEOUT_SECONDS:g} seconds.",
-            "Check the network, then try again.",
-        ) from None
+        raise _timed_out(program) from None
     except OSError as error:
-        raise ClawbanError(
-            Code.CLI_MISSING,
-            f"`{command[0]}` could not be started: {error.strerror}.",
-            f"Reinstall {program}.",
-        ) from error
+        raise _not_started(command[0], program, error) from error
     # Decoded here, because text mode would rewrite the line ends.
     stdout, stderr = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
     return Output(done.returncode, stdout, stderr)
+
+
+class Dialogue:
+    """A program that keeps running, answers each line with one line, and ends with its input."""
+
+    def __init__(self, command: Sequence[str], program: str) -> None:
+        self._program = program
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - A pipe could fill up unread.
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._stderr,
+                env=_environment(),
+            )
+        except OSError as error:
+            self._stderr.close()
+            raise _not_started(command[0], program, error) from error
+        self._stdin = cast(IO[bytes], self._process.stdin)
+        self._stdout = cast(IO[bytes], self._process.stdout)
+
+    def exchange(self, line: str = "") -> str:
+        """Send `line`, if any, and wait for the next line. After a failure, only `close` works."""
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()
+            self._process.kill()
+
+        timer = threading.Timer(TIMEOUT_SECONDS, give_up)
+        timer.start()
+        try:
+            with suppress(BrokenPipeError):
+                self._stdin.write(line.encode())
+                self._stdin.flush()
+            reply = self._stdout.readline()
+        finally:
+            timer.cancel()
+        if reply.endswith(b"\n"):
+            return reply.decode(errors="replace")
+        raise _timed_out(self._program) if overdue.is_set() else self._ended_early()
+
+    def close(self) -> None:
+        with suppress(BrokenPipeError):
+            self._stdin.close()
+        self._stdout.close()
+        try:
+            self._process.wait(FAREWELL_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._stderr.close()
+
+    def _ended_early(self) -> TransientError:
+        self._stderr.seek(0)
+        last_words = self._stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return TransientError(
+            Code.PLATFORM_ERROR,
+            f"`{self._program}` ended without an answer ({last_words or 'it gave no reason'}).",
+            f"Try again. If it keeps happening, reinstall {self._program}.",
+        )
+
+
+def _environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in _COLOUR_VARIABLES} | {"NO_COLOR": "1"}
+
+
+def _timed_out(program: str) -> TransientError:
+    return TransientError(
+        Code.UNREACHABLE,
+        f"`{program}` gave no answer within {TIMEOUT_SECONDS:g} seconds.",
+        "Check the network, then try again.",
+    )
+
+
+def _not_started(path: str, program: str, error: OSError) -> ClawbanError:
+    return ClawbanError(
+        Code.CLI_MISSING,
+        f"`{path}` could not be started: {error.strerror}.",
+        f"Reinstall {program}.",
+    )

@@ -1,0 +1,164 @@
+"""The board port on one Planka board's cards."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from clawban.adapters import Site
+from clawban.adapters.planka import extras, replies
+from clawban.adapters.planka.connection import Connection
+from clawban.adapters.planka.failures import ConflictError
+from clawban.adapters.planka.reader import Reader
+from clawban.adapters.planka.settings import Settings
+from clawban.adapters.planka.snapshot import MARK_LINE
+from clawban.adapters.remote import RemoteBoard
+from clawban.adapters.retry import at_most_once, repeatable
+from clawban.core.board import Board, Changes, Queue
+from clawban.core.errors import ClawbanError, Code, unless_gone
+from clawban.core.marks import Mark
+from clawban.core.selection import in_order
+from clawban.core.tickets import Card, Move, Stage, Thread, Ticket
+
+
+def open_board(site: Site) -> Board:
+    return PlankaBoard(site)
+
+
+class PlankaBoard(RemoteBoard):
+    staging_hint = "Drag a card into the backlog list to add it."
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        board_id = Settings.model_validate(site.settings).board_id
+        self._lists = site.stages
+        self._connection = Connection()
+        self._reader = Reader(self._connection, board_id, site.stages)
+        self.name = f"planka:{board_id}"
+
+    def ticket(self, name: str) -> Ticket:
+        snapshot, card_id = self._reader.locate(name, anywhere=True)
+        card, comments = self._reader.thread(snapshot, card_id)
+        attachments = extras.attachments(snapshot, card_id)
+        return Ticket(card, comments, attachments, extras.links(snapshot, card_id))
+
+    def thread(self, name: str) -> Thread:
+        return self._reader.thread(*self._reader.locate(name))
+
+    def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
+        snapshot = self._reader.snapshot()
+        for card in cards:
+            with unless_gone():
+                listed = card.uid in snapshot.records
+                yield self._reader.thread(snapshot, card.uid) if listed else self.thread(card.uid)
+
+    def moves(self, card: Card) -> Sequence[Move]:
+        stages = {list_id: stage for stage, list_id in self._lists.items()}
+        moves = [
+            Move(stages.get(entered.id), action.created_at)
+            for action in self._reader.actions(card)
+            if (entered := action.data.to_list or action.data.list)
+        ]
+        # A card that came from another board has no action to show for it.
+        arrival = Move(card.stage, datetime.fromisoformat(card.handle))
+        if not moves or (moves[-1].stage is not arrival.stage and moves[-1].at < arrival.at):
+            moves.append(arrival)
+        return moves
+
+    def changes(self, cursor: str | None) -> Changes:
+        """Planka cannot be asked what changed, so the cursor only tells a first call from later."""
+        cards = self._reader.snapshot().cards()
+        wanted = [card for card in cards if card.stage or cursor is not None]
+        return Changes(wanted, cursor="all", complete=True)
+
+    def queue(self) -> Queue:
+        snapshot = self._reader.snapshot()
+        cards = snapshot.cards()
+        positions = {record.id: record.position or 0 for record in snapshot.records.values()}
+        return Queue(
+            in_progress=[card for card in cards if card.stage is Stage.IN_PROGRESS],
+            backlog=in_order((card for card in cards if card.stage is Stage.BACKLOG), positions),
+        )
+
+    def count_unstaged(self) -> int:
+        return sum(not (card.stage or card.closed) for card in self._reader.snapshot().cards())
+
+    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+        path, marked = f"cards/{card.uid}/comments", MARK_LINE.attach(mark, text)
+        at_most_once(
+            lambda: self._connection.write("POST", path, replies.One[replies.Record], text=marked),
+            find=lambda: self.thread(card.uid).holds(mark) or None,
+        )
+
+    def move(self, card: Card, stage: Stage) -> Card:
+        return card if card.stage is stage else self._put_last(card, self._lists[stage])
+
+    def close(self, card: Card) -> Card:
+        closed_lists = self._reader.latest.list_ids("closed")
+        if not closed_lists:
+            raise ClawbanError(
+                Code.FORBIDDEN,
+                f"Card {card.id} cannot be closed, because the board has no closed list.",
+                'In Planka, set the type of a list such as "Done" to Closed.',
+            )
+        return self._put_last(card, closed_lists[0])
+
+    def rename(self, card: Card, title: str) -> Card:
+        return repeatable(lambda: self._write("PATCH", f"cards/{card.uid}", name=title))
+
+    def create(self, title: str, body: str, mark: Mark) -> Card:
+        snapshot, backlog = self._reader.latest, self._lists[Stage.BACKLOG]
+        card = at_most_once(
+            lambda: self._write(
+                "POST",
+                f"lists/{backlog}/cards",
+                type=snapshot.board.default_card_type,
+                name=title,
+                description=MARK_LINE.attach(mark, body),
+                position=snapshot.bottom_of(backlog),
+            ),
+            find=lambda: self.find_created(mark),
+        )
+        return self._assign(card)
+
+    def find_created(self, mark: Mark) -> Card | None:
+        return self._reader.find_marked(mark)
+
+    def finish_creating(self, card: Card) -> Card:
+        """Assign the card, unless that was done once and a person has since undone it."""
+        if card.closed or card.assignees:
+            return card
+        if any(action.type == "addMemberToCard" for action in self._reader.actions(card)):
+            return card
+        return self._assign(card)
+
+    def disconnect(self) -> None:
+        self._connection.close()
+
+    def _assign(self, card: Card) -> Card:
+        snapshot = self._reader.latest
+        path, shape = f"cards/{card.uid}/card-memberships", replies.One[replies.CardMembership]
+        me = snapshot.me.user_id
+        try:
+            with suppress(ConflictError):
+                repeatable(lambda: self._connection.write("POST", path, shape, userId=me))
+        except ClawbanError as error:
+            raise type(error)(
+                error.code,
+                f"Card {card.id} was created, but not assigned. {error.message}",
+                "If you gave --key, run the same command again. If not, assign the card in "
+                "Planka, and do not create it again.",
+            ) from error
+        snapshot.note_assignment(card.uid, me)
+        return snapshot.card(card.uid)
+
+    def _put_last(self, card: Card, list_id: str) -> Card:
+        place = {"listId": list_id, "position": self._reader.latest.bottom_of(list_id)}
+        return repeatable(lambda: self._write("PATCH", f"cards/{card.uid}", **place))
+
+    def _write(self, method: str, path: str, **body: object) -> Card:
+        snapshot = self._reader.latest
+        record = self._connection.write(method, path, replies.One[replies.Card], **body).item
+        if record.list_id not in snapshot.lists:
+            return self.thread(record.id).card
+        snapshot.records[record.id] = record
+        return snapshot.card(record.id)

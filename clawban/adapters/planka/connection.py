@@ -1,0 +1,88 @@
+"""Planka's REST API, through one run of the wrapper that signs in at the first call."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from clawban.adapters.planka import failures, replies
+from clawban.adapters.planka.launcher import find_interpreter
+from clawban.adapters.process import Dialogue
+from clawban.adapters.remote import Model, parse_reply
+from clawban.adapters.retry import repeatable
+
+WRAPPER = Path(__file__).with_name("wrapper.py")
+PAGE_SIZE = 50
+"""Fixed by the server, which tells in no other way that a page is the last."""
+
+
+class Connection:
+    def __init__(self) -> None:
+        self._signed_in: tuple[Dialogue, replies.Identity] | None = None
+
+    def whoami(self) -> replies.Identity:
+        return repeatable(self._sign_in)[1]
+
+    def get(self, path: str, shape: type[Model], **params: str) -> Model:
+        return repeatable(lambda: self._call("GET", path, shape, params, None))
+
+    def pages(self, path: str, shape: type[replies.AnyPage]) -> Iterator[replies.AnyPage]:
+        """Newest first."""
+        page = self.get(path, shape)
+        yield page
+        while len(page.items) >= PAGE_SIZE:
+            page = self.get(path, shape, beforeId=page.items[-1].id)
+            yield page
+
+    def write(self, method: str, path: str, shape: type[Model], **body: object) -> Model:
+        """One try, since only the caller knows whether a second is safe."""
+        return self._call(method, path, shape, {}, body)
+
+    def close(self) -> None:
+        if self._signed_in:
+            (wrapper, _), self._signed_in = self._signed_in, None
+            wrapper.close()
+
+    def _sign_in(self) -> tuple[Dialogue, replies.Identity]:
+        if not self._signed_in:
+            # Isolated, so that no `scripts` package of the project shadows the CLI's.
+            wrapper = Dialogue([find_interpreter(), "-I", str(WRAPPER)], "planka-cli")
+            try:
+                identity = parse_reply(replies.Identity, _message(wrapper.exchange()), "Planka")
+            except BaseException:
+                wrapper.close()
+                raise
+            self._signed_in = wrapper, identity
+        return self._signed_in
+
+    def _call(
+        self, method: str, path: str, shape: type[Model], params: Mapping[str, str], body: object
+    ) -> Model:
+        wrapper, _ = self._sign_in()
+        request = {"method": method, "path": f"/api/{path}", "params": params, "body": body}
+        try:
+            message = _message(wrapper.exchange(f"{json.dumps(request)}\n"))
+        except BaseException:
+            self.close()  # A late reply must not be taken for that of the next request.
+            raise
+        response = parse_reply(replies.Response, message, "Planka")
+        if response.status == 401:
+            self.close()
+        if response.status != 200:
+            raise failures.of_response(response.status, _json(response.text), response.retry_after)
+        return parse_reply(shape, _json(response.text), "Planka")
+
+
+def _message(line: str) -> object:
+    message = _json(line)
+    if isinstance(message, dict) and "failure" in message:
+        raise failures.of_wrapper(parse_reply(replies.Failure, message, "Planka"))
+    return message
+
+
+def _json(text: str) -> Any:
+    """None for what is no JSON, such as a proxy's error page."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None

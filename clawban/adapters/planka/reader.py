@@ -1,0 +1,103 @@
+"""The reads. One call gives the whole board, so each of them starts from a new snapshot."""
+
+from collections.abc import Mapping
+
+from clawban.adapters.planka import replies
+from clawban.adapters.planka.connection import Connection
+from clawban.adapters.planka.failures import EDITOR_HINT
+from clawban.adapters.planka.names import parse_name
+from clawban.adapters.planka.snapshot import MARK_LINE, Snapshot
+from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
+from clawban.core.marks import Mark
+from clawban.core.tickets import Card, Stage, Thread
+
+
+class Reader:
+    def __init__(self, connection: Connection, board_id: str, stages: Mapping[Stage, str]) -> None:
+        self._connection = connection
+        self._board_id = board_id
+        self._stages = stages
+        self._latest: Snapshot | None = None
+
+    @property
+    def latest(self) -> Snapshot:
+        """Good enough for a write, which always follows a read."""
+        return self._latest or self.snapshot()
+
+    def snapshot(self) -> Snapshot:
+        snapshot = self._read_board(self._board_id, self._stages)
+        for stage, list_id in self._stages.items():
+            if list_id not in snapshot.list_ids("active"):
+                raise ClawbanError(
+                    Code.INVALID_CONFIG,
+                    f"The {stage.word} list ({list_id}) is gone, or is no longer an active list.",
+                    "Restore it in Planka, or run `clawban setup --force`.",
+                )
+        self._latest = snapshot
+        return snapshot
+
+    def locate(self, name: str, *, anywhere: bool = False) -> tuple[Snapshot, str]:
+        """A card's id, and a new snapshot that holds it. `anywhere` follows a URL off the board."""
+        wanted = parse_name(name, "cards")
+        if not wanted:
+            raise no_such_ticket(name, "is neither the id nor the URL of a card")
+        snapshot = self.snapshot()
+        if wanted.id in snapshot.records:
+            return snapshot, wanted.id
+        reply = self._read_card(wanted.id)
+        if reply and reply.item.board_id != self._board_id and anywhere and wanted.is_url:
+            snapshot = self._read_board(reply.item.board_id, {})
+        if not reply or reply.item.list_id not in snapshot.lists:
+            raise no_such_ticket(name)
+        if reply.item.list_id in snapshot.list_ids("trash"):
+            raise no_such_ticket(name, "is in the trash")
+        if wanted.id not in snapshot.records:
+            snapshot.add(reply)
+        return snapshot, wanted.id
+
+    def thread(self, snapshot: Snapshot, card_id: str) -> Thread:
+        card = snapshot.card(card_id)
+        if not card.comment_count:
+            return Thread(card, ())
+        pages = self._connection.pages(f"cards/{card_id}/comments", replies.Comments)
+        return Thread(card, snapshot.comments(pages))
+
+    def actions(self, card: Card) -> list[replies.Action]:
+        """Oldest first."""
+        pages = self._connection.pages(f"cards/{card.uid}/actions", replies.Page[replies.Action])
+        return [action for page in pages for action in page.items][::-1]
+
+    def find_marked(self, mark: Mark) -> Card | None:
+        """Duplicating a card copies its mark, so the oldest is the one."""
+
+        def oldest(records: list[replies.Card]) -> str | None:
+            marked = (r.id for r in records if MARK_LINE.detach(r.description or "")[0] == mark)
+            return min(marked, key=int, default=None)
+
+        snapshot = self.snapshot()
+        if card_id := oldest(list(snapshot.records.values())):
+            return snapshot.card(card_id)
+        for list_id in snapshot.list_ids("archive", "trash"):
+            # This search scans the table of cards itself, so it cannot trail behind a write.
+            path, shape = f"lists/{list_id}/cards", replies.Page[replies.Card]
+            card_id = oldest(self._connection.get(path, shape, search=mark.key).items)
+            if card_id and (reply := self._read_card(card_id)):
+                snapshot.add(reply)
+                return snapshot.card(card_id)
+        return None
+
+    def _read_card(self, card_id: str) -> replies.WholeCard | None:
+        with unless_gone():
+            return self._connection.get(f"cards/{card_id}", replies.WholeCard)
+        return None
+
+    def _read_board(self, board_id: str, stages: Mapping[Stage, str]) -> Snapshot:
+        with unless_gone():
+            reply = self._connection.get(f"boards/{board_id}", replies.WholeBoard)
+            return Snapshot(reply, self._connection.whoami(), stages)
+        # Not `not_found`, which would pass every ticket off as deleted.
+        raise ClawbanError(
+            Code.FORBIDDEN,
+            f"Board {board_id} does not exist, or you may not see it.",
+            f"Check the id in the board's URL. {EDITOR_HINT}",
+        )
