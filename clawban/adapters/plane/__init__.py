@@ -1,0 +1,1 @@
+"""A board made of one Plane project, reached through `plane request`."""

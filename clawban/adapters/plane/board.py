@@ -1,0 +1,222 @@
+"""The board port on one project's work items."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from clawban.adapters import Site
+from clawban.adapters.attachments import find_uploads
+from clawban.adapters.plane import api, cli, replies
+from clawban.adapters.plane.addresses import assets_url
+from clawban.adapters.plane.items import Items
+from clawban.adapters.plane.people import People
+from clawban.adapters.plane.replies import Page
+from clawban.adapters.plane.settings import Settings
+from clawban.adapters.plane.translation import Translator, external_pair
+from clawban.adapters.remote import RemoteBoard, parse_reply
+from clawban.adapters.retry import at_most_once, repeatable
+from clawban.core.board import Board, Changes, Queue
+from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
+from clawban.core.marks import Mark
+from clawban.core.selection import in_order
+from clawban.core.tickets import Card, Move, Stage, Thread, Ticket
+
+LONGEST_TITLE = 255
+
+
+def open_board(site: Site) -> Board:
+    return PlaneBoard(site)
+
+
+class PlaneBoard(RemoteBoard):
+    reports_every_comment = False
+    staging_hint = "Give a work item the state that `--map-backlog` named to add it."
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._settings = Settings.model_validate(site.settings)
+        self._state_ids = site.stages
+        self._items = Items(self._settings)
+        self._people = People(self._items.project_path)
+        self._translate = Translator(self._settings, site.stages, self._people)
+        self.name = f"plane:{self._settings.project}"
+
+    def ticket(self, name: str) -> Ticket:
+        item = self._items.find(name)
+        card, comments = self._thread(self._translate.card(item))
+        images = find_uploads(
+            [card.body, *(comment.body for comment in comments)],
+            re.compile(re.escape(assets_url(self._settings, item.project.id))),
+        )
+        attachments = {file.url: file for file in (*images, *self._items.attachments(item))}
+        return Ticket(card, comments, tuple(attachments.values()), tuple(self._items.links(item)))
+
+    def thread(self, name: str) -> Thread:
+        item = self._items.find(name)
+        if item.project.id != self._settings.project:
+            raise no_such_ticket(name, "is in another project")
+        return self._thread(self._translate.card(item))
+
+    def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
+        """Plane answers for an item that is gone as for any other, so `changes` must notice it."""
+        return map(self._thread, cards)
+
+    def moves(self, card: Card) -> Sequence[Move]:
+        path, query = f"{self._path(card)}activities/", {"order_by": "created_at"}
+        return self._translate.moves(api.get_all(Page[replies.Activity], path, query), card)
+
+    def changes(self, cursor: str | None) -> Changes:
+        if cursor is None:
+            # So that a watcher, which lives for days, learns of new members and states.
+            self._people.forget_members()
+            vars(self).pop("_states", None)
+        listing = self._items.since(cursor) if cursor else self._items.everything()
+        cards = [self._translate.card(item) for item in listing.items]
+        return Changes(cards, listing.cursor, complete=len(cards) == listing.total)
+
+    def queue(self) -> Queue:
+        items = self._items.everything().items
+
+        def cards(stage: Stage) -> list[Card]:
+            staged = (item for item in items if self._translate.stage(item.state) is stage)
+            return [self._translate.card(item) for item in staged]
+
+        manual = items if self._settings.order == "manual" else []
+        positions = {item.id: item.sort_order for item in manual if item.sort_order is not None}
+        return Queue(cards(Stage.IN_PROGRESS), in_order(cards(Stage.BACKLOG), positions))
+
+    def count_unstaged(self) -> int:
+        states = (item.state for item in self._items.everything().items)
+        return sum(
+            not (state and (state.closed or self._translate.stage(state))) for state in states
+        )
+
+    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+        comment = {"comment_html": self._html(text), **external_pair(card.uid, mark)}
+
+        def find() -> bool | None:
+            return self._thread(card).holds(mark) or None
+
+        try:
+            path = f"{self._path(card)}comments/"
+            at_most_once(lambda: cli.request("POST", path, body=comment), find=find)
+        except cli.DuplicateError:
+            if not find():
+                raise
+
+    def move(self, card: Card, stage: Stage) -> Card:
+        return card if card.stage is stage else self._put_in(card, self._state_of(stage))
+
+    def close(self, card: Card) -> Card:
+        for state in self._states:
+            if state.group == "completed":
+                return self._put_in(card, state)
+        raise ClawbanError(
+            Code.PLATFORM_ERROR,
+            f"{card.id} cannot be closed: its project has no state in the group Completed.",
+            "Add one in the project's settings in Plane.",
+        )
+
+    def rename(self, card: Card, title: str) -> Card:
+        written = self._patch(card, {"name": _fitting(title)})
+        return replace(card, title=written.name, updated_at=written.updated_at)
+
+    def create(self, title: str, body: str, mark: Mark) -> Card:
+        fields: dict[str, object] = {"name": _fitting(title)}
+        # All is read beforehand: a failure after the write would invite a second ticket.
+        backlog, viewer = self._state_of(Stage.BACKLOG), self._people.viewer
+        fields |= {"state": backlog.id, "assignees": [viewer.id]}
+        fields |= external_pair(self._settings.project, mark)
+        if html := self._html(body):  # Plane refuses an empty description.
+            fields["description_html"] = html
+
+        def send() -> Card:
+            reply = cli.request("POST", self._items.list_path, body=fields)
+            written = parse_reply(replies.WrittenItem, reply, "Plane")
+            expanded = {
+                "project": backlog.project,
+                "state": backlog if written.state == backlog.id else None,
+                "assignees": [viewer] if viewer.id in written.assignees else [],
+                "parent": None,
+                "labels": [],
+            }
+            return self._translate.card(replies.Item.model_validate(dict(written) | expanded))
+
+        try:
+            card = at_most_once(send, find=lambda: self.find_created(mark))
+        except cli.DuplicateError:
+            if existing := self.find_created(mark):
+                return existing
+            raise
+        if card.stage is not Stage.BACKLOG or not card.mine:
+            raise ClawbanError(
+                Code.FORBIDDEN,
+                f"{card.id} was created, but Plane dropped its state or its assignee.",
+                f"Make {viewer.display_name} a Member of the project, and correct {card.id} "
+                "there. Do not create it again.",
+            )
+        return card
+
+    def find_created(self, mark: Mark) -> Card | None:
+        query = api.ITEM_QUERY | external_pair(self._settings.project, mark)
+        with unless_gone():
+            return self._translate.card(api.get(replies.Item, self._items.list_path, query))
+        return None
+
+    @cached_property
+    def _states(self) -> list[replies.ListedState]:
+        return api.states(self._items.project_path)
+
+    def _state_of(self, stage: Stage) -> replies.ListedState:
+        for state in self._states:
+            if state.id == self._state_ids[stage] and not state.closed:
+                return state
+        raise ClawbanError(
+            Code.INVALID_CONFIG,
+            f"The state that stands for {stage.word} is gone from Plane, or counts as closed.",
+            "Map the stages anew with `clawban setup --force`.",
+        )
+
+    def _path(self, card: Card) -> str:
+        return self._items.path(card.handle, card.uid)
+
+    def _thread(self, card: Card) -> Thread:
+        path = f"{self._path(card)}comments/"
+        newest_first = api.get_all(Page[replies.Comment], path, {"expand": "actor"})
+        return Thread(card, tuple(self._translate.comment(c, card) for c in reversed(newest_first)))
+
+    def _put_in(self, card: Card, state: replies.State) -> Card:
+        written = self._patch(card, {"state": state.id})
+        if written.state != state.id:
+            raise ClawbanError(
+                Code.PLATFORM_ERROR,
+                f"Plane accepted the move of {card.id} to {state.name}, but did not make it.",
+                "Move it in Plane, which may tell why.",
+            )
+        return replace(
+            card,
+            stage=self._translate.stage(state),
+            state=state.name,
+            closed=state.closed,
+            updated_at=written.updated_at,
+        )
+
+    def _patch(self, card: Card, fields: Mapping[str, object]) -> replies.WrittenItem:
+        reply = repeatable(lambda: cli.request("PATCH", self._path(card), body=fields))
+        return parse_reply(replies.WrittenItem, reply, "Plane")
+
+    def _html(self, markdown: str) -> str:
+        from clawban.adapters.plane.to_html import to_html  # Only writes need it.
+
+        return to_html(markdown, self._people.id_of)
+
+
+def _fitting(title: str) -> str:
+    if len(title) > LONGEST_TITLE:
+        raise ClawbanError(
+            Code.USAGE,
+            f"The title has {len(title):,} characters, and Plane has room for {LONGEST_TITLE}.",
+            "Shorten the title. Nothing was sent.",
+        )
+    return title

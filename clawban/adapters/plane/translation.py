@@ -1,0 +1,88 @@
+"""Plane's records as the core's tickets, and marks as Plane's external ids."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from clawban.adapters.plane import replies
+from clawban.adapters.plane.addresses import assets_url, item_url
+from clawban.adapters.plane.people import People
+from clawban.adapters.plane.settings import UUID, Settings
+from clawban.core.marks import Mark
+from clawban.core.tickets import Card, Comment, Move, Stage
+
+_SOURCE = "clawban"
+_BOT_EMAIL = re.compile(rf"bot_user_{UUID}@plane\.so")
+
+
+def external_pair(owner: str, mark: Mark) -> dict[str, str]:
+    """Plane wants the pair unique in a whole project, so it names the item or project it is for."""
+    return {"external_source": _SOURCE, "external_id": f"{owner}/{mark.encode()}"}
+
+
+def shown_id(item: replies.Item) -> str:
+    return f"{item.project.identifier}-{item.sequence_id}"
+
+
+class Translator:
+    def __init__(self, settings: Settings, stages: Mapping[Stage, str], people: People) -> None:
+        self._settings = settings
+        self._stages = {state: stage for stage, state in stages.items()}
+        self._people = people
+
+    def stage(self, state: replies.State | None) -> Stage | None:
+        return self._stages.get(state.id) if state and not state.closed else None
+
+    def card(self, item: replies.Item) -> Card:
+        return Card(
+            id=shown_id(item),
+            uid=item.id,
+            title=item.name,
+            body=self._markdown(item.description_html or "", item.project.id),
+            stage=self.stage(item.state),
+            state=item.state.name if item.state else "",
+            closed=bool(item.state and item.state.closed),
+            url=item_url(self._settings, shown_id(item)),
+            updated_at=item.updated_at,
+            assignees=tuple(sorted(user.display_name for user in item.assignees)),
+            mine=any(user.id == self._people.viewer.id for user in item.assignees),
+            labels=tuple(sorted(label.name for label in item.labels)),
+            due=item.target_date,
+            handle=item.project.id,
+        )
+
+    def comment(self, comment: replies.Comment, card: Card) -> Comment:
+        actor = comment.actor
+        is_ours = comment.external_source == _SOURCE
+        owner, _, mark = (comment.external_id or "").partition("/")
+        # The API has no flag for bots. Integrations name themselves as the source.
+        is_integration = bool(comment.external_source) and not is_ours
+        return Comment(
+            id=comment.id,
+            author=actor.display_name if actor else None,
+            body=self._markdown(comment.comment_html, card.handle),
+            created_at=comment.created_at,
+            member=bool(actor and self._people.is_member(actor.id)),
+            bot=is_integration or bool(actor and _BOT_EMAIL.fullmatch(actor.email or "")),
+            internal=comment.access == "INTERNAL",
+            claimed_mark=Mark.decode(mark) if is_ours and owner == card.uid else None,
+            reply_to=comment.parent,
+        )
+
+    def moves(self, activities: Sequence[replies.Activity], card: Card) -> list[Move]:
+        """`activities` run oldest first, and begin with the item's creation."""
+        changes = [activity for activity in activities if activity.field == "state"]
+        first = self._stages.get(changes[0].old_identifier or "") if changes else card.stage
+        moves = [Move(first, activity.created_at) for activity in activities[:1]]
+        for change in changes:
+            stage = self._stages.get(change.new_identifier or "")
+            if stage is None or stage is not moves[-1].stage:
+                moves.append(Move(stage, change.created_at))
+        # A background worker writes the activities, so the latest move may be missing.
+        if not moves or moves[-1].stage is not card.stage:
+            moves.append(Move(card.stage, card.updated_at))
+        return moves
+
+    def _markdown(self, html: str, project: str) -> str:
+        from clawban.adapters.plane.to_markdown import to_markdown  # Slow to import.
+
+        return to_markdown(html, self._people.name_of, assets_url(self._settings, project))
