@@ -1,0 +1,1 @@
+"""Linear through its GraphQL API: workflow states are the stages, and a view gives the order."""

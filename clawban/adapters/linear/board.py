@@ -1,0 +1,166 @@
+"""The board port on the issues of one team or project."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from clawban.adapters import Site
+from clawban.adapters.linear import queries, replies
+from clawban.adapters.linear.client import Client
+from clawban.adapters.linear.failures import IdTakenError
+from clawban.adapters.linear.marks import marked_id
+from clawban.adapters.linear.names import parse_name
+from clawban.adapters.linear.order import read_queue
+from clawban.adapters.linear.polling import read_changes
+from clawban.adapters.linear.replies import Discussion, LinkedDiscussion, Page
+from clawban.adapters.linear.scope import Scope
+from clawban.adapters.linear.settings import Settings
+from clawban.adapters.linear.translation import Handle, Translator
+from clawban.adapters.remote import RemoteBoard
+from clawban.core.board import Board, Changes, Queue
+from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
+from clawban.core.marks import Mark
+from clawban.core.tickets import Card, Move, Stage, Thread, Ticket
+
+AnyIssue = TypeVar("AnyIssue", bound=replies.Issue)
+
+
+def open_board(site: Site) -> Board:
+    return LinearBoard(site)
+
+
+class LinearBoard(RemoteBoard):
+    staging_hint = "Move an issue to the state that is mapped to the backlog to add it."
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._settings = Settings.model_validate(site.settings)
+        self._client = Client()
+        self._scope = Scope(self._settings, site.stages)
+        self._translator = Translator(self._client, self._scope)
+        self.name = f"linear:{self._scope.id}"
+
+    def ticket(self, name: str) -> Ticket:
+        issue = self._issue(name, queries.TICKET, queries.TICKET_BY_NUMBER, LinkedDiscussion)
+        return self._translator.ticket(issue)
+
+    def thread(self, name: str) -> Thread:
+        issue = self._issue(name, queries.THREAD, queries.THREAD_BY_NUMBER, Discussion)
+        if not self._scope.holds(issue):
+            raise no_such_ticket(name, f"is not in the configured {self._scope.kind}")
+        return self._translator.thread(issue)
+
+    def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
+        for start in range(0, len(cards), queries.THREADS_PER_CALL):
+            ids = [card.uid for card in cards[start : start + queries.THREADS_PER_CALL]]
+            variables = {"filter": {"id": {"in": ids}}}
+            issues = self._client.listing(queries.THREADS, Page[Discussion], variables)
+            yield from map(self._translator.thread, filter(self._scope.holds, issues))
+
+    def moves(self, card: Card) -> Sequence[Move]:
+        page = self._client.find(queries.HISTORY, replies.History, {"id": card.uid}).state_history
+        return self._translator.moves(self._client.all_of(card.uid, "stateHistory", page))
+
+    def changes(self, cursor: str | None) -> Changes:
+        return read_changes(self._client, self._scope, cursor)
+
+    def queue(self) -> Queue:
+        return read_queue(self._client, self._scope, self._settings.view_id)
+
+    def count_unstaged(self) -> int:
+        variables = {"filter": self._scope.open_without_stage()}
+        return len(list(self._client.listing(queries.IDS, Page[replies.Entity], variables)))
+
+    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+        comment = {"id": marked_id(mark, card.uid), "issueId": card.uid, "body": text}
+        try:
+            self._client.write(queries.ADD_COMMENT, replies.Success, comment)
+        except IdTakenError as error:
+            if not self.thread(card.uid).holds(mark):
+                raise ClawbanError(
+                    Code.PLATFORM_ERROR,
+                    f"Linear has taken this comment before, but {card.id} does not show it.",
+                    "If it was deleted, reword it or give another --key. If not, try again.",
+                ) from error
+
+    def move(self, card: Card, stage: Stage) -> Card:
+        if card.stage is stage:
+            return card
+        handle = Handle.of(card)
+        state = self._scope.state_id(handle.team_id, stage)
+        return self._update(card, unarchive=handle.archived, stateId=state)
+
+    def close(self, card: Card) -> Card:
+        team = self._client.find(queries.TEAM, replies.Team, {"id": Handle.of(card).team_id})
+        done = [state for state in team.states.nodes if state.type == "completed"]
+        if not done:
+            raise ClawbanError(
+                Code.PLATFORM_ERROR,
+                f"{card.id} cannot be closed: the team {team.key} has no completed state.",
+                "Add one in the team's settings, under its issue statuses.",
+            )
+        return self._update(card, stateId=min(done, key=lambda state: state.position).id)
+
+    def rename(self, card: Card, title: str) -> Card:
+        return self._update(card, title=title)
+
+    def create(self, title: str, body: str, mark: Mark) -> Card:
+        issue = {
+            "id": marked_id(mark, self.name),
+            "title": title,
+            "description": body,
+            "teamId": self._settings.team_id,
+            "projectId": self._settings.project_id,
+            "stateId": self._scope.state_id(self._settings.team_id, Stage.BACKLOG),
+            "assigneeId": self._viewer_id,
+            # Last in the manual order, with no need to read it: the time outgrows every position.
+            "sortOrder": time.time(),
+            "preserveSortOrderOnCreate": True,
+        }
+        try:
+            written = self._client.write(queries.CREATE, replies.Written, issue)
+        except IdTakenError:
+            if (card := self.find_created(mark)) is None:
+                raise
+        else:
+            card = self._translator.card(written.issue)
+        if card.stage is not Stage.BACKLOG or not card.mine:
+            raise ClawbanError(
+                Code.PLATFORM_ERROR,
+                f"{card.id} was created, but Linear did not keep its state or its assignee.",
+                f"Put that right at {card.url}. Do not create it again.",
+            )
+        return card
+
+    def find_created(self, mark: Mark) -> Card | None:
+        variables = {"filter": {"id": {"eq": marked_id(mark, self.name)}}}
+        issues = self._client.listing(queries.CREATED, Page[replies.Issue], variables)
+        return next(map(self._translator.card, issues), None)
+
+    @cached_property
+    def _viewer_id(self) -> str:
+        return self._client.viewer_id()
+
+    def _issue(self, name: str, by_id: str, by_number: str, shape: type[AnyIssue]) -> AnyIssue:
+        wanted = parse_name(name)
+        found: list[AnyIssue] = []
+        if wanted.number:
+            variables = {"filter": {**self._scope.filter, "number": {"eq": int(wanted.number)}}}
+            page = Page[shape]  # type: ignore[valid-type]
+            found = list(self._client.listing(by_number, page, variables))
+        else:
+            with unless_gone():
+                found = [self._client.find(by_id, shape, {"id": wanted.id})]
+        found = [each for each in found if wanted.fits_workspace_of(each.url) and not each.trashed]
+        if len(found) > 1:
+            raise no_such_ticket(name, f"could be {' or '.join(i.identifier for i in found)}")
+        if not found:
+            raise no_such_ticket(name, "is not an issue that the signed-in user can see on Linear")
+        return found[0]
+
+    def _update(self, card: Card, *, unarchive: bool = False, **values: str) -> Card:
+        written = self._client.write(
+            queries.UPDATE, replies.Written, values, id=card.uid, unarchive=unarchive
+        )
+        return self._translator.card(written.issue)

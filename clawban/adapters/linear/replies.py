@@ -1,0 +1,175 @@
+"""The shapes of Linear's replies."""
+
+from datetime import date
+from typing import Generic, Literal, TypeVar
+from uuid import UUID
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+T = TypeVar("T")
+
+CLOSED_TYPES = ("completed", "canceled", "duplicate")
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+class Found(Reply, Generic[T]):
+    found: T
+
+
+class Nodes(Reply, Generic[T]):
+    nodes: list[T]
+
+
+class PageInfo(Reply):
+    has_next_page: bool
+    end_cursor: str | None
+
+
+class Page(Reply, Generic[T]):
+    nodes: list[T]
+    page_info: PageInfo
+
+
+class Entity(Reply):
+    id: str
+
+
+class Named(Reply):
+    name: str
+
+
+class Stamp(Reply):
+    updated_at: AwareDatetime
+
+
+class State(Entity, Named):
+    type: str
+
+    @property
+    def closed(self) -> bool:
+        return self.type in CLOSED_TYPES
+
+
+class TeamState(State):
+    position: float
+
+
+class Team(Entity):
+    key: str
+    states: Nodes[TeamState]
+
+
+class Project(Entity):
+    teams: Nodes[Team]
+
+
+class ViewPreferences(Reply):
+    view_ordering: str | None
+
+
+class View(Entity, Named):
+    model_config = ConfigDict(protected_namespaces=())
+
+    model_name: str
+    shared: bool
+    view_preferences_values: ViewPreferences | None
+
+
+class Assignee(Reply):
+    display_name: str
+    is_me: bool
+
+
+class Author(Assignee):
+    app: bool
+    active: bool
+
+
+class Bot(Reply):
+    type: str
+    name: str | None
+
+
+class Comment(Reply):
+    id: UUID
+    body: str
+    created_at: AwareDatetime
+    parent_id: str | None
+    user: Author | None
+    bot_actor: Bot | None
+    external_user: Named | None
+
+
+class Ref(Reply):
+    identifier: str
+    title: str
+    state: State
+
+
+class Issue(Ref, Entity, Stamp):
+    description: str | None
+    url: str
+    archived_at: AwareDatetime | None
+    trashed: bool | None
+    due_date: date | None
+    sort_order: float
+    team: Entity
+    project: Entity | None
+    assignee: Assignee | None
+    labels: Page[Named]
+    last_comment: Nodes[Stamp]
+
+
+class Discussion(Issue):
+    comments: Page[Comment]
+
+
+class Attachment(Reply):
+    title: str
+    url: str
+
+
+class Relation(Reply):
+    type: str
+    other: Ref
+
+
+class LinkedDiscussion(Discussion):
+    parent: Ref | None
+    children: Page[Ref]
+    attachments: Page[Attachment]
+    relations: Page[Relation]
+    inverse_relations: Page[Relation]
+
+
+class Span(Reply):
+    state_id: str
+    started_at: AwareDatetime
+
+
+class History(Reply):
+    state_history: Page[Span]
+
+
+class Changes(Reply):
+    changed: Page[Issue]
+    anywhere: Page[Issue]
+    last_comment: Nodes[Stamp]
+
+
+class Queue(Reply):
+    started: Page[Issue]
+    backlog: Page[Issue]
+    view: Found[Page[Issue]] | None = None
+
+
+class Success(Reply):
+    success: Literal[True]
+
+
+class Written(Success):
+    issue: Issue

@@ -1,0 +1,98 @@
+"""Checks the flags of `clawban setup` against Linear, without writing to it."""
+
+from collections.abc import Mapping, Sequence
+
+from clawban.adapters import SetupRequest, SetupResult
+from clawban.adapters.linear import queries
+from clawban.adapters.linear.client import Client, Shape
+from clawban.adapters.linear.replies import Project, Team, View
+from clawban.adapters.linear.settings import Settings
+from clawban.adapters.names import resolve_stages
+from clawban.core.errors import ClawbanError, Code, unless_gone
+from clawban.core.tickets import Stage
+
+_TEAM, _PROJECT, _VIEW = "--linear-team-id", "--linear-project-id", "--linear-view-id"
+_BY_UPDATE = "most recently updated first"
+
+
+def set_up(request: SetupRequest) -> SetupResult:
+    _check_flags(request)
+    flags = request.flags
+    client = Client()
+    client.viewer_id()
+    project_id = None
+    if _TEAM in flags:
+        teams = [_look_up(client, queries.TEAM, Team, "team", flags[_TEAM])]
+    else:
+        project = _look_up(client, queries.PROJECT, Project, "project", flags[_PROJECT])
+        project_id, teams = project.id, project.teams.nodes
+    home, *others = _home_first(teams, request.stages[Stage.BACKLOG])
+    stages = _states(home, teams, request.stages)
+    view_id, order = None, _BY_UPDATE
+    if _VIEW in flags:
+        view_id, order = _order(_look_up(client, queries.VIEW, View, "view", flags[_VIEW]))
+    settings = Settings(
+        team_id=home.id,
+        project_id=project_id,
+        other_teams={team.id: _states(team, teams, request.stages) for team in others},
+        view_id=view_id,
+    )
+    return SetupResult(settings.model_dump(mode="json"), stages, order)
+
+
+def _check_flags(request: SetupRequest) -> None:
+    if (_TEAM in request.flags) == (_PROJECT in request.flags):
+        raise ClawbanError(
+            Code.USAGE,
+            "The board needs exactly one scope.",
+            f"Give either {_TEAM} ID or {_PROJECT} ID.",
+        )
+    if (_VIEW in request.flags) == request.order_by_update:
+        raise ClawbanError(
+            Code.USAGE,
+            "The backlog needs exactly one order.",
+            f"Give either {_VIEW} ID or --order updated.",
+        )
+
+
+def _look_up(client: Client, document: str, shape: type[Shape], what: str, id_: str) -> Shape:
+    with unless_gone():
+        return client.find(document, shape, {"id": id_})
+    raise ClawbanError(
+        Code.USAGE,
+        f'Linear has no {what} "{id_}" that the signed-in user can see.',
+        f'Open the {what} in Linear, and choose "Copy model UUID" in the command menu.',
+    )
+
+
+def _home_first(teams: Sequence[Team], backlog: str) -> list[Team]:
+    """New issues go to the team whose backlog state was given by id, or else to the first."""
+    if not teams:
+        raise ClawbanError(
+            Code.FORBIDDEN, "The signed-in user sees no team of the project.", "Join one of them."
+        )
+    return sorted(teams, key=lambda team: (backlog not in _names(team), team.key))
+
+
+def _names(team: Team) -> dict[str, str]:
+    return {state.id: state.name for state in team.states.nodes if not state.closed}
+
+
+def _states(team: Team, teams: Sequence[Team], wanted: Mapping[Stage, str]) -> dict[Stage, str]:
+    """States belong to one team, so the id of another team's state stands for its name."""
+    foreign = {id_: name for t in teams if t is not team for id_, name in _names(t).items()}
+    names = {stage: foreign.get(name, name) for stage, name in wanted.items()}
+    return resolve_stages(names, _names(team), f"open {team.key} state")
+
+
+def _order(view: View) -> tuple[str | None, str]:
+    if view.model_name != "Issue":
+        return None, f'{_BY_UPDATE}, because the view "{view.name}" does not list issues'
+    order = f'in the manual order of the view "{view.name}"'
+    shown_by = view.view_preferences_values and view.view_preferences_values.view_ordering
+    if shown_by and shown_by != "manual":
+        order += f" (which is now displayed by {shown_by})"
+    order += f", then the others, {_BY_UPDATE}"
+    if not view.shared:
+        order += f". The view is personal, so other logins get all tickets {_BY_UPDATE}"
+    return view.id, order
