@@ -61,8 +61,9 @@ class Translator:
         )
 
     def thread(self, issue: replies.Discussion) -> Thread:
-        newest_first = self._all_of(issue.id, "comments", issue.comments)
-        comments = sorted(reversed(newest_first), key=lambda comment: comment.created_at)
+        comments = self._all_of(issue.id, "comments", issue.comments)
+        comments.reverse()  # They come newest first, and the sort keeps ties as they are.
+        comments.sort(key=lambda comment: comment.created_at)
         return Thread(self.card(issue), tuple(_comment(each, issue.id) for each in comments))
 
     def ticket(self, issue: replies.LinkedDiscussion) -> Ticket:

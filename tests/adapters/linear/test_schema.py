@@ -1,0 +1,23 @@
+"""Checks against Linear's published schema, which CLAWBAN_TEST_LINEAR_SCHEMA names."""
+
+import pytest
+from graphql import find_breaking_changes, parse, validate
+
+from clawban.adapters.linear import queries
+from tests.fakes.linear.api import FULL_SCHEMA, SMALL_SCHEMA, schema
+
+DOCUMENTS = queries.MORE | {
+    name: text
+    for name, text in vars(queries).items()
+    if isinstance(text, str) and text.startswith(("query ", "mutation "))
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_each_document_is_valid(name):
+    assert validate(schema(), parse(DOCUMENTS[name])) == []
+
+
+@pytest.mark.skipif(not FULL_SCHEMA, reason="needs Linear's schema: see docs/linear.md")
+def test_the_small_schema_is_part_of_the_full_one():
+    assert find_breaking_changes(schema(SMALL_SCHEMA), schema()) == []

@@ -1,0 +1,1 @@
+"""A stateful fake of Linear's API, and stand-ins for its two CLIs."""

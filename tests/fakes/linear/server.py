@@ -1,0 +1,79 @@
+"""The fake that the stand-in executables talk to."""
+
+import marshal
+import re
+import sys
+from collections import defaultdict, deque
+from contextlib import contextmanager
+from pathlib import Path
+from socketserver import StreamRequestHandler, UnixStreamServer
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import NamedTuple
+
+from tests.fakes.linear import api
+from tests.fakes.linear.dialects import DIALECTS
+from tests.fakes.linear.world import World
+
+
+class Fault(NamedTuple):
+    """A reply in place of the real one. With no status, the CLI gets no reply at all."""
+
+    status: int | None
+    body: dict | str = ""
+    stored: bool = False
+    """Whether the request takes effect all the same."""
+
+
+class FakeLinear:
+    def __init__(self, folder):
+        self.folder = folder
+        self.world = World()
+        self.page_size = api.LARGEST_PAGE
+        self.requests = []
+        """The operation name of each request."""
+        self.surroundings = []
+        """For each call, the folder that the CLI ran in and what that held."""
+        self._faults = defaultdict(deque)
+
+    def fail(self, operation, *faults):
+        """Meet the next requests of this name with these faults, one each."""
+        self._faults[operation].extend(faults)
+
+    def run(self, program, arguments, stdin, cwd):
+        self.surroundings.append((Path(cwd), list(Path(cwd).iterdir())))
+        return DIALECTS[program](arguments, stdin, self._send)
+
+    def _send(self, query, variables):
+        name = re.match(r"\w+ (\w+)", query)[1]
+        self.requests.append(name)
+        fault = self._faults[name].popleft() if self._faults[name] else None
+        if fault and not fault.stored:
+            return fault.status, fault.body
+        reply = api.answer(self.world, query, variables, self.page_size)
+        return (fault.status, fault.body) if fault else reply
+
+
+class _Handler(StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(marshal.dumps(self.server.fake.run(*marshal.loads(self.rfile.read()))))
+
+
+@contextmanager
+def running_linear():
+    # pytest's own folders can be too long for a socket's path.
+    with TemporaryDirectory(prefix="linear-") as name:
+        folder = Path(name)
+        source = Path(__file__).with_name("stand_in.py").read_text()
+        for program in DIALECTS:
+            (folder / program).write_text(f"#!{sys.executable} -IS\n{source}")
+            (folder / program).chmod(0o755)
+        with UnixStreamServer(str(folder / "socket"), _Handler) as server:
+            server.fake = FakeLinear(folder)
+            thread = Thread(target=server.serve_forever, args=(0.01,))
+            thread.start()
+            try:
+                yield server.fake
+            finally:
+                server.shutdown()
+                thread.join()
