@@ -1,0 +1,91 @@
+"""Plane allows 60 calls a minute."""
+
+from datetime import timedelta
+from itertools import pairwise
+
+from tests.contract.steps import blocked_ticket
+from tests.support.todo import entry
+
+
+def count_calls(fake, clawban, *command):
+    fake.calls.clear()
+    clawban.ok(*command)
+    return len(fake.calls)
+
+
+def test_the_calls_of_each_verb(clawban, platform, fake):
+    ticket = platform.add_ticket("Keep carts", assignee="me")
+    expected = {
+        ("show", ticket): 5,
+        ("next",): 7,
+        ("sync",): 2,
+        ("start", ticket): 5,
+        ("update", ticket, "--text", "Halfway"): 4,
+        ("ask", ticket, "--text", "Which?"): 6,
+        ("complete", ticket, "--summary", "Done"): 6,
+        ("create", "--title", "Dark mode"): 3,
+    }
+
+    assert {command: count_calls(fake, clawban, *command) for command in expected} == expected
+
+
+def test_watching_30_waiting_tickets(clawban, platform, fake, monkeypatch):
+    tickets = [platform.add_ticket(f"Wait {n}", stage="blocked", assignee="me") for n in range(30)]
+    for ticket in tickets:
+        platform.comment(ticket, "Waiting for the lawyers", by="bot")
+    monkeypatch.setattr("clawban.bridge.catalog.time.time", lambda: fake.world.now.timestamp())
+    clawban.ok("sync")
+
+    def passes(count):
+        for _ in range(count):
+            fake.world.now += timedelta(seconds=30)
+            yield count_calls(fake, clawban, "sync")
+
+    calls = list(passes(3))
+    just_read = next(t for t in tickets if fake.calls[-1][1].startswith(platform.item_path(t)))
+    fake.world.worker_runs = False
+    platform.comment(just_read, "They agree", by="colleague")
+    calls += passes(6)
+
+    assert platform.stage(just_read) == "backlog"
+    calls += passes(23)  # Past the full read that comes every 15 minutes.
+    assert max(map(sum, pairwise(calls))) < 30
+
+
+def test_a_large_board_is_polled_in_one_call_and_nothing_is_missed(clawban, platform, fake):
+    fake.world.page_size = 100
+    tickets = [platform.add_ticket(f"Old {number}") for number in range(210)]
+    fake.world.now += timedelta(hours=1)
+    clawban.ok("sync")
+    assert count_calls(fake, clawban, "sync") == 1
+
+    platform.call("DELETE", platform.item_path(tickets[0]))
+    added = platform.add_ticket("New")
+    clawban.ok("sync")
+    assert "#backlog" not in entry(clawban.todo, tickets[0])
+    assert "#backlog" in entry(clawban.todo, added)
+
+    platform.stored(tickets[1])["archived_at"] = fake.world.now
+    clawban.ok("sync")
+    assert "#backlog" not in entry(clawban.todo, tickets[1])
+
+    for ticket in tickets[2:110]:
+        platform.close(ticket)
+    clawban.ok("sync")
+    assert clawban.todo.read_text().count("- [x]") == 108
+
+
+def test_a_move_that_the_worker_has_not_logged_still_counts(clawban, platform, fake):
+    ticket = blocked_ticket(clawban, platform)
+    platform.comment(ticket, "Postgres")
+    clawban.ok("sync")
+    fake.world.worker_runs = False
+
+    platform.move(ticket, "blocked")
+    clawban.ok("sync")
+    assert platform.stage(ticket) == "blocked"
+
+    platform.comment(ticket, "Go on")
+    platform.stored(ticket)["labels"] = ["look again"]
+    clawban.ok("sync")
+    assert platform.stage(ticket) == "backlog"
