@@ -1,0 +1,68 @@
+import os
+
+import pytest
+
+from clawban.adapters import Site, open_board
+from clawban.core.tickets import Stage
+from tests.fakes.planka.install import PLANKAPY_ENV, install_cli
+from tests.fakes.planka.platform import PlankaPlatform
+from tests.fakes.planka.server import ADMIN, running_planka
+from tests.support.cli import Clawban
+
+REAL = "CLAWBAN_TEST_PLANKA_"
+
+
+@pytest.fixture(scope="session")
+def light_cli(tmp_path_factory):
+    return install_cli(tmp_path_factory.mktemp("light"), real_plankapy=False)
+
+
+@pytest.fixture(scope="session")
+def plankapy_cli(tmp_path_factory):
+    if not PLANKAPY_ENV.exists():
+        pytest.skip("needs plankapy in .tools/planka-env: run .ci/install-tools")
+    return install_cli(tmp_path_factory.mktemp("plankapy"), real_plankapy=True)
+
+
+@pytest.fixture
+def cli(light_cli):
+    return light_cli
+
+
+@pytest.fixture
+def fake():
+    with running_planka() as fake:
+        yield fake
+
+
+@pytest.fixture
+def platform(request, cli):
+    """On the real server where the environment names one, unless the test asks for the fake."""
+    if f"{REAL}URL" in os.environ and "fake" not in request.fixturenames:
+        url, *login, cli = (os.environ[REAL + x] for x in ("URL", "USERNAME", "PASSWORD", "CLI"))
+    else:
+        url, login = request.getfixturevalue("fake").url, ADMIN
+    platform = PlankaPlatform(url, login, cli)
+    yield platform
+    platform.clean_up()
+
+
+@pytest.fixture
+def unconfigured(platform, tmp_path):
+    return Clawban(tmp_path, platform.env)
+
+
+@pytest.fixture
+def clawban(unconfigured, platform):
+    unconfigured.ok("setup", *platform.setup_args)
+    return unconfigured
+
+
+@pytest.fixture
+def board(platform, tmp_path, monkeypatch):
+    for name, value in platform.env.items():
+        monkeypatch.setenv(name, value or "")
+    stages = {stage: platform.lists[stage.word] for stage in Stage}
+    board = open_board("planka", Site({"board_id": platform.board}, stages, tmp_path))
+    yield board
+    board.disconnect()

@@ -1,0 +1,171 @@
+"""Drives a new board through Planka's API alone, so it works on the fake and on a real server."""
+
+import json
+from secrets import token_hex
+from typing import NamedTuple
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+from tests.support.platform import STAGES, Platform
+
+STEP = 65536
+OPENER = build_opener(ProxyHandler({}))
+
+
+class Account(NamedTuple):
+    id: str
+    token: str
+    seat: str
+
+
+class PlankaPlatform(Platform):
+    authors = ("me", "colleague", "outsider", "deleted")
+    """Planka has no bots. Only members can comment, so an outsider is one who has left."""
+
+    def __init__(self, url, admin_login, cli):
+        self.url, self.cli = url, cli
+        self.password = f"Pw-{token_hex(12)}"
+        self._suffix = token_hex(4)
+        self._admin = self._sign_in(*admin_login)
+        self._made = []
+        self._accounts = {}
+        self._position = STEP
+        self.project = self.make("projects", type="shared", name=f"Clawban test {self._suffix}")
+        self.board = self.add_board()
+        self.lists = {stage: self.add_list(stage) for stage in STAGES}
+        self.lists |= {None: self.add_list("Ideas"), "done": self.add_list("Done", "closed")}
+        self.lists |= {x["type"]: x["id"] for x in self._parts()["lists"] if x["name"] is None}
+        self.me = self.account("me")
+        maps = (word for stage in STAGES for word in (f"--map-{stage}", stage))
+        self.setup_args = ("--adapter", "planka", "--planka-board-id", self.board, *maps)
+
+    @property
+    def env(self):
+        return {
+            "CLAWBAN_PLANKA": str(self.cli),
+            "CLAWBAN_PLANKA_PYTHON": None,
+            "PLANKA_URL": self.url,
+            "PLANKA_USERNAME": self.email("me"),
+            "PLANKA_PASSWORD": self.password,
+            "NO_PROXY": "*",
+        }
+
+    def call(self, method, path, token=None, **body):
+        headers = {"Content-Type": "application/json"}
+        if token != "":
+            headers["Authorization"] = f"Bearer {token or self._admin}"
+        data = json.dumps(body).encode() if body else None
+        request = Request(f"{self.url}/api/{path}", data, headers, method=method)
+        with OPENER.open(request, timeout=60) as response:
+            return json.load(response)
+
+    def post(self, path, token=None, **body):
+        return self.call("POST", path, token, **body)["item"]["id"]
+
+    def make(self, path, **body):
+        """Add something that `clean_up` has to delete."""
+        id_ = self.post(path, **body)
+        self._made.append(f"{path.rpartition('/')[2]}/{id_}")
+        return id_
+
+    def delete(self, path):
+        self._made.remove(path)
+        self.call("DELETE", path)
+
+    def clean_up(self):
+        for path in self._made[::-1]:
+            self.delete(path)
+        self.call("DELETE", "access-tokens/me")
+
+    def email(self, who):
+        return f"{who}.{self._suffix}@example.test"
+
+    def add_user(self, who):
+        names = {"name": who.title(), "username": f"{who}_{self._suffix}"}
+        login = {"email": self.email(who), "password": self.password}
+        return self.make("users", role="boardUser", **names, **login)
+
+    def account(self, who):
+        if who not in self._accounts:
+            id_ = self.add_user(who)
+            seat = self.post(f"boards/{self.board}/board-memberships", userId=id_, role="editor")
+            self._accounts[who] = Account(id_, self._sign_in(self.email(who), self.password), seat)
+        return self._accounts[who]
+
+    def add_board(self):
+        return self.make(f"projects/{self.project}/boards", name="Shop", position=self._last())
+
+    def add_list(self, name, type_="active", board=None):
+        path = f"boards/{board or self.board}/lists"
+        return self.post(path, type=type_, name=name, position=self._last())
+
+    def add_ticket(self, title, *, body="", stage="backlog", assignee=None):
+        fields = {"type": "project", "name": title, "description": body or None}
+        ticket = self.post(f"lists/{self.lists[stage]}/cards", position=self._last(), **fields)
+        if assignee:
+            self.post(f"cards/{ticket}/card-memberships", userId=self.account(assignee).id)
+        return ticket
+
+    def comment(self, ticket, text, *, by="me"):
+        author = self.account(by if by in ("me", "colleague") else f"{by}{token_hex(2)}")
+        self.post(f"cards/{ticket}/comments", author.token, text=text)
+        if by == "outsider":
+            self.call("DELETE", f"board-memberships/{author.seat}")
+        if by == "deleted":
+            self.delete(f"users/{author.id}")
+
+    def comments(self, ticket):
+        texts, query = [], ""
+        while page := self.call("GET", f"cards/{ticket}/comments{query}")["items"]:
+            texts += [comment["text"] for comment in page]
+            query = f"?beforeId={page[-1]['id']}"
+        return texts[::-1]
+
+    def card(self, ticket):
+        return self.call("GET", f"cards/{ticket}")["item"]
+
+    def stage(self, ticket):
+        list_id = self.card(ticket)["listId"]
+        return next((stage for stage in STAGES if self.lists[stage] == list_id), None)
+
+    def move(self, ticket, stage):
+        self.call("PATCH", f"cards/{ticket}", listId=self.lists[stage], position=self._last())
+
+    def close(self, ticket):
+        self.move(ticket, "done")
+
+    def rename(self, ticket, title):
+        self.call("PATCH", f"cards/{ticket}", name=title)
+
+    def put_first(self, ticket):
+        top = min(card["position"] for card in self._parts()["cards"])
+        self.call("PATCH", f"cards/{ticket}", position=top / 2)
+
+    def titles(self):
+        return [card["name"] for card in sorted(self._parts()["cards"], key=lambda x: int(x["id"]))]
+
+    def spellings(self, ticket):
+        return [f"#{ticket}", f"{self.url}/cards/{ticket}", f"{self.url}/cards/{ticket}/?a=1#b"]
+
+    def unknown_id(self):
+        return "1234567890123456789"
+
+    def _parts(self):
+        return self.call("GET", f"boards/{self.board}")["included"]
+
+    def _last(self):
+        """Wide apart, to leave room for the cards that Clawban puts last."""
+        self._position += 100 * STEP
+        return self._position
+
+    def _sign_in(self, email, password):
+        try:
+            reply = self.call("POST", "access-tokens", "", emailOrUsername=email, password=password)
+        except HTTPError as refusal:
+            with refusal:
+                pending = {"pendingToken": json.load(refusal)["pendingToken"]}
+            signature = self.call("GET", "terms", "")["item"]["signature"]
+            reply = self.call(
+                "POST", "access-tokens/accept-terms", "", signature=signature, **pending
+            )
+        return reply["item"]
