@@ -22,6 +22,7 @@ class Client:
         lines = [
             f"{method} {url.path}{path}?{urlencode(params or {})} HTTP/1.0",
             *(f"{name}: {value}" for name, value in self.headers.items()),
+            "Content-Type: application/json",
             f"Content-Length: {len(body)}",
         ]
         with socket.socket() as link:
