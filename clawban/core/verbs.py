@@ -51,7 +51,16 @@ def create(board: Board, title: str, body: str = "", key: str | None = None) -> 
         if key is not None and (card := board.find_created(mark)):
             finished = board.finish_creating(card)
             return Outcome(finished, finished != card)
-        return Outcome(board.create(" ".join(title.split()), body, mark), True)
+        card = board.create(" ".join(title.split()), body, mark)
+    # Platforms drop what the user may not set, and still report success.
+    if card.stage is not Stage.BACKLOG or not card.mine:
+        raise ClawbanError(
+            Code.FORBIDDEN,
+            f"{card.id} was created, but the platform dropped its stage or its assignee.",
+            f"Give the signed-in user write access, and put that right at {card.url}. "
+            "Do not create it again.",
+        )
+    return Outcome(card, True)
 
 
 def _new_question_mark(board: Board, thread: Thread, kind: Kind, text: str) -> Mark | None:

@@ -124,18 +124,10 @@ class GitHubBoard(RemoteBoard):
             "labelIds": [scope.labels[Stage.BACKLOG].id],
             "assigneeIds": [scope.viewer.id],
         }
-        card = at_most_once(
+        return at_most_once(
             lambda: self._write(queries.CREATE, {"input": issue}),
             find=lambda: self.find_created(mark),
         )
-        if card.stage is None:
-            raise ClawbanError(
-                Code.FORBIDDEN,
-                f"{card.id} was created, but GitHub dropped its label.",
-                f"Give {scope.viewer.login} write access to {self._settings.repo}, and label "
-                f"{card.id} there. Do not create it again.",
-            )
-        return card
 
     def find_created(self, mark: Mark) -> Card | None:
         for issue in self._possibly_created():

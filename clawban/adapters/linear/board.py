@@ -123,15 +123,8 @@ class LinearBoard(RemoteBoard):
         except IdTakenError:
             if (card := self.find_created(mark)) is None:
                 raise
-        else:
-            card = self._translator.card(written.issue)
-        if card.stage is not Stage.BACKLOG or not card.mine:
-            raise ClawbanError(
-                Code.PLATFORM_ERROR,
-                f"{card.id} was created, but Linear did not keep its state or its assignee.",
-                f"Put that right at {card.url}. Do not create it again.",
-            )
-        return card
+            return card
+        return self._translator.card(written.issue)
 
     def find_created(self, mark: Mark) -> Card | None:
         variables = {"filter": {"id": {"eq": marked_id(mark, self.name)}}}

@@ -144,19 +144,11 @@ class PlaneBoard(RemoteBoard):
             return self._translate.card(replies.Item.model_validate(dict(written) | expanded))
 
         try:
-            card = at_most_once(send, find=lambda: self.find_created(mark))
+            return at_most_once(send, find=lambda: self.find_created(mark))
         except cli.DuplicateError:
             if existing := self.find_created(mark):
                 return existing
             raise
-        if card.stage is not Stage.BACKLOG or not card.mine:
-            raise ClawbanError(
-                Code.FORBIDDEN,
-                f"{card.id} was created, but Plane dropped its state or its assignee.",
-                f"Make {viewer.display_name} a Member of the project, and correct {card.id} "
-                "there. Do not create it again.",
-            )
-        return card
 
     def find_created(self, mark: Mark) -> Card | None:
         query = api.ITEM_QUERY | external_pair(self._settings.project, mark)

@@ -71,7 +71,7 @@ def test_create_checks_what_took_effect(clawban, platform, monkeypatch, field):
     add_issue = platform.world.add_issue
     monkeypatch.setattr(platform.world, "add_issue", lambda given: add_issue(given | {field: None}))
 
-    assert clawban.fails("create", "--title", "Dark mode") == (6, "platform_error")
+    assert clawban.fails("create", "--title", "Dark mode") == (6, "forbidden")
     assert platform.titles() == ["Dark mode"]
 
 
