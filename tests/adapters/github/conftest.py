@@ -1,22 +1,14 @@
-import shutil
-
 import pytest
 
 from clawban.adapters import Site, open_board
 from clawban.core.tickets import Stage
-from tests.fakes.github.api import SCHEMA_PATH
 from tests.fakes.github.platform import GitHubPlatform
-from tests.fakes.github.server import running_github
-from tests.support.cli import Clawban
+from tests.support.github import github_or_skip
 
 
 @pytest.fixture
 def github():
-    if not shutil.which("gh"):
-        pytest.skip("needs gh on PATH")
-    if not SCHEMA_PATH.exists():
-        pytest.skip("needs GitHub's schema in .tools/: see docs/github.md")
-    with running_github() as fake:
+    with github_or_skip() as fake:
         yield fake
 
 
@@ -26,15 +18,8 @@ def platform(github):
 
 
 @pytest.fixture
-def unconfigured(platform, tmp_path):
-    return Clawban(tmp_path, platform.env)
-
-
-@pytest.fixture
-def clawban(unconfigured, platform):
-    unconfigured.ok("setup", *platform.setup_args)
-    platform.fake.requests.clear()
-    return unconfigured
+def call_log(github):
+    return github.requests
 
 
 @pytest.fixture

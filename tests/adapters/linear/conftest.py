@@ -6,7 +6,6 @@ from clawban.adapters import Site, open_board
 from clawban.core.tickets import Stage
 from tests.fakes.linear.platform import FakePlatform
 from tests.fakes.linear.server import running_linear
-from tests.support.cli import Clawban
 
 
 @pytest.fixture
@@ -21,16 +20,8 @@ def platform(linear):
 
 
 @pytest.fixture
-def unconfigured(platform, tmp_path):
-    return Clawban(tmp_path, platform.env)
-
-
-@pytest.fixture
-def clawban(unconfigured, platform):
-    unconfigured.ok("setup", *platform.setup_args)
-    unconfigured.configure(settle=0)
-    platform.fake.requests.clear()
-    return unconfigured
+def call_log(linear):
+    return linear.requests
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import pytest
 
 from tests.fakes.plane.platform import FakePlatform, RealPlatform
 from tests.fakes.plane.server import running_plane
-from tests.support.cli import Clawban
 
 
 @pytest.fixture
@@ -31,13 +30,5 @@ def real_or_fake(fake):
 
 
 @pytest.fixture
-def unconfigured(platform, tmp_path):
-    return Clawban(tmp_path, platform.env)
-
-
-@pytest.fixture
-def clawban(unconfigured, platform, fake):
-    unconfigured.ok("setup", *platform.setup_args)
-    unconfigured.configure(settle=0)
-    fake.calls.clear()
-    return unconfigured
+def call_log(fake):
+    return fake.calls

@@ -7,7 +7,6 @@ from clawban.core.tickets import Stage
 from tests.fakes.planka.install import PLANKAPY_ENV, install_cli
 from tests.fakes.planka.platform import PlankaPlatform
 from tests.fakes.planka.server import ADMIN, running_planka
-from tests.support.cli import Clawban
 
 REAL = "CLAWBAN_TEST_PLANKA_"
 
@@ -45,17 +44,6 @@ def platform(request, cli):
     platform = PlankaPlatform(url, login, cli)
     yield platform
     platform.clean_up()
-
-
-@pytest.fixture
-def unconfigured(platform, tmp_path):
-    return Clawban(tmp_path, platform.env)
-
-
-@pytest.fixture
-def clawban(unconfigured, platform):
-    unconfigured.ok("setup", *platform.setup_args)
-    return unconfigured
 
 
 @pytest.fixture
