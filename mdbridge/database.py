@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,16 @@ Migration = Sequence[str]
 class Database:
     """Opens or creates the file. Its version is the number of migrations that it has had."""
 
-    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
+    def __init__(
+        self, path: Path, migrations: Sequence[Migration], *, scratch: bool = False
+    ) -> None:
+        """With `scratch`, changes go to a copy in memory."""
         # No write-ahead log: the one file is then all that has to be kept or copied.
         self._connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
+        if scratch:
+            with closing(self._connection) as original:
+                self._connection = sqlite3.connect(":memory:", isolation_level=None)
+                original.backup(self._connection)
         self._connection.row_factory = sqlite3.Row
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany

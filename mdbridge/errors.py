@@ -1,4 +1,4 @@
-"""The failures of a todo file."""
+"""The failures of a todo file, and of the tracker that it is synced with."""
 
 from typing import Literal
 
@@ -13,3 +13,23 @@ class FileError(Exception):
         self.code = code
         self.message = message
         self.hint = hint
+
+
+class TrackerError(Exception):
+    """Its text is a sentence for the person."""
+
+
+class UnavailableError(TrackerError):
+    """No step can be taken for now."""
+
+
+class SignedOutError(UnavailableError):
+    """No step can be taken until the person signs in."""
+
+
+class RefusedError(TrackerError):
+    """This one step is refused. With `for_good`, trying it again will never help."""
+
+    def __init__(self, reason: str, *, for_good: bool = False) -> None:
+        super().__init__(reason)
+        self.for_good = for_good

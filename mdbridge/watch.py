@@ -11,6 +11,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from mdbridge import file
+from mdbridge.copies import is_conflict_copy
 from mdbridge.file import Stamp
 
 _Signal = Literal["saved", "woken", "stop"]
@@ -53,7 +54,7 @@ class Watcher:
             os.path.realpath(self._wake_file): "woken",
         }
         observer = Observer()
-        handler = _Forwarder(meaning, self._signals)
+        handler = _Forwarder(meaning, Path(os.path.realpath(self._path)), self._signals)
         for folder in {os.path.dirname(path) for path in meaning}:
             os.makedirs(folder, exist_ok=True)
             observer.schedule(handler, folder, event_filter=_WRITES)
@@ -94,11 +95,16 @@ class Watcher:
 
 
 class _Forwarder(events.FileSystemEventHandler):
-    def __init__(self, meaning: dict[str, _Signal], signals: "SimpleQueue[_Signal]") -> None:
+    def __init__(
+        self, meaning: dict[str, _Signal], todo: Path, signals: "SimpleQueue[_Signal]"
+    ) -> None:
         self._meaning = meaning
+        self._todo = todo
         self._signals = signals
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        for path in (event.src_path, event.dest_path):
-            if signal := self._meaning.get(os.fsdecode(path)):
+        for path in map(os.fsdecode, (event.src_path, event.dest_path)):
+            if signal := self._meaning.get(path):
                 self._signals.put(signal)
+            elif is_conflict_copy(os.path.basename(path), self._todo):
+                self._signals.put("woken")

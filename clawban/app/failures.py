@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from clawban.core.errors import ClawbanError, Code
-from mdbridge.errors import FileError
+from mdbridge.errors import FileError, TrackerError
 
 
 @contextmanager
@@ -14,6 +14,8 @@ def explained() -> Iterator[None]:
         yield
     except FileError as error:
         raise ClawbanError(Code(error.code), error.message, error.hint) from error
+    except TrackerError as error:
+        raise error.__cause__ or error from None
     except sqlite3.Error as error:
         raise ClawbanError(
             Code.PLATFORM_ERROR,

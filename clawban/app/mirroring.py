@@ -4,12 +4,14 @@ The parser and the lock are slow to import, so they are imported only once the f
 """
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING
 
+from clawban.bridge.preview import PreviewTracker
 from clawban.bridge.tracker import BoardTracker
 from mdbridge import file
+from mdbridge.copies import conflict_copies
 from mdbridge.errors import FileError
 from mdbridge.sync.delivery import deliver
 from mdbridge.sync.outbox import Outbox
@@ -22,11 +24,11 @@ if TYPE_CHECKING:
 _TRIES = 5
 
 
-def sync(project: "Project", *, dry_run: bool = False) -> Report:
+def sync(project: "Project", *, dry_run: bool = False, confirmed: bool = False) -> Report:
     """One whole pass, planned again if the person saves meanwhile."""
     report = Report()
     for _ in range(_TRIES):
-        run_pass(project, report, dry_run=dry_run)
+        run_pass(project, report, dry_run=dry_run, confirmed=confirmed)
         if not report.overtaken:
             return report
     raise FileError(
@@ -36,45 +38,67 @@ def sync(project: "Project", *, dry_run: bool = False) -> Report:
     )
 
 
-def run_pass(project: "Project", report: Report, *, dry_run: bool = False) -> None:
-    archive = project.config.answered == "archive"
-    tracker = _tracker(project, dry_run=dry_run)
-    with _outbox(project) as outbox, _begin_pass(project, tracker, outbox, report) as current:
-        (current.preview if dry_run else current.run)(archive=archive)
+def run_pass(
+    project: "Project", report: Report, *, dry_run: bool = False, confirmed: bool = False
+) -> None:
+    from mdbridge.sync.passes import Options
+
+    with _begin_pass(project, report, dry_run=dry_run) as current:
+        current.run(Options(project.config.answered == "archive", confirmed, dry_run))
+
+
+def record_answers(project: "Project") -> None:
+    """Keep the file's answers safe from a stale save, without a call to the platform."""
+    with _begin_pass(project, Report()) as current:
+        current.record_answers()
 
 
 def post_waiting_answers(project: "Project") -> Report:
     """The part of a pass that `next` needs. It never writes the file."""
-    report = Report()
-    tracker = _tracker(project)
-    with _outbox(project) as outbox:
-        stamp = file.stamp(project.todo_file)
-        if stamp != outbox.last_read:
-            time.sleep(stamp.unsettled_for(project.config.settle))
+    report, path = Report(), project.todo_file
+    with open_outbox(project) as outbox:
+        stamp = file.stamp(path)
+        is_saved = stamp != outbox.last_read
+        if is_saved or conflict_copies(path):
+            time.sleep(stamp.unsettled_for(project.config.settle) if is_saved else 0)
             try:
-                with _begin_pass(project, tracker, outbox, report) as current:
-                    current.record_answers()
+                with _begin_pass(project, report) as current:
+                    current.send_answers()
+                return report
             except FileError as error:
                 report.warn(f"{error.message} {error.hint}")
-        deliver(tracker, outbox, report)
+        deliver(tracker(project), outbox, outbox.waiting(), report)
     return report
 
 
-@contextmanager
-def _begin_pass(
-    project: "Project", tracker: BoardTracker, outbox: Outbox, report: Report
-) -> Iterator["Pass"]:
+def pass_lock(project: "Project") -> AbstractContextManager[object]:
     from filelock import FileLock
 
+    return FileLock(project.layout.state_dir / "pass.lock")
+
+
+def tracker(
+    project: "Project", warn: Callable[[str], None] | None = None, *, dry_run: bool = False
+) -> BoardTracker:
+    kind = PreviewTracker if dry_run else BoardTracker
+    return kind(
+        project.board, project.catalog, project.reopen_rule, warn or project.warnings.append
+    )
+
+
+def open_outbox(project: "Project", *, dry_run: bool = False) -> closing[Outbox]:
+    return closing(Outbox(project.layout.state_dir / "sync.db", dry_run=dry_run))
+
+
+@contextmanager
+def _begin_pass(project: "Project", report: Report, *, dry_run: bool = False) -> Iterator["Pass"]:
+    from mdbridge.sync.journal import Journal
     from mdbridge.sync.passes import Pass
 
-    with FileLock(project.layout.state_dir / "pass.lock"):
-        yield Pass(project.todo_file, tracker, outbox, report)
-
-
-def _tracker(project: "Project", *, dry_run: bool = False) -> BoardTracker:
-    return BoardTracker(project.board, project.catalog, project.reopen_rule, dry_run=dry_run)
-
-
-def _outbox(project: "Project") -> closing[Outbox]:
-    return closing(Outbox(project.layout.state_dir / "sync.db"))
+    with (
+        pass_lock(project),
+        open_outbox(project, dry_run=dry_run) as outbox,
+        closing(Journal(project.layout.state_dir / "journal.db", dry_run=dry_run)) as journal,
+    ):
+        board = tracker(project, report.warn, dry_run=dry_run)
+        yield Pass(project.todo_file, board, outbox, journal, report)

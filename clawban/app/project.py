@@ -70,7 +70,7 @@ class Project:
 
     def reopen(self) -> list[Card]:
         self.catalog.refresh()
-        return self.catalog.reopen_answered(self.reopen_rule)
+        return self.catalog.reopen_answered(self.reopen_rule, self.warnings.append)
 
     def start(self, ticket: str) -> Outcome:
         return self._announce(verbs.start(self.board, ticket))
@@ -87,12 +87,15 @@ class Project:
     def create(self, title: str, body: str = "", key: str | None = None) -> Outcome:
         return self._announce(verbs.create(self.board, title, body, key))
 
+    def suggest(self, ticket: str, text: str, key: str | None = None) -> Outcome:
+        return self._announce(verbs.post(self.board, ticket, Kind.SUGGEST, text, key))
+
     def comment(self, ticket: str, text: str) -> Outcome:
         return self._announce(verbs.post(self.board, ticket, Kind.COMMENT, text))
 
     def _announce(self, outcome: Outcome) -> Outcome:
         if outcome.changed:
             if not self.board.reports_every_comment:
-                self.catalog.note_write(outcome.card)
+                self.catalog.note_writes([outcome.card])
             self.layout.wake_watcher()
         return outcome

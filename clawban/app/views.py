@@ -1,12 +1,15 @@
 """Results as the JSON documents of the contract."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Comment, Ticket
 from clawban.core.verbs import Outcome
+
+if TYPE_CHECKING:
+    from mdbridge.sync.report import Report
 
 Json = dict[str, Any]
 
@@ -73,6 +76,16 @@ def card(card: Card) -> Json:
         "closed": card.closed,
         "url": card.url,
     }
+
+
+def steps(report: "Report") -> list[Json]:
+    return [
+        {"event": step.action, "ticket": step.ticket, "text": step.text} for step in report.steps
+    ]
+
+
+def held(report: "Report") -> list[Json]:
+    return [{"event": "held", **step._asdict()} for step in report.held]
 
 
 def timestamp(moment: datetime) -> str:

@@ -1,18 +1,21 @@
 """`clawban watch`: passes for as long as it runs, whatever fails in between."""
 
 import signal
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from clawban.app import mirroring
+from clawban.app import mirroring, views
 from clawban.app.failures import explained
 from clawban.app.project import open_project
 from clawban.app.views import Json
 from clawban.core.errors import ClawbanError, Code, TransientError
 from mdbridge.sync.report import Report
 from mdbridge.watch import PassResult, Watcher
+
+_LONGEST_BACKOFF_POLLS = 8
 
 
 def watch(
@@ -37,42 +40,60 @@ def watch(
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: watcher.stop())
             emit({"event": "watching", "file": str(path), "settle": settle, "poll": poll})
-            watcher.run(_Passes(start, emit).run)
+            watcher.run(_Passes(start, emit, poll).run)
     emit({"event": "stopped"})
 
 
 class _Passes:
-    """Reports a warning or a failure once, however many passes meet it."""
+    """Backs off while the platform is down, and reports each trouble once, not at every pass."""
 
-    def __init__(self, start: Path, emit: Callable[[Json], None]) -> None:
+    def __init__(self, start: Path, emit: Callable[[Json], None], poll: float) -> None:
         self._start = start
         self._emit = emit
-        self._warnings: list[str] = []
+        self._poll = poll
+        self._told: set[str] = set()
         self._failure: Code | None = None
+        self._backoff_polls = 1
+        self._rate_limited_until = 0.0
 
     def run(self) -> PassResult:
         report = Report()
         failure = None
+        wait = self._rate_limited_until - time.monotonic()
         try:
             # Opened anew each time, so that a changed config or deleted state does no harm.
             with open_project(self._start) as project:
+                if wait > 0:
+                    mirroring.record_answers(project)
+                    return PassResult(pause=wait)
                 mirroring.run_pass(project, report)
         except ClawbanError as error:
             failure = error
         self._tell(report, failure)
-        pause = failure.retry_after if isinstance(failure, TransientError) else None
-        return PassResult(report.stamp if report.wrote_file else None, pause or 0)
+        return PassResult(report.stamp if report.wrote_file else None, self._pause(failure))
+
+    def _pause(self, failure: ClawbanError | None) -> float:
+        if not (failure and failure.is_outage):
+            self._backoff_polls = 1
+            return 0
+        self._backoff_polls = min(2 * self._backoff_polls, _LONGEST_BACKOFF_POLLS)
+        if isinstance(failure, TransientError) and failure.retry_after:
+            self._rate_limited_until = time.monotonic() + failure.retry_after
+            return failure.retry_after
+        return self._backoff_polls * self._poll
 
     def _tell(self, report: Report, failure: ClawbanError | None) -> None:
         if self._failure and not failure:
             self._emit({"event": "recovered"})
-        for step in report.steps:
-            self._emit({"event": step.action, "ticket": step.ticket, "text": step.text})
-        for warning in report.warnings:
-            if warning not in self._warnings:
-                self._emit({"event": "warning", "message": warning})
+        troubles = [
+            *views.held(report),
+            *({"event": "warning", "message": w} for w in report.warnings),
+        ]
+        for event in (*views.steps(report), *(t for t in troubles if repr(t) not in self._told)):
+            self._emit(event)
         if failure and failure.code is not self._failure:
             details = {"code": failure.code.value, "message": failure.message, "hint": failure.hint}
             self._emit({"event": "error", **details})
-        self._warnings = report.warnings
+        # A pass that failed may not have come as far as the troubles that are still there.
+        self._told = set(map(repr, troubles)) | (self._told if failure else set())
         self._failure = failure.code if failure else None

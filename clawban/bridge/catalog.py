@@ -4,12 +4,12 @@ It feeds the mirror and tells auto-reopen where to look. No write, guard or orde
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from clawban.bridge import codec
 from clawban.core.board import Board, Changes
-from clawban.core.errors import unless_gone
+from clawban.core.errors import ClawbanError, unless_gone
 from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Thread
 from mdbridge.database import Database
@@ -81,25 +81,37 @@ class Catalog:
         rows = self._db.execute("SELECT card, comments FROM threads ORDER BY rowid").fetchall()
         return (codec.load_thread(*row) for row in rows)
 
-    def note_write(self, card: Card) -> None:
+    def note_writes(self, cards: Iterable[Card]) -> None:
         """Listings can trail behind our own writes, or never show a comment at all."""
         with self._db.transaction():
-            self._put(card, unread=True)
+            for card in cards:
+                self._put(card, unread=True)
 
-    def reopen_answered(self, rule: ReopenRule, *, dry_run: bool = False) -> list[Card]:
-        rows = self._db.execute("SELECT card, comments FROM threads WHERE unexamined").fetchall()
+    def reopen_answered(
+        self, rule: ReopenRule, warn: Callable[[str], None], *, dry_run: bool = False
+    ) -> list[Card]:
         decide = rule.due if dry_run else rule.apply
-        reopened = []
-        for row in rows:
-            with unless_gone():
-                if card := decide(self._board, codec.load_thread(*row)):
-                    reopened.append(card)
-        if rows and not dry_run:
+        examined, reopened = [], []
+        for row in self._db.execute(
+            "SELECT uid, card, comments FROM threads WHERE unexamined"
+        ).fetchall():
+            thread = codec.load_thread(row["card"], row["comments"])
+            try:
+                with unless_gone():
+                    if card := decide(self._board, thread):
+                        reopened.append(card)
+            except ClawbanError as error:
+                if error.is_outage:
+                    raise
+                warn(f"{thread.card.id} could not be reopened: {error.message}")
+            else:
+                examined.append(tuple(row))
+        if examined and not dry_run:
             with self._db.transaction():
                 # Only the copy that was examined: another process may have stored a newer one.
                 self._db.executemany(
-                    "UPDATE threads SET unexamined = 0 WHERE uid = ? AND card = ? AND comments = ?",
-                    ((codec.load_card(card).uid, card, comments) for card, comments in rows),
+                    "UPDATE threads SET unexamined = 0 WHERE (uid, card, comments) = (?, ?, ?)",
+                    examined,
                 )
                 for card in reopened:
                     self._put(card, unread=False)

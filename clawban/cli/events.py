@@ -12,11 +12,18 @@ from clawban.cli import output
 _TEMPLATES = {
     "watching": "Watching {file}. Ctrl-C stops.",
     "posted": "{ticket} answer posted: {text}",
+    "closed": "{ticket} closed",
+    "moved": "{ticket} moved to #{text}",
+    "renamed": "{ticket} renamed: {text}",
+    "created": "{ticket} created: {text}",
     "reopened": "{ticket} reopened to backlog",
     "added": "{ticket} added to the file: {text}",
     "updated": "{ticket} updated in the file: {text}",
     "asked": "{ticket} asks: {text}",
     "archived": "{ticket} question archived: {text}",
+    "suggested": "{ticket} suggests: {text}",
+    "overruled": "{ticket} changed on the board too, so this went to the Bot Log: {text}",
+    "held": "{subject}: {reason}",
     "warning": "Warning: {message}",
     "error": "Error: {message} {hint}",
     "recovered": "Working again.",
@@ -26,7 +33,9 @@ _TEMPLATES = {
 
 def describe(event: views.Json) -> str:
     text = textwrap.shorten(event.get("text", ""), 120, placeholder=" …")
-    return " ".join(_TEMPLATES[event["event"]].format_map(event | {"text": text}).split())
+    subject = f"{event.get('ticket') or ''} {event.get('step')}"
+    line = _TEMPLATES[event["event"]].format_map(event | {"text": text, "subject": subject})
+    return " ".join(line.split())
 
 
 def log(event: views.Json, *, as_json: bool) -> None:

@@ -15,8 +15,9 @@ from clawban.core.errors import ClawbanError, Code
 _MODULES = {
     "demo": ("demo",),
     "setup": ("setup",),
-    "verbs": ("show", "next", "start", "update", "ask", "complete", "create", "comment"),
+    "verbs": ("show", "next", "start", "update", "ask", "complete", "create", "suggest", "comment"),
     "todo": ("sync", "watch"),
+    "tidy": ("tidy",),
 }
 _MODULE_OF = {command: module for module, commands in _MODULES.items() for command in commands}
 

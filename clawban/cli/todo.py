@@ -23,21 +23,26 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     Example: clawban sync --dry-run
     """
     with open_project() as project:
-        report = mirroring.sync(project, dry_run=dry_run)
+        report = mirroring.sync(project, dry_run=dry_run, confirmed=yes)
         path = project.todo_file
     output.warn(report.warnings)
-    steps = [{"event": s.action, "ticket": s.ticket, "text": s.text} for s in report.steps]
+    steps, held = views.steps(report), views.held(report)
     document = views.ok(
         changed=not dry_run and (report.wrote_file or bool(steps)),
         dry_run=dry_run,
         file=str(path),
         steps=steps,
+        held=held,
         warnings=report.warnings,
     )
     closing = "A dry run: nothing was changed." if dry_run else f"{path} is up to date."
     hint = "`clawban sync` does it." if dry_run else "`clawban watch` keeps it so."
+    if held:
+        hint = (
+            f"see to the {output.count(len(held), 'held step')}; `--yes` confirms those that ask."
+        )
     output.result(
-        document, "\n".join([*map(events.describe, steps), closing]), hint, as_json=as_json
+        document, "\n".join([*map(events.describe, steps + held), closing]), hint, as_json=as_json
     )
 
 

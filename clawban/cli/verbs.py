@@ -135,6 +135,22 @@ def create(title: str, body: str, key: str | None, as_json: bool) -> None:
 @click.command()
 @ticket_argument
 @text_option
+@key_option
+@json_option
+def suggest(ticket: str, text: str, key: str | None, as_json: bool) -> None:
+    """Offer an idea, which shows under the ticket in the todo file.
+
+    \b
+    Example: clawban suggest T-1 --text "Add a column for the tax rate."
+    """
+    with open_project() as project:
+        outcome = project.suggest(ticket, text, key)
+    _print_outcome(outcome, "Suggested on", as_json)
+
+
+@click.command()
+@ticket_argument
+@text_option
 @json_option
 def comment(ticket: str, text: str, as_json: bool) -> None:
     """Comment as a person. It counts as a reply, so agents never use it.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from clawban.core.marks import Mark
@@ -49,6 +49,10 @@ class Board(ABC):
     @abstractmethod
     def transaction(self) -> AbstractContextManager[object]:
         """Keep this machine's other processes from writing between a read and a write. Nests."""
+
+    def batch(self) -> AbstractContextManager[object]:
+        """Groups many writes, where that makes them cheaper."""
+        return nullcontext()
 
     @abstractmethod
     def ticket(self, name: str) -> Ticket:

@@ -35,6 +35,12 @@ class ClawbanError(Exception):
         self.message = message
         self.hint = hint
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether every call would fail now, and not only this one."""
+        lasting = (Code.CLI_MISSING, Code.NOT_AUTHENTICATED, Code.INVALID_CONFIG)
+        return isinstance(self, TransientError) or self.code in lasting
+
 
 class TransientError(ClawbanError):
     """A failure that may pass by itself. A write that met it may still have been stored."""

@@ -19,6 +19,7 @@ class Kind(StrEnum):
     CREATE = "create"
     ANSWER = "answer"
     COMMENT = "comment"
+    SUGGEST = "suggest"
 
     @property
     def speaks_for_person(self) -> bool:

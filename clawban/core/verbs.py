@@ -63,6 +63,10 @@ def create(board: Board, title: str, body: str = "", key: str | None = None) -> 
     return Outcome(card, True)
 
 
+def find_created(board: Board, key: str) -> Card | None:
+    return board.find_created(_keyed(Kind.CREATE, board.name, key))
+
+
 def _new_question_mark(board: Board, thread: Thread, kind: Kind, text: str) -> Mark | None:
     """None if this very question is the last word. Bodies come back altered, so keys decide."""
 

@@ -13,6 +13,7 @@ from mdbridge.document.rows import LINK, Kind, Piece, Row, Zone, due_date, join,
 from mdbridge.document.text import names_itself, plain, read_inline
 
 _LINK = re.compile(LINK)
+_NOT_DESCRIPTION = (Kind.MARKER, Kind.ANSWER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,7 @@ class Task:
     @cached_property
     def link(self) -> Link | None:
         """The link that starts the title."""
-        found = _LINK.match(self._title_markdown())
+        found = _LINK.match(self.title_markdown)
         if found is None:
             return None
         target = found["target"].strip().partition(" ")[0].removeprefix("<").removesuffix(">")
@@ -80,7 +81,7 @@ class Task:
     @cached_property
     def title(self) -> str:
         """Plain text, without tags, dates and markers."""
-        markdown = self._title_markdown()
+        markdown = self.title_markdown
         if found := _LINK.match(markdown):  # Spares most tickets the inline parser.
             rest = markdown[found.end() :]
             gap = " " if rest[:1].isspace() else ""
@@ -105,12 +106,12 @@ class Task:
 
     @property
     def description(self) -> str:
-        """The Markdown of the blockquote under the task, without bot markers."""
+        """The Markdown of the blockquote under the task, without bot markers and answers."""
         lines: list[str] = []
         end = None
         for row in self.rows:
             if row.zone is Zone.QUOTE:
-                words = join([piece for piece in row.pieces if piece.kind is not Kind.MARKER])
+                words = join([piece for piece in row.pieces if piece.kind not in _NOT_DESCRIPTION])
                 lines += [] if row.line == end else [""]
                 lines.append(words.strip() if row.has(Kind.MARKER) else words)
                 end = row.end
@@ -128,7 +129,13 @@ class Task:
         rows = (row for row in self.rows if row.zone is Zone.TITLE)
         return [piece for row in rows for piece in row.pieces if piece.kind is kind]
 
-    def _title_markdown(self) -> str:
+    @property
+    def title_has_links(self) -> bool:
+        """Whether `title`, being plain text, leaves out a link's target."""
+        return _LINK.search(self.title_markdown) is not None
+
+    @cached_property
+    def title_markdown(self) -> str:
         return "\n".join(
             join([piece for piece in row.pieces if piece.kind is Kind.TEXT])
             for row in self.rows

@@ -1,14 +1,12 @@
 """Finds the tasks that stand for tickets, and the answers under them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mdbridge.document import Answer, Document, Task, flatten, plain
-from mdbridge.sync.record import VERSION, Record, digest
+from mdbridge.sync.record import VERSION, Record, digest, step_key
 from mdbridge.sync.tracker import Delivery, Item, Tracker
-
-_KEY_DIGITS = 16
 
 
 class Line(NamedTuple):
@@ -19,13 +17,18 @@ class Line(NamedTuple):
         ticket, ask = self.record.ticket, self.record.ask
         for answer in self.task.answers:
             occasion = ask or self.record.turn or ""
-            key = digest(ticket, occasion, answer.fingerprint, digits=_KEY_DIGITS)
+            key = step_key(ticket, occasion, answer.fingerprint)
             yield answer, Delivery(key, ticket, ask, answer.text)
 
-    def title(self, item: Item) -> str:
-        """The title as the file has it, without the ticket's label."""
-        first, _, rest = self.task.title.partition(" ")
-        return rest if first.rstrip(":").casefold() == item.label.casefold() else self.task.title
+    def title(self, label: str) -> str:
+        """The title as the file has it, without the ticket's label, which may be unknown."""
+        whole = self.task.title
+        first, _, rest = whole.partition(" ")
+        if first.rstrip(":").casefold() == label.casefold():
+            return rest
+        # A link keeps the label that the ticket had when it was written.
+        may_be_label = not label or (self.task.link and self.task.link.label == first)
+        return rest if may_be_label and digest(rest) == self.record.title else whole
 
 
 class Survey:
@@ -61,13 +64,12 @@ class Survey:
     def deliveries(self) -> list[Delivery]:
         return [delivery for line in self.lines.values() for _, delivery in line.answers()]
 
-    def relink(self, items: Sequence[Item]) -> None:
+    def holds(self, ref: str) -> bool:
+        return ref in self.lines or ref in self.untouchable
+
+    def relink(self, items: Iterable[Item]) -> None:
         """Find, by their visible ids, the tickets whose hidden lines were lost."""
-        absent = {
-            item.label.casefold(): item
-            for item in items
-            if item.ref not in self.lines and item.ref not in self.untouchable
-        }
+        absent = {item.label.casefold(): item for item in items if not self.holds(item.ref)}
         claims: dict[str, list[Line]] = defaultdict(list)
         remaining = []
         for task in self.own_tasks:
@@ -85,7 +87,7 @@ class Survey:
             return False
         has_stage = not self._stage_tags.isdisjoint(line.task.tags)
         is_unmistakable = line.task.link is not None or not self._has_foreign
-        return line.title(item) == plain(item.title) or (has_stage and is_unmistakable)
+        return line.title(item.label) == plain(item.title) or (has_stage and is_unmistakable)
 
     def _adopt(self, claims: dict[str, list[Line]]) -> None:
         for ref, lines in claims.items():

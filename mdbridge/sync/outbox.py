@@ -3,7 +3,7 @@
 Losing this database never causes a duplicate: the tracker looks for each key before it posts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mdbridge.database import Database
@@ -26,8 +26,8 @@ _MIGRATIONS = [
 
 
 class Outbox:
-    def __init__(self, path: Path) -> None:
-        self._db = Database(path, _MIGRATIONS)
+    def __init__(self, path: Path, *, dry_run: bool = False) -> None:
+        self._db = Database(path, _MIGRATIONS, scratch=dry_run)
 
     def close(self) -> None:
         self._db.close()
@@ -46,12 +46,23 @@ class Outbox:
                 row = (stamp.modified_ns, stamp.size, str(stamp.inode))
                 self._db.execute("INSERT INTO last_read VALUES (?, ?, ?)", row)
 
-    def record(self, answers: Iterable[Delivery]) -> None:
+    def record(self, answers: Sequence[Delivery]) -> None:
+        """Take in all the answers that are in the file now."""
         with self._db.transaction():
             self._db.executemany(
                 "INSERT OR IGNORE INTO answers (key, ref, question, text) VALUES (?, ?, ?, ?)",
                 answers,
             )
+            # A start that an autosave caught, and that has not gone out, goes with the full text.
+            present = {answer.key for answer in answers}
+            absent = [old for old in self.waiting() if old.key not in present]
+            self.confirm(
+                [old.key for old in absent if any(self._continues(a, old) for a in answers)]
+            )
+
+    def _continues(self, answer: Delivery, old: Delivery) -> bool:
+        same_question = (answer.ref, answer.question) == (old.ref, old.question)
+        return same_question and answer.text.startswith(old.text) and not self.is_done(answer.key)
 
     def waiting(self) -> list[Delivery]:
         rows = self._db.execute(
@@ -65,3 +76,7 @@ class Outbox:
     def confirm(self, keys: Iterable[str]) -> None:
         with self._db.transaction():
             self._db.executemany("UPDATE answers SET done = 1 WHERE key = ?", ((k,) for k in keys))
+
+    def discard(self, keys: Iterable[str]) -> None:
+        with self._db.transaction():
+            self._db.executemany("DELETE FROM answers WHERE key = ?", ((key,) for key in keys))

@@ -36,6 +36,9 @@ class LocalBoard(Board):
     def transaction(self) -> AbstractContextManager[object]:
         return self._db.transaction()
 
+    def batch(self) -> AbstractContextManager[object]:
+        return self._db.transaction()
+
     def ticket(self, name: str) -> Ticket:
         return Ticket(*self.thread(name))
 
