@@ -1,5 +1,6 @@
 """Read a todo file, and edit it without touching any other byte. Text in, text out."""
 
+from mdbridge.document.archive import log_entry, tombstone
 from mdbridge.document.blocks import MAX_CHARACTERS, MAX_LINES, MAX_NESTING
 from mdbridge.document.editor import Editor
 from mdbridge.document.model import Answer, Document, Link, Marker, NewTask, Task
@@ -18,7 +19,9 @@ __all__ = [
     "NewTask",
     "Task",
     "flatten",
+    "log_entry",
     "parse",
     "plain",
     "summarise",
+    "tombstone",
 ]

@@ -38,6 +38,7 @@ class Item:
     level: int
     depth: int
     parent: "Item | None"
+    list_id: int  # Shared by the items of one list, and higher for a list that starts later.
     quotes: list[range] = field(default_factory=list)
 
 
@@ -59,6 +60,8 @@ class Blocks:
     items: list[Item] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     code: set[int] = field(default_factory=set)
+    # The further lines of blocks such as <div>, in which Markdown is off up to a blank line.
+    raw: set[int] = field(default_factory=set)
     comment_ends: dict[int, int] = field(default_factory=dict)
     # The line that would close an unclosed fence or HTML block, by the block's end.
     closers: dict[int, str] = field(default_factory=dict)
@@ -136,11 +139,13 @@ def _note_html(html: str, start: int, end: int, blocks: Blocks) -> None:
             elif end > start + 1:
                 blocks.comment_ends[start] = end
             return
+    blocks.raw.update(range(start + 1, end))
 
 
 def _find_items(tokens: list[Token], blocks: Blocks) -> None:
     item: Item | None = None
     quote_end = 0
+    list_at_level: dict[int, int] = {}
     for index, token in enumerate(tokens):
         if token.nesting != 1 or token.map is None or token.map[0] < quote_end:
             continue
@@ -150,9 +155,12 @@ def _find_items(tokens: list[Token], blocks: Blocks) -> None:
         if token.type == "blockquote_open" and item and token.level == item.level + 1:
             item.quotes.append(range(start, end))
             quote_end = end
+        elif token.type.endswith("_list_open"):
+            list_at_level[token.level + 1] = index
         elif token.type == "list_item_open" and (title := _title_lines(tokens, index)):
             depth = item.depth + 1 if item else 0
-            item = Item(title[0], title[1], end, token.level, depth, parent=item)
+            list_id = list_at_level[token.level]
+            item = Item(title[0], title[1], end, token.level, depth, item, list_id)
             blocks.items.append(item)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mdbridge.document import spelling
 from mdbridge.document.answers import without_marker_end
-from mdbridge.document.draft import Draft
+from mdbridge.document.draft import DIVIDER, Draft
 from mdbridge.document.markers import read_markers
 from mdbridge.document.model import Answer, Marker
 from mdbridge.document.rows import Kind, Piece, Row, Zone, cut, whole
@@ -44,6 +44,7 @@ def ask(draft: Draft, text: str) -> None:
         draft.rewrite(last, Zone.QUOTE, question)
     else:
         _append(draft, question)
+    draft.keep_out_next_answer()
 
 
 def suggest(draft: Draft, text: str) -> None:
@@ -88,6 +89,13 @@ def _others(draft: Draft, answer: Answer) -> list[Piece]:
 def _clear(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
     """Empty an answer's further rows, and bring them into the description where that is safe."""
     first = rows[0]
+    if first.is_stray and draft.indented_text_follows(rows[-1]):
+        # The answer ended the task, so something else has to.
+        for row in rows[1:]:
+            row.pieces = []
+        if with_first:
+            first.pieces = whole(DIVIDER)
+        return
     description = draft.description()
     # A quote above the description would take its place in the app.
     is_above = first.zone is Zone.TITLE or (description and first.line < description[0].line)

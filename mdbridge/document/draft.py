@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mdbridge.document.blocks import Blocks, indent_under
 from mdbridge.document.model import Task
-from mdbridge.document.rows import Kind, Piece, Row, Zone
+from mdbridge.document.rows import Kind, Piece, Row, Zone, starts_answer, whole
 from mdbridge.document.splice import Splice
 
 _STARTS_BLOCK = re.compile(r"\s*(?:$|[-+*]\s|\d+[.)]\s|#+\s|<!--)")
+_MARGIN = re.compile(r"[\s>]*")
+DIVIDER = "<!-- -->"  # Markdown's way to end a list item and show nothing.
 
 
 class Draft:
     def __init__(self, task: Task, blocks: Blocks) -> None:
         self.task = task
-        self.rows = [
-            Row(row.line, row.end, row.zone, row.prefix, list(row.pieces), row.is_code)
-            for row in task.rows
-        ]
+        self.rows = [replace(row, pieces=list(row.pieces)) for row in task.rows]
         self._blocks = blocks
         self._rewritten: set[Row] = set()
         self._indent = indent_under(task.rows[0].prefix[:-3])
+        self._margin = re.split(r"[^\s>]", task.rows[0].prefix)[0]
         quotes = (row.prefix for row in task.rows if row.zone is Zone.QUOTE)
         self._quote = next(quotes, self._indent + ">").rstrip().replace("\xa0", " ") + " "
 
@@ -80,12 +81,32 @@ class Draft:
         lines = self._blocks.lines
         return row.end < len(lines) and not _STARTS_BLOCK.match(lines[row.end])
 
+    def indented_text_follows(self, row: Row) -> bool:
+        """Whether the file's next text would be in the task, if this row were."""
+        return self._next_line(row.end).expandtabs(4).startswith(self._indent.expandtabs(4))
+
+    def keep_out_next_answer(self) -> None:
+        """End the task, if its new question would otherwise claim its parent's answer."""
+        last = self.rows[-1]
+        is_last = self.task.rows[-1].end == self.task.end
+        if is_last and last.content != DIVIDER and starts_answer(self._next_line(self.task.end)):
+            self.insert_after(last, Zone.BODY, [whole(DIVIDER)])
+            self.rows[-1].prefix = self._margin
+
+    def _next_line(self, start: int) -> str:
+        """The file's first line from `start` on that holds anything."""
+        lines = self._blocks.lines
+        following = (lines[number].replace("\xa0", " ") for number in range(start, len(lines)))
+        return next((line for line in following if not _MARGIN.fullmatch(line)), "")
+
     def splices(self) -> Iterator[Splice]:
         before = {row.line: row for row in self.task.rows}
         previous = None
         for row in self.rows:
             if previous in self._rewritten and row.zone is Zone.QUOTE:
                 self._keep_in_quote(row)
+            if row.is_blank and row.end in self._blocks.raw:
+                row.pieces = whole(DIVIDER)  # A blank line would wake any fence or task below.
             old = before[row.line] if row.end > row.line else None
             if old is None or (row.prefix, row.pieces) != (old.prefix, old.pieces):
                 yield Splice(row.line, row.end, self._lines(row))

@@ -72,7 +72,7 @@ class _Reader:
             is_code = number in blocks.code
             pieces = whole(content) if is_code else cut(content, zone)
             start = blocks.lines[number].removesuffix(lines[0])
-            rows.append(Row(number, end, zone, start, pieces, is_code))
+            rows.append(Row(number, end, zone, start, pieces, is_code, is_stray))
         return rows
 
     def _stray_answer(self, item: Item, rows: list[Row]) -> range:

@@ -67,6 +67,7 @@ class Row:
     prefix: str  # Indentation and ">", or all up to the end of the checkbox.
     pieces: list[Piece]
     is_code: bool = False
+    is_stray: bool = False  # Part of an answer that is not indented enough to be in its task.
 
     @property
     def content(self) -> str:

@@ -98,3 +98,47 @@ def test_tasks_and_log_entries_go_to_the_end_of_their_sections(before, after):
     editor.log("e")
     editor.add_task("Work", NewTask("t"))
     assert editor.render() == after
+
+
+def retire_answers(text):
+    document = parse(text)
+    editor = Editor(document)
+    for task in document.tasks:
+        for answer in task.answers:
+            editor.retire(task, answer, "Archived: done")
+    return parse(editor.render())
+
+
+@pytest.mark.parametrize("answer", ["Answer: a", "Answer: a\nb", "> Answer: a"])
+@pytest.mark.parametrize("mine", ["  > Mine", "  - [ ] Mine", "    Mine", "  Answer: Mine"])
+def test_retiring_an_unindented_answer_pulls_nothing_into_the_task(answer, mine):
+    after = retire_answers(f"- [ ] T\n  > {Q}\n{answer}\n\n{mine}\n")
+    assert (after.tasks[0].end, after.tasks[0].question) == (2, None)
+    assert after.text.endswith(f"\n{mine}\n")
+
+
+def test_retiring_a_quoted_answer_leaves_the_quoted_task_after_it():
+    after = retire_answers(f"- [ ] T\n  > {Q}\n> Answer: a\n  > - [ ] Mine\n")
+    assert [task.title for task in after.tasks] == ["T", "Mine"]
+
+
+@pytest.mark.parametrize("answer", ["\n  Answer: a", "  > Answer: a"])
+def test_a_question_under_a_child_leaves_the_parent_its_answer(answer):
+    document = parse(f"- [ ] P\n  - [ ] C\n{answer}\n")
+    editor = Editor(document)
+    editor.ask(document.tasks[1], "Which?")
+    parent, child = parse(editor.render()).tasks
+    assert ([each.text for each in parent.answers], child.answers) == (["a"], ())
+    assert child.question.text == "Which?"
+
+
+@pytest.mark.parametrize("inside", [Q, f"Answer: a\n  > b\n  > {DONE}"])
+def test_a_fence_inside_raw_html_hides_no_new_question(inside):
+    document = parse(f"- [ ] T\n  > <div>\n  > {inside}\n  > ```\n")
+    [task] = document.tasks
+    editor = Editor(document)
+    for answer in task.answers:
+        editor.retire(task, answer, "Archived: done")
+    editor.suggest(task, "s")
+    editor.ask(task, "New?")
+    assert parse(editor.render()).tasks[0].question.text == "New?"

@@ -1,4 +1,3 @@
-import re
 from datetime import date
 
 from hypothesis import given
@@ -96,9 +95,7 @@ def test_adding_to_tasks_leaves_their_answers_as_they_are(text):
         editor.set_hidden(task, "b", {"id": "2"})
         editor.set_note(task, "b", "n")
         editor.suggest(task, "s")
-        # A question under a child would claim an outdented answer that follows it.
-        add = editor.suggest if task.depth else editor.ask
-        add(task, "New?")
+        editor.ask(task, "New?")
     after = parse(editor.render())
     assert after.text.count("MINE") == text.count("MINE")
     for old, new in zip(document.tasks, after.tasks, strict=True):
@@ -121,6 +118,6 @@ def test_retiring_takes_away_the_answers_and_nothing_else(text):
     for word in ("MINE", "SAID"):
         assert after.text.count(word) + taken.count(word) == text.count(word)
     assert after.text.count("\n") == text.count("\n")
-    # Once an unindented answer is gone, the lines that it cut off belong to the task again.
-    if not re.search("^(> )?(Answer|<!--)", text, re.MULTILINE):
-        assert [task.title for task in after.tasks] == [task.title for task in document.tasks]
+    assert [(task.title, task.depth) for task in after.tasks] == [
+        (task.title, task.depth) for task in document.tasks
+    ]

@@ -1,0 +1,116 @@
+"""Move and remove whole tasks. Nothing else in this package does either."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from mdbridge.document.blocks import indent_under
+from mdbridge.document.model import Document, Task
+from mdbridge.document.reader import parse
+
+
+class Arrangement(NamedTuple):
+    """Tasks of one list in their new order, among the places that they and the dropped hold."""
+
+    order: list[Task]
+    dropped: list[Task]
+
+
+class _Line(NamedTuple):
+    text: str
+    end: str
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text.replace(">", "").strip()
+
+
+_Cell = list[_Line | None]  # What stands where one line stood. None is a dropped task.
+
+
+def lists(document: Document) -> list[list[Task]]:
+    """The tasks of each list. A list comes before any that it is nested in."""
+    found: dict[int, list[Task]] = {}
+    for item, task in zip(document.blocks.items, document.tasks, strict=True):
+        found.setdefault(item.list_id, []).append(task)
+    return [found[list_id] for list_id in sorted(found, reverse=True)]
+
+
+def rearrange(document: Document, arrangements: Iterable[Arrangement]) -> str | None:
+    """The new text, or None if some line would then belong to another task than it does.
+
+    The arrangements come in the order of `lists`.
+    """
+    blocks = document.blocks
+    usual = next(filter(None, blocks.line_ends), "\n")
+    pairs = zip(blocks.lines, blocks.line_ends, strict=True)
+    cells: list[_Cell] = [[_Line(text, end or usual)] for text, end in pairs]
+    dropped: set[Task] = set()
+    for arrangement in arrangements:
+        _apply(arrangement, cells)
+        dropped.update(arrangement.dropped)
+    lines = _close_gaps(line for cell in cells for line in cell)
+    if lines and not blocks.line_ends[-1]:
+        lines[-1] = lines[-1]._replace(end="")
+    text = blocks.bom + "".join(line.text + line.end for line in lines)
+    is_safe = text == document.text or _reading(parse(text), ()) == _reading(document, dropped)
+    return text if is_safe else None
+
+
+def _apply(arrangement: Arrangement, cells: list[_Cell]) -> None:
+    order, dropped = arrangement
+    places = sorted([*order, *dropped], key=lambda task: task.line)
+    if not dropped and places == order:
+        return
+    contents = {
+        task: [line for cell in cells[task.line : task.end] for line in cell] for task in order
+    }
+    for place in places:
+        cells[place.line : place.end] = [[None] for _ in range(place.line, place.end)]
+    # A numbered list gives up its last numbers, so that it starts and counts as before.
+    if not any(map(str.isdigit, _bullet(places[0]))):
+        places = [place for place in places if place in contents]
+    for place, task in zip(places, order, strict=False):
+        moved = list(_with_bullet(contents[task], _bullet(task), _bullet(place)))
+        cells[place.line : place.end] = [moved, *([] for _ in range(place.line + 1, place.end))]
+
+
+def _bullet(task: Task) -> str:
+    """All that stands before the checkbox."""
+    return task.rows[0].prefix[:-3]
+
+
+def _with_bullet(lines: _Cell, old: str, new: str) -> Iterator[_Line | None]:
+    for line in lines:
+        if line and line.text.startswith(old):
+            line = line._replace(text=new + line.text.removeprefix(old))
+        yield line
+        old, new = indent_under(old), indent_under(new)
+
+
+def _close_gaps(lines: Iterable[_Line | None]) -> list[_Line]:
+    """Without the dropped tasks, and with one blank line where they stood between two."""
+    kept: list[_Line] = []
+    after_gap = False
+    for line in lines:
+        if line and not (after_gap and line.is_blank and (not kept or kept[-1].is_blank)):
+            kept.append(line)
+        after_gap = line is None
+    if after_gap and kept and kept[-1].is_blank:
+        kept.pop()
+    return kept
+
+
+def _reading(document: Document, without: Collection[Task]) -> Counter[object]:
+    """What each task holds and is nested in, wherever it stands."""
+    blocks = document.blocks
+    titles = {item: task.title for item, task in zip(blocks.items, document.tasks, strict=True)}
+    return Counter(
+        (
+            item.parent and titles[item.parent],
+            tuple((r.zone, r.is_code, *r.content.split()) for r in task.rows if not r.is_blank),
+            tuple(answer.fingerprint for answer in task.answers),
+        )
+        for item, task in zip(blocks.items, document.tasks, strict=True)
+        if task not in without
+    )
