@@ -1,0 +1,3 @@
+from mdbridge.cli import main
+
+main()

@@ -1,0 +1,168 @@
+"""The `mdbridge` command: parse, call TodoFile, print."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import date
+from textwrap import indent
+from typing import Any, NoReturn
+
+import click
+
+from mdbridge.errors import FileError
+from mdbridge.tasks import Answer, Selector, Task, TaskError
+from mdbridge.terminal import harmless
+from mdbridge.todo import TodoFile
+
+_EXIT_CODES = {"usage": 2, "not_found": 4, "inconsistent_state": 5}
+_FILE_FAILURE = 7
+_INTERRUPTED = 130
+
+
+class _Root(click.Group):
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> NoReturn:
+        arguments = sys.argv[1:] if args is None else list(args)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        failure: FileError | TaskError
+        try:
+            sys.exit(super().main(arguments, *rest, **options | {"standalone_mode": False}) or 0)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(error.exit_code)
+        except click.UsageError as error:
+            failure = TaskError("usage", error.format_message(), "See `mdbridge --help`.")
+        except click.Abort:
+            sys.exit(_INTERRUPTED)
+        except (FileError, TaskError) as error:
+            failure = error
+        if "--json" in arguments:  # A usage error may end the parsing before the flag.
+            fields = {"code": failure.code, "message": failure.message, "hint": failure.hint}
+            click.echo(json.dumps({"status": "error", **fields}))
+        else:
+            click.echo(harmless(f"Error: {failure.message}\n{failure.hint}"), err=True)
+        sys.exit(_EXIT_CODES.get(failure.code, _FILE_FAILURE))
+
+
+def _selector(value: str) -> Selector:
+    return int(value) if value.isdecimal() else value
+
+
+def _text(value: str) -> str:
+    try:
+        return (sys.stdin.buffer.read() if value == "-" else os.fsencode(value)).decode()
+    except UnicodeDecodeError:
+        raise click.BadParameter("it is not UTF-8 text.") from None
+
+
+_file_argument = click.argument("todo", metavar="FILE", type=TodoFile)
+_task_argument = click.argument("task", type=_selector)
+_text_option = click.option(
+    "--text", type=_text, metavar="TEXT", required=True, help="The words, or - for stdin."
+)
+_answer_option = click.option(
+    "--answer", metavar="ID", help="Only the answer that was read. Fails if it was edited since."
+)
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+@click.group("mdbridge", cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Ask and read answers in a todolist-md file.
+
+    TASK is a line number, or text that only one task's title holds.
+
+    \b
+    Example: mdbridge ask TODO.md "domain" --text "For how many years?"
+    """
+
+
+@main.command("list")
+@_file_argument
+@_json_option
+def list_tasks(todo: TodoFile, as_json: bool) -> None:
+    """List the tasks, with their line numbers."""
+    tasks = todo.tasks()
+    lines = [line for task in tasks for line in _describe_task(task)]
+    _print(lines or ["No tasks."], as_json, tasks=[asdict(task) for task in tasks])
+
+
+@main.command()
+@_file_argument
+@_task_argument
+@_text_option
+@_json_option
+def ask(todo: TodoFile, task: Selector, text: str, as_json: bool) -> None:
+    """Put a question under a task."""
+    changed = todo.ask(task, text)
+    _print(["Asked." if changed else "Already asked."], as_json, changed=changed)
+
+
+@main.command()
+@_file_argument
+@_task_argument
+@_text_option
+@_json_option
+def suggest(todo: TodoFile, task: Selector, text: str, as_json: bool) -> None:
+    """Put a suggestion under a task."""
+    changed = todo.suggest(task, text)
+    _print(["Suggested." if changed else "Already suggested."], as_json, changed=changed)
+
+
+@main.command()
+@_file_argument
+@_json_option
+def answers(todo: TodoFile, as_json: bool) -> None:
+    """Print the answers that wait, with their ids."""
+    _print_answers(todo.answers(), "Answer", as_json)
+
+
+@main.command()
+@_file_argument
+@_task_argument
+@_answer_option
+@_json_option
+def archive(todo: TodoFile, task: Selector, answer: str | None, as_json: bool) -> None:
+    """Move a task's answers to the Bot Log, and print them."""
+    retired = todo.archive(task, answer)
+    _print_answers(retired, "Archived", as_json, changed=bool(retired))
+
+
+@main.command()
+@_file_argument
+@_task_argument
+@_answer_option
+@_json_option
+def clear(todo: TodoFile, task: Selector, answer: str | None, as_json: bool) -> None:
+    """Erase a task's answers with no log entry, and print them."""
+    retired = todo.clear(task, answer)
+    _print_answers(retired, "Cleared", as_json, changed=bool(retired))
+
+
+def _describe_task(task: Task) -> Iterator[str]:
+    words = [task.title, *(f"#{tag}" for tag in task.tags), *[f"due:{task.due}"] * bool(task.due)]
+    yield f"{task.line}: {'  ' * task.depth}[{'x' if task.checked else ' '}] {' '.join(words)}"
+    yield from (_field("Q", question) for question in task.questions)
+    yield from (_field("A", answer.text) for answer in task.answers)
+
+
+def _print_answers(found: list[Answer], label: str, as_json: bool, **fields: object) -> None:
+    lines = []
+    for answer in found:
+        lines.append(f"{label} {answer.id} under line {answer.task_line}: {answer.task_title}")
+        lines += [_field("Q", answer.question or "(none)"), _field("A", answer.text)]
+    _print(lines or ["No answers."], as_json, **fields, answers=[asdict(each) for each in found])
+
+
+def _field(name: str, text: str) -> str:
+    return f"    {name}: {indent(text, ' ' * 7).lstrip()}"
+
+
+def _print(lines: Iterable[str], as_json: bool, **fields: object) -> None:
+    if as_json:
+        click.echo(json.dumps({"status": "ok", **fields}, default=date.isoformat))
+    else:
+        click.echo(harmless("\n".join(lines)))

@@ -1,0 +1,108 @@
+"""Tasks and answers as a bot sees them, and how it names one. Line numbers start at 1."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, Self
+
+from mdbridge import document
+
+TaskErrorCode = Literal["usage", "not_found", "inconsistent_state"]
+
+_LINES_NAMED = 10
+
+
+class TaskError(Exception):
+    """The request does not fit the file, which has not been changed."""
+
+    def __init__(self, code: TaskErrorCode, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    id: str
+    """Changes with the words of the answer or its question, but not when they are reformatted."""
+    text: str
+    question: str | None
+    task_line: int
+    task_title: str
+
+    @classmethod
+    def of(cls, answer: document.Answer, task: document.Task) -> Self:
+        question = answer.question.text if answer.question else None
+        digest = hashlib.sha256(f"{question or ''}\0{answer.fingerprint}".encode()).hexdigest()
+        return cls(digest[:12], answer.text, question, task.line + 1, task.title)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    line: int
+    title: str
+    checked: bool
+    depth: int
+    tags: tuple[str, ...]
+    due: date | None
+    description: str
+    questions: tuple[str, ...]
+    suggestions: tuple[str, ...]
+    answers: tuple[Answer, ...]
+    synced_by: str | None
+    """The bot that mirrors this task from a ticket, and so handles its answers."""
+
+    @classmethod
+    def of(cls, task: document.Task) -> Self:
+        return cls(
+            line=task.line + 1,
+            title=task.title,
+            checked=task.checked,
+            depth=task.depth,
+            tags=task.tags,
+            due=task.due,
+            description=task.description,
+            questions=tuple(each.text for each in task.markers if each.kind == "question"),
+            suggestions=tuple(each.text for each in task.markers if each.kind == "suggested"),
+            answers=tuple(Answer.of(answer, task) for answer in task.answers),
+            synced_by=next((h.bot for h in task.hidden_lines if "ticket" in h.fields), None),
+        )
+
+
+Selector = int | str | Task
+"""A line number, text that only one title holds, or a task that was read earlier."""
+
+
+def select(tasks: Sequence[document.Task], selector: Selector) -> document.Task:
+    if isinstance(selector, Task):
+        # Lines shift as the person edits, so a line number cannot tell namesakes apart for long.
+        name = f"the title {selector.title!r}"
+        found = [task for task in tasks if task.title == selector.title]
+        found = [task for task in found if Task.of(task) == selector] or found
+    elif isinstance(selector, int):
+        name = f"its checkbox on line {selector}"
+        found = [task for task in tasks if task.line + 1 == selector]
+    else:
+        name = f"{selector!r} in its title"
+        words = required(selector, "task's title").casefold()
+        found = [task for task in tasks if words in task.title.casefold()]
+        found = [task for task in found if words == task.title.casefold()] or found
+    if not found:
+        raise TaskError("not_found", f"No task has {name}.", "List the tasks, then try again.")
+    if len(found) > 1:
+        lines = ", ".join(str(task.line + 1) for task in found[:_LINES_NAMED])
+        raise TaskError(
+            "usage",
+            f"{len(found)} tasks have {name}: see lines {lines}.",
+            "Give more of the title, or the line number.",
+        )
+    return found[0]
+
+
+def required(text: str, what: str) -> str:
+    """Text as it reads back from the file."""
+    if words := document.flatten(text):
+        return words
+    raise TaskError("usage", f"The {what} is empty.", "Give some words.")

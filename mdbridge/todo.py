@@ -1,0 +1,111 @@
+"""What any bot can do with a todo file, with no board."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from mdbridge import document, file
+from mdbridge.document import Document, Editor, log_entry, parse, tombstone
+from mdbridge.errors import FileError
+from mdbridge.rewrite import rewrite
+from mdbridge.tasks import Answer, Selector, Task, TaskError, required, select
+
+_Outcome = TypeVar("_Outcome")
+
+
+class TodoFile:
+    """Each call reads the file afresh. One that raises FileError or TaskError changes nothing."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+
+    def tasks(self) -> list[Task]:
+        self._require_file()
+        return [Task.of(task) for task in parse(file.read(self.path).text).tasks]
+
+    def answers(self) -> list[Answer]:
+        """The answers that wait, except under tasks that are synced with a board."""
+        return [answer for task in self.tasks() if not task.synced_by for answer in task.answers]
+
+    def ask(self, task: Selector, text: str) -> bool:
+        """Add a question. Returns False if the task shows it already."""
+        question = required(text, "question")
+
+        def edit(editor: Editor, found: document.Task) -> bool:
+            if question in Task.of(found).questions:
+                return False
+            if found.answers:  # It could be taken for an answer to the new question.
+                raise TaskError(
+                    "inconsistent_state",
+                    f"An answer waits on line {found.answers[0].line + 1}.",
+                    "Read it and archive or clear it, then ask again.",
+                )
+            editor.ask(found, question)
+            return True
+
+        return self._edit(task, edit)
+
+    def suggest(self, task: Selector, text: str) -> bool:
+        """Add a suggestion. Returns False if the task shows it already."""
+        suggestion = required(text, "suggestion")
+
+        def edit(editor: Editor, found: document.Task) -> bool:
+            if is_new := suggestion not in Task.of(found).suggestions:
+                editor.suggest(found, suggestion)
+            return is_new
+
+        return self._edit(task, edit)
+
+    def archive(self, task: Selector, answer: str | None = None) -> list[Answer]:
+        """Move a task's answers, or only the one with that id, to the Bot Log, and return them."""
+        return self._edit(task, lambda editor, found: _retire(editor, found, answer, logged=True))
+
+    def clear(self, task: Selector, answer: str | None = None) -> list[Answer]:
+        """Like `archive`, but with no log entry."""
+        return self._edit(task, lambda editor, found: _retire(editor, found, answer, logged=False))
+
+    def _edit(
+        self, selector: Selector, edit: Callable[[Editor, document.Task], _Outcome]
+    ) -> _Outcome:
+        def plan(current: Document) -> tuple[str, _Outcome]:
+            nonlocal selector
+            found = select(current.tasks, selector)
+            selector = Task.of(found)  # A second try means this task, wherever it has moved.
+            if selector.synced_by:
+                raise TaskError(
+                    "inconsistent_state",
+                    f"The task on line {selector.line} is synced with a board.",
+                    f"Use {selector.synced_by} for it.",
+                )
+            editor = Editor(current)
+            outcome = edit(editor, found)
+            return editor.render(), outcome
+
+        self._require_file()
+        return rewrite(self.path, plan)
+
+    def _require_file(self) -> None:
+        if file.stamp(self.path) == file.MISSING:
+            raise FileError("unreadable_file", f"{self.path} was not found.", "Check the path.")
+
+
+def _retire(
+    editor: Editor, task: document.Task, wanted: str | None, *, logged: bool
+) -> list[Answer]:
+    retired = []
+    for typed in task.answers:
+        answer = Answer.of(typed, task)
+        if wanted in (None, answer.id):
+            retired.append(answer)
+            editor.retire(task, typed, tombstone("answered", logged=logged))
+            if logged:
+                editor.log(log_entry(datetime.now(UTC), task.title, answer.question, answer.text))
+    if task.answers and not retired:
+        raise TaskError(
+            "inconsistent_state",
+            f"The task on line {task.line + 1} has no answer {wanted!r}. It may have been edited.",
+            "Read the answers again.",
+        )
+    return retired
