@@ -11,12 +11,13 @@ from tests.contract.reading import Reading
 from tests.contract.reopening import Reopening
 from tests.contract.selecting import Selecting
 from tests.contract.steps import set_up
+from tests.contract.todo_edits import TodoEdits
 from tests.contract.todo_loop import TodoLoop
 from tests.contract.writing import Writing
 from tests.support.cli import Clawban
 
 
-class BoardContract(Reading, Writing, Selecting, Reopening, TodoLoop):
+class BoardContract(Reading, Writing, Selecting, Reopening, TodoLoop, TodoEdits):
     @pytest.fixture
     def clawban(self, platform, tmp_path):
         folder = tmp_path / "project"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.contract.steps import blocked_ticket, forget_local_state, next_id, rendered, said, show
 from tests.support.processes import running, wait_until
-from tests.support.todo import answer, entry
+from tests.support.todo import answer, bot_log, entry
 
 ARCHIVED = "<!-- bot: Archived: moved to Bot Log (answered) -->"
 OWN_NOTES = "# Shop\n\n- [ ] Renew the domain #admin\n  > Answer: a private note\n"
@@ -32,7 +32,7 @@ class TodoLoop:
             assert (platform.stage(ticket), len(platform.comments(ticket))) == ("backlog", posted)
             assert "#backlog" in entry(clawban.todo, ticket)
             assert ARCHIVED in entry(clawban.todo, ticket)
-            log = clawban.todo.read_text(encoding="utf-8").partition("## Bot Log")[2]
+            log = bot_log(clawban.todo)
             assert text in log
             assert f"| A: {reply}" in log
             offered = clawban.ok("next")["ticket"]

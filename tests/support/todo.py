@@ -19,4 +19,33 @@ def answer(path, ticket, text):
         r"<!-- bot: question.*", lambda found: f"{found[0]} Answer: {text}", before
     )
     assert questions == 1, before
+    _rewrite(path, before, after)
+
+
+def retype(path, ticket, old, new):
+    """Change the first `old` in a ticket's lines, and save."""
+    before = entry(path, ticket)
+    assert old in before, before
+    _rewrite(path, before, before.replace(old, new, 1))
+
+
+def tick(path, ticket):
+    retype(path, ticket, "- [ ]", "- [x]")
+
+
+def untick(path, ticket):
+    retype(path, ticket, "- [x]", "- [ ]")
+
+
+def add_lines(path, ticket, lines):
+    """Type more lines at the end of a ticket, and save."""
+    before = entry(path, ticket)
+    retype(path, ticket, before, before + lines)
+
+
+def bot_log(path):
+    return path.read_text(encoding="utf-8").partition("## Bot Log")[2]
+
+
+def _rewrite(path, before, after):
     path.write_text(path.read_text(encoding="utf-8").replace(before, after), encoding="utf-8")

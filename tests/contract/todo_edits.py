@@ -1,0 +1,155 @@
+"""Running the board from the todo file: ticks, tags, titles and `#agent`."""
+
+from tests.contract.steps import blocked_ticket, forget_local_state, rendered, said, show
+from tests.support.todo import add_lines, bot_log, entry, retype, tick, untick
+
+AGENT_TASK = "- [ ] Plan the sale #shop #agent\n  > Start with the coupons.\n\n"
+PRIVATE = (
+    "- [x] Renew the domain #blocked\n  > Answer: a private note\n\n"
+    "```md\n- [ ] Only an example #agent\n```\n\n"
+)
+
+
+def type_at_top(clawban, text):
+    clawban.todo.write_bytes(text.encode() + clawban.todo.read_bytes())
+
+
+def is_settled(clawban):
+    return clawban.ok("sync")["changed"] is False
+
+
+class TodoEdits:
+    def test_ticks_tags_and_titles_reach_the_board(self, clawban, platform):
+        done, moved = platform.add_ticket("Carts"), platform.add_ticket("Tax")
+        platform.move(done, "in-review")
+        clawban.ok("sync")
+
+        retype(clawban.todo, done, "Carts", "Carts @done(2026-12-24)")
+        tick(clawban.todo, done)
+        retype(clawban.todo, moved, "Tax #backlog", "Tax & duty: 5 < 7 #shop #inprogress")
+        clawban.ok("sync")
+
+        assert show(clawban, done)["closed"] is True
+        assert "#inreview" not in entry(clawban.todo, done)
+        assert platform.stage(moved) == "in-progress"
+        assert platform.titles() == ["Carts", "Tax & duty: 5 < 7"]
+        assert "#shop" in entry(clawban.todo, moved)
+
+        untick(clawban.todo, done)
+        clawban.ok("sync")
+
+        assert (platform.stage(done), show(clawban, done)["closed"]) == ("backlog", False)
+        assert entry(clawban.todo, done).startswith("- [ ]")
+        assert "#backlog" in entry(clawban.todo, done)
+        assert platform.comments(done) + platform.comments(moved) == []
+        assert is_settled(clawban)
+
+    def test_an_agent_task_becomes_one_ticket(self, clawban, platform):
+        clawban.todo.write_text(AGENT_TASK)
+        clawban.ok("sync")
+
+        created = clawban.ok("next")["ticket"]
+        assert (created["title"], created["stage"]) == ("Plan the sale", "stage:backlog")
+        assert rendered(created["body"]) == rendered("Start with the coupons.")
+        line = entry(clawban.todo, created["id"])
+        assert clawban.todo.read_text().startswith(line)
+        assert ("#backlog" in line, "#shop" in line, "#agent" in line) == (True, True, False)
+        assert line.count("Start with the coupons.") == 1
+
+        forget_local_state(clawban)
+        clawban.todo.write_text(AGENT_TASK.replace("coupons.", "coupons.\n  > Then the mail."))
+        clawban.ok("sync")
+
+        assert platform.titles() == ["Plan the sale"]
+        assert "Then the mail." in entry(clawban.todo, created["id"])
+
+    def test_other_edits_stay_in_the_file(self, clawban, platform):
+        noted = platform.add_ticket("Carts", body="Lost on restart.")
+        deleted = platform.add_ticket("Tax")
+        clawban.ok("sync")
+
+        retype(clawban.todo, noted, "Lost on restart.", "My own words.")
+        retype(clawban.todo, noted, "#backlog", "#backlog #shop")
+        dragged = entry(clawban.todo, noted)
+        for ticket in (noted, deleted):
+            retype(clawban.todo, ticket, entry(clawban.todo, ticket), "")
+        nested = "".join(f"  {line}" for line in dragged.splitlines(keepends=True))
+        mine = f"{PRIVATE}## Mine\n\n- [ ] This week\n{nested}\n"
+        type_at_top(clawban, mine)
+        clawban.ok("sync")
+
+        assert clawban.todo.read_text().startswith(mine)
+        assert "Tax #backlog" in entry(clawban.todo, deleted)
+        assert platform.titles() == ["Carts", "Tax"]
+        assert rendered(show(clawban, noted)["body"]) == rendered("Lost on restart.")
+        assert [platform.stage(noted), platform.stage(deleted)] == ["backlog", "backlog"]
+        assert platform.comments(noted) + platform.comments(deleted) == []
+
+    def test_edits_on_both_sides_merge_or_let_the_board_win(self, clawban, platform):
+        clash, merge = platform.add_ticket("Carts"), platform.add_ticket("Tax")
+        clawban.ok("sync")
+
+        retype(clawban.todo, clash, "Carts #backlog", "My carts #inreview")
+        platform.rename(clash, "Their carts")
+        platform.move(clash, "in-progress")
+        retype(clawban.todo, merge, "Tax", "My tax")
+        platform.move(merge, "blocked")
+        clawban.ok("sync")
+
+        assert platform.titles() == ["Their carts", "My tax"]
+        assert [platform.stage(clash), platform.stage(merge)] == ["in-progress", "blocked"]
+        assert "Their carts #inprogress" in entry(clawban.todo, clash)
+        assert "My tax #blocked" in entry(clawban.todo, merge)
+        assert "My carts" in bot_log(clawban.todo)
+        assert "inreview" in bot_log(clawban.todo)
+        assert "My tax" not in bot_log(clawban.todo)
+        assert is_settled(clawban)
+
+    def test_a_stale_save_rolls_nothing_back(self, clawban, platform):
+        edited, closed = platform.add_ticket("Carts"), platform.add_ticket("Tax")
+        clawban.ok("sync")
+        untouched = clawban.todo.read_bytes()
+        retype(clawban.todo, edited, "Carts #backlog", "My carts #inprogress")
+        tick(clawban.todo, closed)
+        already_sent = clawban.todo.read_bytes()
+        clawban.ok("sync")
+
+        clawban.todo.write_bytes(untouched)
+        clawban.ok("sync")
+        assert [platform.stage(edited), platform.stage(closed)] == ["in-progress", None]
+        assert platform.titles() == ["My carts", "Tax"]
+
+        # The board is back where the old copy started from, so its edits look new.
+        platform.let_time_pass()
+        platform.move(edited, "backlog")
+        platform.move(closed, "backlog")
+        platform.rename(edited, "Their carts")
+        clawban.ok("sync")
+        for lose_state in (False, True):
+            if lose_state:
+                forget_local_state(clawban)
+            clawban.todo.write_bytes(already_sent)
+            clawban.ok("sync")
+
+            assert [platform.stage(edited), platform.stage(closed)] == ["backlog", "backlog"]
+            assert platform.titles() == ["Their carts", "Tax"]
+            assert "Their carts #backlog" in entry(clawban.todo, edited)
+
+    def test_a_suggestion_and_an_unasked_answer(self, clawban, platform):
+        waiting, idle = blocked_ticket(clawban, platform), platform.add_ticket("Tax")
+        clawban.ok("suggest", waiting, "--text", "Add a column for the rate.")
+        clawban.ok("sync")
+
+        assert platform.stage(waiting) == "blocked"
+        assert show(clawban, waiting)["comments"][0]["human"] is False
+        lines = entry(clawban.todo, waiting).splitlines()
+        assert lines.count("  > <!-- bot: suggested --> Add a column for the rate.") == 1
+        assert lines[-1] == "  > <!-- bot: question: Redis or Postgres? -->"
+
+        add_lines(clawban.todo, idle, "  > Answer: Start with VAT.\n")
+        clawban.ok("sync")
+        forget_local_state(clawban)
+
+        assert is_settled(clawban)
+        assert said(show(clawban, idle)) == [rendered("Start with VAT.")]
+        assert len(platform.comments(waiting)) == 2
