@@ -26,7 +26,11 @@ def set_summary(draft: Draft, text: str) -> None:
     rows = draft.description()
     summary = whole(spelling.paragraph(text))
     # Links and formatting on that line are the person's, as we write none.
-    if draft.task.summary and is_unformatted(rows[0].content):
+    if (
+        draft.task.summary
+        and is_unformatted(rows[0].content)
+        and not draft.raw_html_follows(rows[0])
+    ):
         draft.rewrite(rows[0], Zone.QUOTE, summary)
     elif rows:
         draft.insert_before(rows[0], [summary] if rows[0].is_blank else [summary, []])
@@ -99,7 +103,7 @@ def _clear(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
     description = draft.description()
     # A quote above the description would take its place in the app.
     is_above = first.zone is Zone.TITLE or (description and first.line < description[0].line)
-    zone = Zone.BODY if is_above else Zone.QUOTE
+    zone = Zone.BODY if is_above or draft.follows_unclosed_block(first) else Zone.QUOTE
     if with_first:
         draft.rewrite(first, zone, whole(first.content.strip(), Kind.MARKER))
     for row in rows[1:]:

@@ -85,6 +85,12 @@ class Draft:
         """Whether the file's next text would be in the task, if this row were."""
         return self._next_line(row.end).expandtabs(4).startswith(self._indent.expandtabs(4))
 
+    def follows_unclosed_block(self, row: Row) -> bool:
+        return row.line in self._blocks.closers
+
+    def raw_html_follows(self, row: Row) -> bool:
+        return row.end in self._blocks.raw
+
     def keep_out_next_answer(self) -> None:
         """End the task, if its new question would otherwise claim its parent's answer."""
         last = self.rows[-1]
@@ -105,8 +111,9 @@ class Draft:
         for row in self.rows:
             if previous in self._rewritten and row.zone is Zone.QUOTE:
                 self._keep_in_quote(row)
-            if row.is_blank and row.end in self._blocks.raw:
-                row.pieces = whole(DIVIDER)  # A blank line would wake any fence or task below.
+            if row.is_blank and self.raw_html_follows(row):
+                # A blank line would end the HTML, and wake any fence or task in the rest of it.
+                row.pieces = whole(DIVIDER if row.line in self._blocks.raw else "<div></div>")
             old = before[row.line] if row.end > row.line else None
             if old is None or (row.prefix, row.pieces) != (old.prefix, old.pieces):
                 yield Splice(row.line, row.end, self._lines(row))

@@ -29,6 +29,8 @@ def set_words(draft: Draft, markdown: str) -> None:
                 if piece.text:
                     _append(draft, piece.kind, piece.text)
             row.pieces = []
+        else:  # Unindented, it was in the task only by running on from the words that are gone.
+            draft.rewrite(row, row.zone, row.pieces)
     prepend(draft, markdown)
     first.pieces = [
         each if each.lead else Piece(each.kind, " ", each.text) for each in first.pieces

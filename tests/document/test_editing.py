@@ -132,13 +132,27 @@ def test_a_question_under_a_child_leaves_the_parent_its_answer(answer):
     assert child.question.text == "Which?"
 
 
-@pytest.mark.parametrize("inside", [Q, f"Answer: a\n  > b\n  > {DONE}"])
-def test_a_fence_inside_raw_html_hides_no_new_question(inside):
-    document = parse(f"- [ ] T\n  > <div>\n  > {inside}\n  > ```\n")
+@pytest.mark.parametrize(
+    "above", [["<div>", Q], ["<div>", "Answer: a", "b", DONE], ["Answer: a", "<div>", DONE]]
+)
+def test_a_fence_inside_raw_html_hides_no_new_question(above):
+    document = parse("\n  > ".join(["- [ ] T", *above, "```"]))
     [task] = document.tasks
     editor = Editor(document)
     for answer in task.answers:
         editor.retire(task, answer, "Archived: done")
+    editor.set_summary(task, "s")
     editor.suggest(task, "s")
     editor.ask(task, "New?")
     assert parse(editor.render()).tasks[0].question.text == "New?"
+
+
+def test_a_retired_answer_does_not_join_an_unclosed_fence():
+    [task] = retire_answers("- [ ] T\n  > ```\n  Answer: a\n").tasks
+    assert [marker.kind for marker in task.markers] == ["archived"]
+
+
+@pytest.mark.parametrize("between", ["\n", Q])
+def test_a_new_title_keeps_the_answer_that_ran_on_from_a_wrapped_one(between):
+    [task] = parse(edit(f"- [ ] P\nwrapped{between}Answer: a\n  > b", "set_title", "N")).tasks
+    assert (task.title, task.answers[0].text, task.summary) == ("N", "a", "b")
