@@ -27,9 +27,10 @@ class _Root(click.Group):
         arguments = sys.argv[1:] if args is None else list(args)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        options["standalone_mode"] = False
         failure: FileError | TaskError
         try:
-            sys.exit(super().main(arguments, *rest, **options | {"standalone_mode": False}) or 0)
+            sys.exit(super().main(arguments, *rest, **options) or 0)
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(error.exit_code)

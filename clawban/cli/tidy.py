@@ -1,0 +1,43 @@
+"""The person's command to clear out the todo file."""
+
+import click
+
+from clawban.app import tidying, views
+from clawban.app.project import open_project
+from clawban.cli import output
+from clawban.cli.output import json_option
+from mdbridge.sync.tidy import Entry
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only list what would happen to the file as it is.")
+@json_option
+def tidy(dry_run: bool, as_json: bool) -> None:
+    """Sync, drop finished tickets from the file, and order the rest.
+
+    The order is blocked, in review, in progress, backlog. A finished ticket with something of
+    yours under it stays, and goes last.
+
+    \b
+    Example: clawban tidy --dry-run
+    """
+    with open_project() as project:
+        report, entries = tidying.tidy(project, dry_run=dry_run)
+        path = project.todo_file
+    output.warn(report.warnings)
+    tidied = any(entry.action != "kept" for entry in entries)
+    document = views.ok(
+        changed=not dry_run and (tidied or report.wrote_file),
+        dry_run=dry_run,
+        file=str(path),
+        tasks=[{"action": e.action, "title": e.task.title, "reason": e.reason} for e in entries],
+        warnings=report.warnings,
+    )
+    closing = "A dry run: nothing was changed." if dry_run else f"Tidied {path}."
+    hint = "`clawban tidy` does it." if dry_run else "reload the file if it is open in an app."
+    output.result(document, "\n".join([*map(_describe, entries), closing]), hint, as_json=as_json)
+
+
+def _describe(entry: Entry) -> str:
+    reason = f" (it holds {entry.reason})" if entry.reason else ""
+    return f"{entry.action:<8} {entry.task.title}{reason}"

@@ -1,0 +1,161 @@
+"""Plans a tidy file: finished tickets gone, the rest in order."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from mdbridge.document import Document, Marker, Task, flatten, parse
+from mdbridge.document.rearrange import Arrangement, lists, rearrange
+from mdbridge.document.rows import Kind, Zone
+from mdbridge.document.text import is_unformatted
+from mdbridge.sync.lines import Line, Survey
+from mdbridge.sync.record import digest
+from mdbridge.sync.tracker import CLOSED, Item, Tracker
+
+
+class Entry(NamedTuple):
+    action: Literal["dropped", "moved", "kept"]
+    task: Task
+    reason: str | None = None
+
+
+class Tidied(NamedTuple):
+    text: str
+    entries: list[Entry]
+    warnings: list[str]
+
+
+def tidy(document: Document, tracker: Tracker, stages: Sequence[str]) -> Tidied:
+    """`stages` are the stage tags in the wanted order."""
+    entries: dict[tuple[str, str], Entry] = {}
+    # Two lists become one when all that stood between them is dropped, so go on until it rests.
+    while True:
+        tidied = _tidy_once(document, tracker, stages)
+        entries |= {(entry.action, entry.task.title): entry for entry in tidied.entries}
+        if tidied.text == document.text:
+            return tidied._replace(entries=list(entries.values()))
+        document = parse(tidied.text)
+
+
+def _tidy_once(document: Document, tracker: Tracker, stages: Sequence[str]) -> Tidied:
+    warnings: list[str] = []
+    planner = _Planner(document, Survey(document, tracker, warnings.append), tracker, stages)
+    plans = [planner.plan(siblings) for siblings in lists(document)]
+    if (text := rearrange(document, (plan.arrangement for plan in plans))) is not None:
+        return _tidied(text, plans, warnings)
+
+    # Rare, and slow: find the lists that can be changed safely.
+    planner.dropped.clear()
+    text, plans = document.text, []
+    for siblings in lists(document):
+        plan = planner.plan(siblings)
+        if (tried := rearrange(document, (p.arrangement for p in (*plans, plan)))) is None:
+            planner.dropped.difference_update(siblings)
+            warnings.append(
+                f"Line {siblings[0].line + 1}: this list was left as it is, because tidying it "
+                "would change which task some text belongs to. Check its indentation."
+            )
+        else:
+            text, plans = tried, [*plans, plan]
+    return _tidied(text, plans, warnings)
+
+
+class _Plan(NamedTuple):
+    arrangement: Arrangement
+    entries: list[Entry]
+
+
+def _tidied(text: str, plans: list[_Plan], warnings: list[str]) -> Tidied:
+    entries = [entry for plan in plans for entry in plan.entries]
+    return Tidied(text, sorted(entries, key=lambda entry: entry.task.line), warnings)
+
+
+class _Planner:
+    """Takes inner lists first, as a ticket can go only if all its children do."""
+
+    def __init__(
+        self, document: Document, survey: Survey, tracker: Tracker, stages: Sequence[str]
+    ) -> None:
+        self.dropped: set[Task] = set()
+        self._text_lines = document.blocks.lines
+        self._task_at = {task.line: task for task in document.tasks}
+        self._tickets = {line.task: line for line in survey.lines.values()}
+        self._ranks = {stage: rank for rank, stage in enumerate(stages)}
+        self._bot = tracker.bot
+        self._items = tracker.items(survey.lines)
+
+    def plan(self, siblings: list[Task]) -> _Plan:
+        tickets = [task for task in siblings if task in self._tickets]
+        reasons = {task: self._reason_to_keep(task) for task in tickets if self._is_finished(task)}
+        entries = [Entry("kept" if why else "dropped", task, why) for task, why in reasons.items()]
+        dropped = [task for task, reason in reasons.items() if reason is None]
+        self.dropped.update(dropped)
+        staying = [task for task in tickets if task not in self.dropped]
+        order = sorted(staying, key=self._rank)
+        entries += [
+            Entry("moved", task)
+            for before, task in zip(staying, order, strict=True)
+            if task is not before and task not in reasons
+        ]
+        return _Plan(Arrangement(order, dropped), entries)
+
+    def _is_finished(self, task: Task) -> bool:
+        return task.checked and self._tickets[task].record.stage == CLOSED
+
+    def _rank(self, task: Task) -> tuple[bool, int]:
+        stage = self._tickets[task].record.stage or ""
+        return self._is_finished(task), self._ranks.get(stage, len(self._ranks))
+
+    def _reason_to_keep(self, task: Task) -> str | None:
+        if task.answers:
+            return "an unsent answer"
+        own = {number for row in task.rows for number in range(row.line, row.end)}
+        number = task.line
+        while number < task.end:
+            child = self._task_at.get(number) if number > task.line else None
+            if child and child not in self.dropped:
+                return "subtasks"
+            if not child and number not in own and self._text_lines[number].strip():
+                return "notes"
+            number = child.end if child else number + 1
+        line = self._tickets[task]
+        if (item := self._items.get(line.record.ticket)) is None:
+            return "a ticket that the board no longer has"
+        if not _title_is_ours(line, item):
+            return "an edited title, a tag or a date"
+        return None if _body_is_ours(line, item, self._bot) else "notes"
+
+
+def _title_is_ours(line: Line, item: Item) -> bool:
+    task, record = line
+    words = task.title_markdown.partition(" ")[2]
+    return (
+        digest(line.title(item.label)) == record.title
+        and is_unformatted(words)
+        and not task.tags
+        and task.due in (None, item.due)
+    )
+
+
+def _body_is_ours(line: Line, item: Item, bot: str) -> bool:
+    task, record = line
+    ours = {marker.piece for marker in task.markers if _marker_is_ours(marker, item, bot)}
+    ours.update(hidden.piece for hidden in task.hidden_lines if hidden.bot == bot)
+    captioned = {marker.piece for marker in task.markers if marker.kind == "suggested"}
+    summary = next((row for row in task.rows if row.zone is Zone.QUOTE), None)
+    for row in task.rows:
+        if row is summary and task.summary and digest(task.summary) == record.summary:
+            if not is_unformatted(row.content):
+                return False
+            continue
+        for before, piece in zip([None, *row.pieces], row.pieces, strict=False):
+            is_title = row.zone is Zone.TITLE and piece.kind not in (Kind.MARKER, Kind.ANSWER)
+            is_caption = piece.kind is Kind.CAPTION and before in captioned
+            if piece.text and not (is_title or is_caption or piece in ours):
+                return False
+    return True
+
+
+def _marker_is_ours(marker: Marker, item: Item, bot: str) -> bool:
+    if marker.kind == "suggested":  # The person may have typed on at its end.
+        return any(flatten(each.text) == marker.text for each in item.suggestions)
+    return marker.kind == "archived" or marker.bot == bot

@@ -1,0 +1,172 @@
+import re
+from collections import Counter
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mdbridge.document import parse
+from mdbridge.sync.record import digest
+from mdbridge.sync.tidy import tidy
+from mdbridge.sync.tracker import Item
+from tests.sync.steps import append, edit, replies
+
+ORDER = ("blocked", "inreview", "inprogress", "backlog")
+
+
+def titles(clawban):
+    return re.findall(r"^- \[.\] (\S+)", clawban.todo.read_text(), re.M)
+
+
+def actions(result):
+    return [(task["action"], task["title"]) for task in result["tasks"]]
+
+
+@pytest.fixture
+def finished(clawban):
+    """T-1 has had a suggestion, and is ticked and closed."""
+    clawban.ok("suggest", "T-1", "--text", "Try SQLite.")
+    clawban.ok("sync")
+    edit(clawban.todo, "[ ] T-1", "[x] T-1")
+    clawban.ok("sync")
+    return clawban
+
+
+def test_finished_tickets_go_and_the_rest_are_ordered(finished):
+    for title in "BCDE":
+        finished.ok("create", "--title", title)
+    finished.ok("sync")
+    edit(finished.todo, "- [ ] T-3", "- [x] Mine\n- [ ] T-3")
+    finished.ok("start", "T-4")
+    finished.ok("complete", "T-4", "--summary", "Done.")
+    finished.ok("start", "T-3")
+    finished.ok("ask", "T-5", "--text", "Why?")
+
+    assert ("dropped", "T-1 Keep carts") in actions(finished.ok("tidy"))
+    assert titles(finished) == ["T-5", "Mine", "T-4", "T-3", "T-2"]
+    assert (finished.ok("tidy")["changed"], finished.ok("sync")["changed"]) == (False, False)
+
+
+def test_a_dry_run_only_tells(finished):
+    before = finished.todo.read_bytes()
+    assert "dropped  T-1 Keep carts" in finished.run("tidy", "--dry-run").stdout
+    assert finished.todo.read_bytes() == before
+
+
+def test_an_answer_is_sent_before_its_ticket_goes(finished):
+    edit(finished.todo, "(closed) -->", "(closed) --> Answer: Thanks")
+    finished.ok("tidy")
+    assert (replies(finished), titles(finished)) == (["Thanks"], [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("restart.", "restart. Mine"),
+        ("restart.", "restart.\n  > Mine"),
+        ("on restart", "on [restart](Mine)"),
+        ("Keep carts\n", "Keep carts #Mine\n"),
+        ("Keep carts\n", "Keep [carts](Mine)\n"),
+        ("SQLite.", "SQLite. Mine"),
+        ("(closed) -->", "(closed) --> Mine"),
+        ("(closed) -->", "(closed) -->\n  - [x] Mine"),
+        ("(closed) -->", "(closed) -->\n\n  Mine"),
+        ("(closed) -->", "(closed) -->\n  <!-- bot: note: Mine -->"),
+        ("(closed) -->", "(closed) -->\n  <!-- bot: clawban x=1 -->\n  > Mine"),
+    ],
+)
+def test_a_finished_ticket_with_the_persons_words_stays_last(finished, old, new):
+    finished.ok("create", "--title", "Open")
+    finished.ok("sync")
+    edit(finished.todo, old, new)
+    assert ("kept", "T-1 Keep carts") in actions(finished.ok("tidy"))
+    assert titles(finished) == ["T-2", "T-1"]
+    assert new in finished.todo.read_text()
+
+
+def test_another_boards_ticket_stays(finished):
+    foreign = "- [x] X-1 Far\n  <!-- bot: clawban ticket=github:a/b#1 stage=closed -->\n"
+    append(finished.todo, f"\n## Other\n\n{foreign}")
+    finished.ok("tidy")
+    assert titles(finished) == ["X-1"]
+
+
+class Board:
+    bot, stage_tags = "b", ORDER
+
+    def owns(self, ref):
+        return True
+
+    def items(self, refs):
+        return {ref: Item(ref, ref, None, "t", "", "closed", datetime.now(UTC)) for ref in refs}
+
+
+def ticket(bullet, name, stage):
+    title = f"[x] {name} t" if stage == "closed" else f"[ ] {name} t #{stage}"
+    hidden = f"<!-- bot: b ticket={name} stage={stage} title={digest('t')} -->"
+    return f"{bullet}{title}\n{' ' * len(bullet)}{hidden}"
+
+
+def expand(sketch):
+    """In a sketch, "- !", "- ." and "- x" are a blocked, a backlog and a finished ticket."""
+    stages = {"!": "blocked", ".": "backlog", "x": "closed"}
+    pattern = r"^(.* )([!.x])(\d*)$"
+    return re.sub(pattern, lambda m: ticket(m[1], f"T{m[3]}", stages[m[2]]), sketch, flags=re.M)
+
+
+def tidied(text):
+    return tidy(parse(text), Board(), ORDER)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- .1\n- .2\n- !3", "- !3\n- .1\n- .2"),
+        ("- .1\n- x2", "- .1"),
+        ("- .1\n\n- x2\n\n- !3\n\n- x4\n", "- !3\n\n- .1\n"),
+        ("# A\n\n- x1\n- x2\n\n# B\n", "# A\n\n# B\n"),
+        ("- .1\n# B\n- !2\n", "- .1\n# B\n- !2\n"),
+        ("- .1\n1. x2\n- !3\n", "- !3\n- .1\n"),
+        ("1. x1\n2. .2\n3. !3\n", "1. !3\n2. .2\n"),
+        ("9. .1\n   > a\n10. !2\n    > b\n", "9. !2\n   > b\n10. .1\n    > a\n"),
+        ("- .1\n  - .2\n  - !3\n- !4\n", "- !4\n- .1\n  - !3\n  - .2\n"),
+        ("- x1\n  - x2\n- x3\n  - .4\n", "- x3\n  - .4\n"),
+        ("- x1\n  > Answer: a\n- .2\n", "- .2\n- x1\n  > Answer: a\n"),
+    ],
+)
+def test_lists_keep_their_form(before, after, end):
+    assert tidied(expand(before).replace("\n", end)).text == expand(after).replace("\n", end)
+
+
+def test_a_list_is_left_if_a_move_would_swallow_the_text_below():
+    risky = "- .1\n  > a\n- !2\nMine\n\n"
+    result = tidied(expand(f"{risky}# B\n- .3\n- !4\n"))
+    assert result.text == expand(f"{risky}# B\n- !4\n- .3\n")
+    assert [warning[:7] for warning in result.warnings] == ["Line 1:"]
+
+
+BULLETS = ["- ", "- ", "- ", "  - ", "    - ", "1. ", "10. ", "> - "]
+OWN = ["- [ ] MINE", "- MINE", "MINE", "> MINE", "# MINE", "Answer: MINE", "<!-- MINE", "```MINE"]
+sketch_lines = st.one_of(
+    st.tuples(st.sampled_from(BULLETS), st.sampled_from("!.x")).map("".join),
+    st.tuples(st.sampled_from(["", "  ", "    "]), st.sampled_from(OWN)).map("".join),
+)
+
+
+@given(
+    st.lists(st.tuples(sketch_lines, st.booleans()), max_size=10),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+def test_nothing_of_the_persons_is_lost_and_twice_is_once(lines, end, final):
+    sketch = "\n".join("\n" * gap + f"{line}{n}" for n, (line, gap) in enumerate(lines))
+    text = (expand(sketch) + "\n" * final).replace("\n", end)
+    once = tidied(text).text
+
+    def kept(text):
+        return Counter(re.findall(r"\S*MINE\d|T\d t #", text))
+
+    assert kept(once) == kept(text)
+    assert tidied(once).text == once
