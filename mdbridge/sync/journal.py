@@ -4,6 +4,7 @@ Without it nothing is done twice either: the tracker's own keys and history then
 """
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ _MIGRATIONS = [
         """CREATE TABLE edits (
             ref TEXT NOT NULL, field TEXT NOT NULL, base TEXT NOT NULL, value TEXT NOT NULL,
             PRIMARY KEY (ref, field, base, value)
+        )""",
+        """CREATE TABLE attempts (
+            ref TEXT NOT NULL, field TEXT NOT NULL, base TEXT NOT NULL, value TEXT NOT NULL,
+            at TEXT NOT NULL, PRIMARY KEY (ref, field, base, value)
         )""",
         "CREATE TABLE bases (ref TEXT PRIMARY KEY, base TEXT NOT NULL)",
         "CREATE TABLE creations (key TEXT PRIMARY KEY, ref TEXT NOT NULL)",
@@ -45,12 +50,24 @@ class Journal:
         )
         return [value for (value,) in rows]
 
+    def first_attempt(self, entry: Entry) -> datetime | None:
+        """When the ticket had last changed as the edit was first about to be sent."""
+        at = self._db.value(
+            "SELECT at FROM attempts WHERE (ref, field, base, value) = (?, ?, ?, ?)", *entry
+        )
+        return datetime.fromisoformat(at) if at else None
+
     def is_newest(self, ref: str, base: str) -> bool:
         return bool(self._db.value("SELECT base = ? FROM bases WHERE ref = ?", base, ref))
 
     def created(self, key: str) -> str | None:
         ref: str | None = self._db.value("SELECT ref FROM creations WHERE key = ?", key)
         return ref
+
+    def note_attempts(self, attempts: Mapping[Entry, datetime]) -> None:
+        rows = [(*entry, at.isoformat()) for entry, at in attempts.items()]
+        with self._db.transaction():
+            self._db.executemany("INSERT OR IGNORE INTO attempts VALUES (?, ?, ?, ?, ?)", rows)
 
     def note_steps(self, edits: Iterable[Entry], creations: Mapping[str, str]) -> None:
         with self._db.transaction():

@@ -1,6 +1,7 @@
 """Takes the person's edits of ticket lines to the tracker."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 
 from mdbridge.errors import RefusedError
 from mdbridge.sync.edits import Edit, Verdict, judge
@@ -29,6 +30,9 @@ class Merger:
         ]
         closes = sum(v is Verdict.APPLY and _action(edit) == "closed" for edit, _, v in plan)
         hold_closes = closes > MOST_UNCONFIRMED and not confirmed
+        due = {edit: item for edit, item, verdict in plan if verdict is Verdict.APPLY}
+        since = {edit: self._doubtful_since(edit) for edit in due}
+        self._journal.note_attempts({edit.entry: item.updated_at for edit, item in due.items()})
         for edit, item, verdict in plan:
             if verdict is Verdict.AMBIGUOUS:
                 self._hold(edit, item, "Held: this line has several new stage tags. Keep one.")
@@ -37,15 +41,19 @@ class Merger:
             elif hold_closes and _action(edit) == "closed":
                 self._hold(edit, item, too_many(closes, "closed"))
             else:
-                self._apply(edit, item)
+                self._apply(edit, item, since[edit])
 
     def _earlier(self, edit: Edit) -> list[str]:
         return self._journal.values(*edit.entry[:3])
 
-    def _apply(self, edit: Edit, item: Item) -> None:
-        # Only a base that this machine knows nothing of can hide a move there and back.
-        is_known = self._earlier(edit) or self._journal.is_newest(item.ref, edit.entry.base)
-        since = None if is_known else edit.line.record.written_at
+    def _doubtful_since(self, edit: Edit) -> datetime | None:
+        """An unknown base, or an attempt that was cut off, can hide a move there and back."""
+        entry = edit.entry
+        if self._earlier(edit) or self._journal.is_newest(entry.ref, entry.base):
+            return self._journal.first_attempt(entry)
+        return edit.line.record.written_at
+
+    def _apply(self, edit: Edit, item: Item, since: datetime | None) -> None:
         try:
             won = self._tracker.apply(Change(item, edit.field, edit.value, since))
         except RefusedError as refusal:
