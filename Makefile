@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint schema
+.PHONY: run test soak lint schema
 
 run: .venv/.installed
 	@$(BIN)/clawban demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+
+# 250 random sequences for each seed. It is fastest with TMPDIR on a RAM disk.
+SEEDS ?= $(shell seq 40)
+soak: .venv/.installed-dev
+	for seed in $(SEEDS); do \
+	  PROOF_SEED=$$seed PROOF_SEQUENCES=250 $(BIN)/pytest -q tests/proof -k random || exit; \
+	done
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

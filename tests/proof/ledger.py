@@ -1,0 +1,131 @@
+"""The model: what the person has asked for, and so what Clawban must and may do."""
+
+from collections import Counter
+from itertools import takewhile
+
+from tests.proof import page
+
+_WAITS_AFTER = {"ask": "blocked", "complete": "in-review"}
+
+
+class Ledger:
+    def __init__(self, world):
+        self._world = world
+        self._typed = set()
+        self._seen = set()
+        """The answers that have to reach the board, whatever becomes of the file."""
+        self._delegated = set()
+        self._edits = Counter()
+        """How often the person has set a field to a value, by (ticket, field, value)."""
+        self._applied = Counter()
+        self._titles_held = set()
+
+    def note_save(self, before, after):
+        self._typed |= page.answers(after)
+        self._delegated |= page.delegated(after)
+        for old, new in zip(page.entries(before), page.entries(after), strict=False):
+            if old.ticket == new.ticket and old.title != new.title:
+                self._edits[new.ticket, "title", new.title] += 1
+            if old.ticket == new.ticket and (old.stage, old.stages) != (new.stage, new.stages):
+                self._edits[new.ticket, "stage", new.stage or "backlog"] += 1
+
+    def note_seen(self, text):
+        self._seen |= page.answers(text)
+
+    def note_state_deleted(self):
+        """The unsent answers go with the outbox, unless a pass sees them again."""
+        self._seen -= self._unsent(self._seen)
+
+    def check_pass(self, saved):
+        """Holds after any pass, however it ended. `saved` is the person's last save."""
+        text = self._world.read()
+        self._check_changes()
+        self._check_nothing_twice()
+        assert not self._unsent(page.answers(saved) - page.answers(text)), "An answer was eaten."
+        handed_over = page.delegated(saved)
+        assert page.own_lines(text, handed_over) == page.own_lines(saved, handed_over)
+        assert handed_over - page.delegated(text) <= self._created().keys(), "A task was eaten."
+        for entry in page.entries(saved):
+            if self._edits[entry.ticket, "title", entry.title]:
+                assert entry.title in self._titles_held or entry.title in text, "A title was eaten."
+
+    def check_settled(self):
+        """Holds after a pass that met no trouble."""
+        text, tickets = self._world.read(), self._world.tickets()
+        assert not self._unsent(self._seen), "An answer was lost."
+        assert not page.answers(text)
+        shown = {entry.ticket: entry for entry in page.entries(text)}
+        assert len(shown) == len(page.entries(text)), "A ticket is in the file twice."
+        for title in page.delegated(text):
+            assert title in self._created()
+        for ticket in tickets.values():
+            if ticket.stage not in ("closed", None):
+                self._check_entry(shown[ticket.id], ticket)
+            elif entry := shown.get(ticket.id):
+                assert not entry.stages
+                assert entry.ticked or "bot: note:" in entry.text
+
+    def _check_entry(self, entry, ticket):
+        assert (entry.ticked, entry.stages, entry.title) == (False, [ticket.stage], ticket.title)
+        kind, body, replies = self._last_question(ticket.id)
+        if _WAITS_AFTER.get(kind) == ticket.stage and not replies:
+            assert body.splitlines()[-1] in (entry.question or ""), "A question is not shown."
+        else:
+            assert entry.question is None
+
+    def _check_changes(self):
+        for ticket, field, old, new in self._world.new_changes():
+            self._titles_held.add(new)
+            may_reopen = old in _WAITS_AFTER.values() and self._last_question(ticket)[2]
+            if not (new == "backlog" and may_reopen):
+                edit = ticket, field, new
+                self._applied[edit] += 1
+                assert self._applied[edit] <= self._edits[edit], f"Nobody asked for {edit} now."
+
+    def _check_nothing_twice(self):
+        assert not self._posted() - _tally(self._typed), "An answer was posted twice."
+        assert not self._created() - Counter(self._delegated), "A ticket was created unasked."
+
+    def _unsent(self, answers):
+        """An answer that was typed on is superseded once its longer text has arrived."""
+        posted = self._posted()
+        missing = _tally(answers) - posted
+        return {
+            answer
+            for answer in answers
+            if missing[answer.ticket, answer.text]
+            and not any(text.startswith(f"{answer.text} ") for _, text in posted)
+        }
+
+    def _posted(self):
+        return Counter(
+            (ticket, body.splitlines()[-1])
+            for ticket in self._world.tickets()
+            for kind, body in self._world.comments(ticket)
+            if kind == "answer"
+        )
+
+    def _created(self):
+        """By the body, since titles change."""
+        return Counter(
+            ticket.body.splitlines()[0].replace("Details of chore", "Chore")
+            for ticket in self._world.tickets().values()
+            if not ticket.body.startswith("Details follow.")
+        )
+
+    def _last_question(self, ticket):
+        """Its kind, its body and its replies. A late answer quotes an earlier question."""
+        comments = self._world.comments(ticket)[::-1]
+        since = list(takewhile(lambda comment: comment[0] not in _WAITS_AFTER, comments))
+        kind, body = comments[len(since)] if len(since) < len(comments) else (None, "\n")
+        replies = [
+            reply
+            for reply_kind, reply in since
+            if reply_kind in (None, "answer", "comment")
+            and (not reply.startswith("In answer to") or body.splitlines()[-1] in reply)
+        ]
+        return kind, body, replies
+
+
+def _tally(answers):
+    return Counter((answer.ticket, answer.text) for answer in answers)

@@ -1,0 +1,48 @@
+"""No sequence of verbs, edits, stale saves, failures and crashes loses or repeats anything.
+
+`PROOF_SEQUENCES` and `PROOF_SEED` choose a longer or another run; see `make soak`.
+"""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.proof import page
+from tests.proof.life import FIELD_EDITS, Life
+
+SEQUENCES = int(os.environ.get("PROOF_SEQUENCES", "60"))
+SEED = int(os.environ.get("PROOF_SEED", "0"))
+
+
+def test_random_sequences(prepared):
+    run_state_machine_as_test(
+        seed(SEED)(lambda: Life(prepared)),
+        settings=settings(
+            max_examples=SEQUENCES,
+            stateful_step_count=15,
+            phases=[Phase.generate, Phase.shrink],
+            report_multiple_bugs=False,
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
+
+
+@pytest.fixture
+def life(prepared):
+    life = Life(prepared)
+    yield life
+    life.teardown()
+
+
+@pytest.mark.parametrize("forgotten", [False, True], ids=["state kept", "state deleted"])
+@pytest.mark.parametrize("moment", [("board-write", 1), ("file", 0)], ids=["stored", "journalled"])
+@pytest.mark.parametrize("edit", [*FIELD_EDITS, page.answer, page.add_agent_task])
+def test_a_step_that_a_crash_cut_off_is_not_taken_again(life, edit, moment, forgotten):
+    life.a_copy_returns_after_the_board_went_back(edit, 1, moment, forgotten)
+
+
+@pytest.mark.parametrize("edit", [page.answer, page.add_note, page.retitle])
+def test_a_save_just_before_the_write_survives(life, edit):
+    life.person_saves_during_a_pass(page.add_agent_task, edit, 0, 0, ("file", 0))

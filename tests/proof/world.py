@@ -1,0 +1,110 @@
+"""One project on the local board, with its history as seen from outside."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.cli import Clawban
+from tests.support.local import LocalPlatform, number
+
+_STAGE = "iif({0}.closed, 'closed', {0}.stage)"
+_HISTORY = f"""
+    CREATE TABLE history (ticket, field, old, new);
+    CREATE TRIGGER history_of_stages AFTER UPDATE OF stage, closed ON tickets BEGIN
+        INSERT INTO history
+        VALUES ('T-' || new.id, 'stage', {_STAGE.format("old")}, {_STAGE.format("new")});
+    END;
+    CREATE TRIGGER history_of_titles AFTER UPDATE OF title ON tickets BEGIN
+        INSERT INTO history VALUES ('T-' || new.id, 'title', old.title, new.title);
+    END;
+"""
+
+
+class Change(NamedTuple):
+    ticket: str
+    field: str
+    old: str | None
+    new: str | None
+
+
+class Ticket(NamedTuple):
+    id: str
+    title: str
+    body: str
+    stage: str | None
+    """A stage, "closed", or None for a ticket that is off the board."""
+
+
+def prepare(folder):
+    """Two mirrored tickets, of which the first asks a question."""
+    clawban = Clawban(folder)
+    clawban.ok("setup", "--adapter", "local")
+    clawban.configure(settle=0)
+    with closing(sqlite3.connect(folder / ".clawban" / "board.db")) as board:
+        board.executescript(_HISTORY)
+    clawban.todo.write_text("# A list of MINE\n\n- [ ] Chore 0\n  > Details of chore 0\n")
+    for title in ("Keep carts", "Export orders"):
+        clawban.ok("create", "--title", title, "--body", "Details follow.")
+    clawban.ok("ask", "T-1", "--text", "Question 0?")
+    clawban.ok("sync")
+
+
+class World:
+    """A throwaway copy of a prepared project."""
+
+    def __init__(self, prepared):
+        self.folder = Path(tempfile.mkdtemp(prefix="clawban-proof-"))
+        shutil.copytree(prepared, self.folder, dirs_exist_ok=True)
+        self.todo = self.folder / "TODO.md"
+        self.platform = LocalPlatform()
+        self.platform.attach(self.folder)
+        self._board = sqlite3.connect(self.folder / ".clawban" / "board.db")
+        self._changes_told = len(self._query("SELECT 1 FROM history"))
+        self._clock = 0
+
+    def remove(self):
+        self._board.close()
+        shutil.rmtree(self.folder)
+
+    def read(self):
+        return self.todo.read_bytes().decode() if self.todo.exists() else ""
+
+    def write(self, text):
+        self.todo.write_bytes(text.encode())
+        # A save that lies long past has settled, so that no pass waits for it.
+        self._clock += 1
+        os.utime(self.todo, (self._clock, self._clock))
+
+    def delete_state(self):
+        for path in (self.folder / ".clawban").iterdir():
+            if path.name not in ("board.db", "config.cache"):
+                path.unlink()
+
+    def tickets(self):
+        stage = _STAGE.format("tickets")
+        rows = self._query(f"SELECT 'T-' || id, title, body, {stage} FROM tickets")
+        return {row[0]: Ticket(*row) for row in rows}
+
+    def comments(self, ticket):
+        """Kinds and bodies, oldest first. A comment that was made on the board has no kind."""
+        rows = self._query(
+            "SELECT mark, body FROM comments WHERE ticket = ? ORDER BY id", number(ticket)
+        )
+        return [(mark and mark.split(":")[1], body) for mark, body in rows]
+
+    def new_changes(self):
+        rows = self._query("SELECT * FROM history WHERE rowid > ?", self._changes_told)
+        self._changes_told += len(rows)
+        return [change for change in map(Change._make, rows) if change.old != change.new]
+
+    def dump(self):
+        """Differs after any write to the board or the file."""
+        written = self.todo.stat().st_mtime_ns if self.todo.exists() else None
+        return self._query("SELECT revision FROM board"), self.read(), written
+
+    def _query(self, statement, *values):
+        return self._board.execute(statement, values).fetchall()
