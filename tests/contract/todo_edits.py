@@ -109,6 +109,7 @@ class TodoEdits:
         edited, closed = platform.add_ticket("Carts"), platform.add_ticket("Tax")
         clawban.ok("sync")
         untouched = clawban.todo.read_bytes()
+        platform.let_time_pass()
         retype(clawban.todo, edited, "Carts #backlog", "My carts #inprogress")
         tick(clawban.todo, closed)
         already_sent = clawban.todo.read_bytes()
