@@ -60,6 +60,10 @@ class Journal:
     def is_newest(self, ref: str, base: str) -> bool:
         return bool(self._db.value("SELECT base = ? FROM bases WHERE ref = ?", base, ref))
 
+    def is_superseded(self, ref: str, base: str) -> bool:
+        newest = self._db.value("SELECT base FROM bases WHERE ref = ?", ref)
+        return int(newest or "0", 16) > int(base, 16)
+
     def created(self, key: str) -> str | None:
         ref: str | None = self._db.value("SELECT ref FROM creations WHERE key = ?", key)
         return ref

@@ -30,6 +30,8 @@ class Context(NamedTuple):
     salt: str
     """Random for each pass."""
     is_delivered: Callable[[str], bool]
+    is_superseded: Callable[[str, str], bool]
+    """Whether a ticket has had a newer base than this one."""
 
 
 class Mirror:
@@ -95,7 +97,7 @@ class Mirror:
         record = old._replace(
             stage=self._show_state(line, item), title=self._show_title(line, item)
         )
-        if record != old or item.ref in self._outcome.edited:
+        if record != old or item.ref in self._outcome.edited or self._is_old_copy(old):
             record = self._rebased(record, item)
         record = record._replace(
             summary=self._show_summary(line, item), due=self._show_due(line, item)
@@ -104,6 +106,11 @@ class Mirror:
             self.steps.append(Step("updated", item.label, f"{item.title} ({record.stage})"))
         record = record._replace(seen=self._show_suggestions(line, item))
         return self._show_conversation(Line(line.task, record), item)
+
+    def _is_old_copy(self, record: Record) -> bool:
+        """It needs a new base even if it agrees with the ticket, or its next edit would lose."""
+        is_held = any(ref == record.ticket for ref, _ in self._outcome.pending)
+        return not is_held and self._context.is_superseded(record.ticket, record.at or "0")
 
     def _promote(self, line: Line, item: Item) -> Line:
         task = line.task

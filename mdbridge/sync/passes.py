@@ -82,6 +82,7 @@ class Pass:
             now=datetime.now(UTC),
             salt=os.urandom(8).hex(),
             is_delivered=self._outbox.is_done,
+            is_superseded=self._journal.is_superseded,
         )
         mirror = Mirror(self._document, context, self._outcome)
         text = mirror.render(self._survey, items)

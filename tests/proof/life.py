@@ -20,6 +20,7 @@ FIELD_EDITS = [page.toggle, page.retag, page.retitle]
 ANSWERS = [page.answer, page.say_yes, page.type_on]
 OWN_EDITS = [page.add_note, page.add_chore, page.add_paragraph, page.add_agent_task, page.delegate]
 EDITS = [*ANSWERS, *ANSWERS, *FIELD_EDITS, *OWN_EDITS, page.delete_ticket, page.change_nothing]
+OVERRULED = "The board's version stands."
 REFUSALS = (Code.TICKET_CLOSED, Code.ALREADY_IN_PROGRESS, Code.INCONSISTENT_STATE)
 
 edits = st.sampled_from(EDITS)
@@ -60,6 +61,7 @@ class Life(RuleBasedStateMachine):
         self.serials = count(1)
         self.versions = [self.world.read()]
         self.saved = self.versions[0]
+        self.journal_is_whole = True
 
     @rule(verb=st.sampled_from(["ask", "ask", "complete", "start", "update", "suggest"]), at=places)
     def agent_acts(self, verb, at):
@@ -96,6 +98,7 @@ class Life(RuleBasedStateMachine):
         if what == "state":
             self.world.delete_state()
             self.ledger.note_state_deleted()
+            self.journal_is_whole = False
         else:
             self.world.todo.unlink(missing_ok=True)
             self.keep_version()
@@ -161,7 +164,9 @@ class Life(RuleBasedStateMachine):
         tickets = self.world.tickets()
         self.sync()
         for entry in edited:
-            if tickets[entry.ticket].stage is None:
+            # Without the journal, an edit on an outdated base loses, and is logged.
+            may_lose = not self.journal_is_whole or tickets[entry.ticket].stage is None
+            if may_lose and self.world.read().count(OVERRULED) > self.saved.count(OVERRULED):
                 continue
             ticket = self.world.tickets()[entry.ticket]
             if edit is page.retitle:
@@ -193,6 +198,8 @@ class Life(RuleBasedStateMachine):
 
         with suppress(Crash, TransientError), watched(reach):
             self.use(use_case)
+        if event is crash and "file" in reached:
+            self.journal_is_whole = False
         # A pass has seen the file, at the latest, when it first turns to the board.
         if any(place.startswith("board") for place in reached):
             self.ledger.note_seen(read)

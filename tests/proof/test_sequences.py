@@ -46,3 +46,14 @@ def test_a_step_that_a_crash_cut_off_is_not_taken_again(life, edit, moment, forg
 @pytest.mark.parametrize("edit", [page.answer, page.add_note, page.retitle])
 def test_a_save_just_before_the_write_survives(life, edit):
     life.person_saves_during_a_pass(page.add_agent_task, edit, 0, 0, ("file", 0))
+
+
+def test_an_old_copy_that_agrees_with_the_board_takes_new_edits(life):
+    old = life.world.read()
+    for stage in ("in-progress", "backlog"):
+        life.world.platform.let_time_pass()
+        life.person_acts_on_the_board(stage, 1)
+        life.sync()
+    life.world.write(old)
+    life.an_unopposed_edit_is_applied(page.retag, 1)
+    assert life.world.tickets()["T-2"].stage == "blocked"
