@@ -1,0 +1,39 @@
+"""Finds the agent that the person asked for."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from typing import Literal
+
+from clawban.core.errors import ClawbanError, Code
+from clawban.work.agents.base import Agent
+from clawban.work.agents.claude import Claude
+from clawban.work.agents.codex import Codex
+from clawban.work.agents.custom import CustomAgent
+
+PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
+
+
+def choose(name: Literal["claude", "codex"], command: Sequence[str] | None) -> Agent:
+    if command:
+        program, *arguments = command
+        # Agents run in the worktree, but the person named these files from where they stand.
+        arguments = [os.path.abspath(word) if _is_script(word) else word for word in arguments]
+        return CustomAgent([_locate(program, "Correct --agent-command."), *arguments])
+    variable = f"CLAWBAN_{name.upper()}"
+    executable = _locate(
+        os.environ.get(variable) or name,
+        f"Run `npm install -g {PACKAGES[name]}`, set {variable} to its path, "
+        "or choose another with --agent or --agent-command.",
+    )
+    return Claude(executable) if name == "claude" else Codex(executable)
+
+
+def _is_script(word: str) -> bool:
+    return word.startswith(("./", "../")) and os.path.isfile(word)
+
+
+def _locate(program: str, hint: str) -> str:
+    if path := shutil.which(program):
+        return os.path.abspath(path)
+    raise ClawbanError(Code.CLI_MISSING, f"The agent `{program}` was not found.", hint)

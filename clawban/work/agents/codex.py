@@ -1,0 +1,50 @@
+"""Runs a role with `codex exec`."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from clawban.work.agents import running
+from clawban.work.agents.base import Call, Reply
+
+NAME = "Codex"
+OVERRIDES = (
+    # Its commands would otherwise inherit the model's key.
+    'shell_environment_policy.inherit="core"',
+    # They get a TMPDIR of their own instead.
+    "sandbox_workspace_write.exclude_slash_tmp=true",
+    # It would otherwise wait for an unreachable model until the ticket's time is spent.
+    "features.unbounded_connection_retries=false",
+)
+
+
+@dataclass(frozen=True)
+class Codex:
+    executable: str
+
+    def run(self, call: Call) -> Reply:
+        with TemporaryDirectory(prefix="clawban-", ignore_cleanup_errors=True) as scratch:
+            schema = Path(scratch, "schema.json")
+            schema.write_text(json.dumps(call.schema), encoding="utf-8")
+            finished = running.run_agent(self._command(call, schema), call, {"TMPDIR": scratch})
+        if finished.killed_for:
+            return running.killed(finished, call)
+        if failure := next(running.events(finished.stdout, "turn.failed"), None):
+            return running.failed(NAME, failure["error"]["message"])
+        if finished.exit_code:
+            return running.failed(NAME, running.exit_report(finished))
+        items = (event["item"] for event in running.events(finished.stdout, "item.completed"))
+        messages = [item["text"] for item in items if item["type"] == "agent_message"]
+        return running.reply_from_json(messages[-1] if messages else "")
+
+    def _command(self, call: Call, schema: Path) -> list[str]:
+        command = [self.executable, "exec", "--json", "--ephemeral"]
+        if call.model:
+            command += ["--model", call.model]
+        if call.image:
+            command += ["--image", str(call.image)]
+        for override in OVERRIDES:
+            command += ["--config", override]
+        sandbox = "workspace-write" if call.may_write else "read-only"
+        return [*command, "--sandbox", sandbox, "--output-schema", str(schema), "-"]
