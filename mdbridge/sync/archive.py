@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from mdbridge.document import Editor, flatten
+from mdbridge.document import Editor, flatten, log_entry, tombstone
 from mdbridge.sync.lines import Line
 from mdbridge.sync.report import Step
 from mdbridge.sync.tracker import CLOSED, Delivery, Item
@@ -44,20 +44,18 @@ class Archive:
 
     def overruled(self, item: Item, edit: str) -> None:
         self._steps.append(Step("overruled", item.label, edit))
-        self._log(self._now, f"{item.label} {item.title} | The board's version stands. Your {edit}")
+        self._log(f"{item.label} {item.title} | The board's version stands. Your {edit}")
 
     def undelivered(self, answer: Delivery, reason: str) -> None:
-        self._log(self._now, f"{answer.ref} | Not posted: {reason} | A: {answer.text}")
+        self._log(f"{answer.ref} | Not posted: {reason} | A: {answer.text}")
 
     def _tombstone(self, fate: str) -> str:
-        return f"{'Archived: moved to Bot Log' if self._keep else 'Cleared question'} ({fate})"
+        return tombstone(fate, logged=self._keep)
 
     def _exchange(self, item: Item, moment: datetime, question: str | None, answer: str) -> None:
         self._steps.append(Step("archived", item.label, question or flatten(answer)))
         if self._keep:
-            self._log(
-                moment, f"{item.label} {item.title} | Q: {question or '(none)'} | A: {answer}"
-            )
+            self._editor.log(log_entry(moment, f"{item.label} {item.title}", question, answer))
 
-    def _log(self, moment: datetime, entry: str) -> None:
-        self._editor.log(f"{moment.astimezone(UTC):%Y-%m-%dT%H:%MZ} {entry}")
+    def _log(self, entry: str) -> None:
+        self._editor.log(f"{self._now.astimezone(UTC):%Y-%m-%dT%H:%MZ} {entry}")

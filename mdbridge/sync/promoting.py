@@ -59,12 +59,10 @@ class Promoter:
         try:
             item = item or self._begun_as(task, lineless) or self._create(task, key)
             self.created[key] = item.ref
-            # A chore that comes round again, below the finished ticket of the same name.
-            while item.state == CLOSED and self._survey.holds(item.ref):
-                item = self._create(task, step_key(key, item.ref))
         except RefusedError as refusal:
             self._hold(task, f"Refused: {refusal}")
             return
+        # Even a finished ticket's name is taken: this could as well be a merged old copy.
         if self._survey.holds(item.ref):
             self._hold(task, f"Held: this is ticket {item.label} already. Reword it for a new one.")
             return

@@ -171,3 +171,16 @@ def test_a_task_copied_with_its_hidden_line_is_not_guessed_at(clawban):
     assert f"{first} and {first + len(original.splitlines())}" in warning
     assert (ticket(clawban)["title"], ticket(clawban)["stage"]) == ("Keep carts", "stage:blocked")
     assert clawban.todo.read_bytes() == before
+
+
+def test_an_agent_task_beside_its_finished_ticket_makes_no_second_one(clawban):
+    append(clawban.todo, "- [ ] Water the plants #agent\n")
+    clawban.ok("sync")
+    edit(clawban.todo, "- [ ] T-2", "- [x] T-2")
+    clawban.ok("sync")
+    append(clawban.todo, "- [ ] Water the plants #agent\n")
+
+    [held] = clawban.ok("sync")["held"]
+
+    assert "T-2 already" in held["reason"]
+    assert clawban.fails("show", "T-3") == (4, "not_found")
