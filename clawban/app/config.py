@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from clawban import __version__
 from clawban.app.layout import Layout
 from clawban.core.conversation import ReopenBy
+from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import Pick
 from clawban.core.tickets import Stage
 
@@ -27,21 +28,25 @@ class Config(NamedTuple):
 
 
 def load(layout: Layout) -> Config:
-    values = _validated(layout)
+    found = values(layout)
+    if "adapter" not in found:
+        raise ClawbanError(
+            Code.NOT_CONFIGURED, f"{layout.config} names no board.", "Run `clawban setup --force`."
+        )
     return Config(
-        adapter=values["adapter"],
-        board=values["board"],
-        stages={stage: values["stages"][stage.word] for stage in Stage},
-        file=values["file"],
-        pick=Pick(values["pick"]),
-        reopen_by=ReopenBy(values["reopen_by"]),
-        answered=values["answered"],
-        settle=values["settle"],
-        poll=values["poll"],
+        adapter=found["adapter"],
+        board=found["board"],
+        stages={stage: found["stages"][stage.word] for stage in Stage},
+        file=found["file"],
+        pick=Pick(found["pick"]),
+        reopen_by=ReopenBy(found["reopen_by"]),
+        answered=found["answered"],
+        settle=found["settle"],
+        poll=found["poll"],
     )
 
 
-def _validated(layout: Layout) -> dict[str, Any]:
+def values(layout: Layout) -> dict[str, Any]:
     """Pydantic takes longer to import than a whole verb takes to run, so its verdict is kept."""
     source = layout.config.read_bytes()
     cache = layout.state_dir / "config.cache"
@@ -53,8 +58,8 @@ def _validated(layout: Layout) -> dict[str, Any]:
 
     from clawban.app.config_model import validate
 
-    values = validate(source, layout.config)
+    valid = validate(source, layout.config)
     layout.prepare_state_dir()
     # The stamp comes last, so that a write which was cut off never passes for a whole one.
-    cache.write_bytes(json.dumps(values).encode() + b"\n" + stamp)
-    return values
+    cache.write_bytes(json.dumps(valid).encode() + b"\n" + stamp)
+    return valid

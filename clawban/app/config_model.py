@@ -18,6 +18,7 @@ from pydantic import (
 
 from clawban import adapters
 from clawban.app.config import LONGEST_SECONDS
+from clawban.app.work_settings import WorkSettings
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import Pick
@@ -46,10 +47,14 @@ class Stages(BaseModel, extra="forbid", str_min_length=1):
         return self
 
 
-class Common(BaseModel, extra="forbid", use_attribute_docstrings=True):
+class Boardless(BaseModel, extra="forbid", use_attribute_docstrings=True, title="BoardlessConfig"):
     schema_url: str | None = Field(None, alias="$schema", exclude=True)
     version: Literal[1]
     """The version of this format."""
+    work: WorkSettings = WorkSettings()
+
+
+class Common(Boardless, title=None):
     adapter: str
     board: Any
     stages: Stages
@@ -77,7 +82,7 @@ def _model(adapter: str) -> type[Common]:
 
 
 def validate(source: bytes, path: Path) -> dict[str, Any]:
-    """The config with every default filled in."""
+    """The config with every default filled in, but for those of `work`."""
     try:
         values = json.loads(source)
     except (ValueError, RecursionError) as error:
@@ -88,21 +93,23 @@ def validate(source: bytes, path: Path) -> dict[str, Any]:
         raise ClawbanError(
             Code.INVALID_CONFIG, f"{path} was written by a newer Clawban.", "Upgrade Clawban."
         )
-    if values.get("adapter") not in list(adapters.ADAPTERS):
+    is_boardless = "work" in values and "adapter" not in values
+    if not is_boardless and values.get("adapter") not in list(adapters.ADAPTERS):
         raise _invalid(path, f"adapter: must be one of {', '.join(adapters.ADAPTERS)}")
     try:
-        config = _model(values["adapter"]).model_validate(values)
+        config = (Boardless if is_boardless else _model(values["adapter"])).model_validate(values)
     except ValidationError as error:
         problems = (
             f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}"
             for e in error.errors()
         )
         raise _invalid(path, "; ".join(problems)) from error
-    return config.model_dump(mode="json", by_alias=True)
+    work = {"work": values["work"]} if "work" in values else {}
+    return config.model_dump(mode="json", by_alias=True, exclude={"work"}) | work
 
 
 def json_schema() -> dict[str, Any]:
-    any_config = reduce(or_, map(_model, adapters.ADAPTERS))
+    any_config: Any = reduce(or_, [*map(_model, adapters.ADAPTERS), Boardless])
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Clawban config",

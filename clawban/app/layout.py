@@ -19,12 +19,18 @@ class Layout(NamedTuple):
         return cls(folder / CONFIG_PATH, _in_main_worktree(folder))
 
     @classmethod
-    def find(cls, start: Path) -> Self:
+    def search(cls, start: Path) -> Self | None:
         # A linked worktree has no config of its own until the config is committed.
         for origin in (start, _in_main_worktree(start)):
             for folder in (origin, *origin.parents):
                 if (folder / CONFIG_PATH).is_file():
                     return cls.at(folder)
+        return None
+
+    @classmethod
+    def find(cls, start: Path) -> Self:
+        if layout := cls.search(start):
+            return layout
         raise ClawbanError(
             Code.NOT_CONFIGURED,
             f"There is no {CONFIG_PATH.as_posix()} in {start} or above it.",

@@ -60,17 +60,24 @@ class Project:
         return self.board.ticket(ticket)
 
     def next(self) -> Ticket | NoWork:
+        self.post_answers()
+        self.reopen()
+        return selection.next_ticket(self.board, self.config.pick)
+
+    def post_answers(self) -> None:
         from clawban.app.mirroring import post_waiting_answers
 
         report = post_waiting_answers(self)
         self.warnings += report.warnings
-        if self.reopen() or report.steps:
+        if report.steps:
             self.layout.wake_watcher()
-        return selection.next_ticket(self.board, self.config.pick)
 
     def reopen(self) -> list[Card]:
         self.catalog.refresh()
-        return self.catalog.reopen_answered(self.reopen_rule, self.warnings.append)
+        reopened = self.catalog.reopen_answered(self.reopen_rule, self.warnings.append)
+        if reopened:
+            self.layout.wake_watcher()
+        return reopened
 
     def start(self, ticket: str) -> Outcome:
         return self._announce(verbs.start(self.board, ticket))

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,6 +63,7 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
         "file": todo.relative_to(folder).as_posix() if inside else "TODO.md",
         "pick": choices.pick,
         "reopen_by": choices.reopen_by,
+        **_work_settings(layout),
     }
     values = validate(json.dumps(draft).encode(), layout.config)
 
@@ -86,6 +88,13 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
         staging_hint=board.staging_hint,
         warnings=_public_warnings(choices.reopen_by) if result.public else [],
     )
+
+
+def _work_settings(layout: Layout) -> dict[str, object]:
+    """A person typed these and no flag can, so they outlive a new setup."""
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        return {"work": json.loads(layout.config.read_bytes())["work"]}
+    return {}
 
 
 def _request(choices: Choices) -> SetupRequest:

@@ -17,6 +17,7 @@ _MODULES = {
     "setup": ("setup",),
     "verbs": ("show", "next", "start", "update", "ask", "complete", "create", "suggest", "comment"),
     "todo": ("sync", "watch"),
+    "work": ("work",),
     "tidy": ("tidy",),
 }
 _MODULE_OF = {command: module for module, commands in _MODULES.items() for command in commands}
@@ -31,6 +32,8 @@ EXIT_CODES = {
     Code.INCONSISTENT_STATE: 5,
     Code.TICKET_CLOSED: 5,
     Code.ALREADY_WATCHING: 5,
+    Code.WORK_STOPPED: 5,
+    Code.NEEDS_ANSWER: 5,
     Code.CLI_MISSING: 6,
     Code.NOT_AUTHENTICATED: 6,
     Code.FORBIDDEN: 6,

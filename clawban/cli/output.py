@@ -1,15 +1,14 @@
 """Prints results: data on stdout, notices on stderr."""
 
 import json
-import re
 from collections.abc import Iterable
 
 import click
 
 from clawban.app import views
 from clawban.core.errors import ClawbanError
-
-_CONTROL_CHARACTER = "[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+from clawban.core.selection import NoWork
+from mdbridge.terminal import harmless
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -19,6 +18,13 @@ def result(document: views.Json, text: str, hint: str, *, as_json: bool) -> None
         click.echo(json.dumps(document))
     else:
         say(f"{text}\nNext: {hint}")
+
+
+def no_work(found: NoWork, *, as_json: bool) -> None:
+    document = views.no_work(found)
+    result(
+        document, document["message"], "`clawban create --title …` adds a ticket.", as_json=as_json
+    )
 
 
 def fail(error: ClawbanError, *, as_json: bool) -> None:
@@ -35,11 +41,6 @@ def warn(warnings: Iterable[str]) -> None:
 
 def say(text: str, *, err: bool = False) -> None:
     click.echo(harmless(text), err=err)
-
-
-def harmless(text: str) -> str:
-    """Spell out control characters, so that a ticket cannot drive the terminal."""
-    return re.sub(_CONTROL_CHARACTER, lambda c: f"\\x{ord(c[0]):02x}", text.replace("\r\n", "\n"))
 
 
 def count(number: int, noun: str) -> str:

@@ -51,9 +51,7 @@ def next_(as_json: bool) -> None:
     if isinstance(found, Ticket):
         _print_ticket(found, as_json)
     else:
-        document = views.no_work(found)
-        hint = "`clawban create --title …` adds a ticket."
-        output.result(document, document["message"], hint, as_json=as_json)
+        output.no_work(found, as_json=as_json)
 
 
 @click.command()

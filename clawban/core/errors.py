@@ -15,6 +15,8 @@ class Code(StrEnum):
     INCONSISTENT_STATE = "inconsistent_state"
     TICKET_CLOSED = "ticket_closed"
     ALREADY_WATCHING = "already_watching"
+    WORK_STOPPED = "work_stopped"
+    NEEDS_ANSWER = "needs_answer"
     CLI_MISSING = "cli_missing"
     NOT_AUTHENTICATED = "not_authenticated"
     FORBIDDEN = "forbidden"

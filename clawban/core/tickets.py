@@ -47,6 +47,8 @@ class Card:
     due: date | None = None
     comment_count: int | None = None
     """None where a listing does not tell."""
+    by_member: bool = True
+    """Whether the title and body come from the signed-in user or a member of the project."""
     handle: str = ""
     """Whatever else the adapter needs in order to write to this ticket."""
 

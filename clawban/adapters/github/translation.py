@@ -49,6 +49,7 @@ class Scope(NamedTuple):
             labels=labels,
             due=due.date() if due else None,
             comment_count=issue.comment_count.total_count,
+            by_member=issue.by_member,
             handle=issue.id,
         )
 

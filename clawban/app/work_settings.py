@@ -1,0 +1,65 @@
+"""The config's `work` object."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+Command = Annotated[list[str], Field(min_length=1)]
+
+
+class Role(StrEnum):
+    TICKET_CREATOR = "ticket_creator"
+    PLAN_CREATOR = "plan_creator"
+    DEVELOPER = "developer"
+    REVIEWER = "reviewer"
+    GATEKEEPER = "gatekeeper"
+    PR_CREATOR = "pr_creator"
+    COMMENT_HANDLER = "comment_handler"
+
+
+class Allowance(BaseModel, extra="forbid"):
+    """What agent calls may use up. Dollars count only where the CLI reports them."""
+
+    calls: int = Field(gt=0)
+    minutes: float = Field(gt=0)
+    dollars: float = Field(gt=0)
+
+
+class TicketAllowance(Allowance):
+    calls: int = Field(default=60, gt=0)
+    minutes: float = Field(default=240, gt=0)
+    dollars: float = Field(default=25, gt=0)
+
+
+class RunAllowance(Allowance):
+    calls: int = Field(default=300, gt=0)
+    minutes: float = Field(default=720, gt=0)
+    dollars: float = Field(default=100, gt=0)
+
+
+class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
+    agent: Literal["claude", "codex"] = "claude"
+    models: dict[Role, str] = {}
+    """The model for each role that should not use the agent's default."""
+    remote: str = Field(default="origin", pattern=r"^\w[\w.-]*$")
+    base: str | None = Field(default=None, pattern=r"^\w\S*$")
+    """The branch that work starts from. By default, the remote's own."""
+    init: Command | None = None
+    """Run once in each new worktree, as a list of arguments."""
+    checks: list[Command] = []
+    """Each must pass before a pull request is opened."""
+    trust: Literal["members", "anyone"] = "members"
+    """Whose text may reach a prompt."""
+    tries: int = Field(default=3, gt=0)
+    """How often one step may fail."""
+    replans: int = Field(default=5, gt=0)
+    """How often the agents may plan again with no word from a person."""
+    per_ticket: TicketAllowance = TicketAllowance()
+    per_run: RunAllowance = RunAllowance()
+    silence_seconds: float = Field(default=600, gt=0)
+    """An agent that prints nothing for this long is killed."""
+    command_seconds: float = Field(default=1800, gt=0)
+    """The time limit of the init command, and of each check."""
+    pause_seconds: float = Field(default=300, gt=0)
+    """How long `--loop` waits after an agent's quota or sign-in error."""

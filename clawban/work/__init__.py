@@ -1,0 +1,1 @@
+"""`clawban work`: carries a work item to a draft pull request. Python routes; agents do roles."""

@@ -1,0 +1,43 @@
+"""What the pipeline asks of an agent CLI, and what it gets back."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from clawban.app.work_settings import Role
+from clawban.core.errors import ClawbanError
+
+
+class Call(NamedTuple):
+    role: Role
+    prompt: str
+    schema: Mapping[str, Any]
+    """A strict JSON Schema of the result."""
+    folder: Path
+    may_write: bool
+    model: str | None
+    """None leaves the choice to the runner."""
+    image: Path | None
+    transcript: Path
+    """Gets all that the agent prints, as it prints it."""
+    timeout_seconds: float
+    silence_seconds: float
+    dollars_left: float
+
+
+class Reply(NamedTuple):
+    result: object = None
+    """The agent's JSON, not yet validated."""
+    dollars: float | None = None
+    """None where the CLI reports no cost."""
+    problem: str | None = None
+    """Why there is no result, in a sentence."""
+
+
+class AgentUnavailableError(ClawbanError):
+    """A quota, a sign-in or an outage: no fault of the ticket's."""
+
+
+class Agent(Protocol):
+    def run(self, call: Call) -> Reply:
+        """Raises `AgentUnavailableError`, or `cli_missing`. Other failures are a `problem`."""

@@ -1,0 +1,111 @@
+"""Takes one job from wherever it stands to its end: done, a question, or a stop."""
+
+from typing import NamedTuple
+
+from clawban.app.work_settings import Role
+from clawban.core.errors import ClawbanError, Code
+from clawban.work import commands, pipeline, publishing, roles
+from clawban.work.desks import LEFT_OUT
+from clawban.work.git import Base
+from clawban.work.job import Job
+from clawban.work.ledger import Ledger, OpenQuestion, Phase, Spending
+from clawban.work.results import Sketch
+from clawban.work.stops import CapError, QuestionError, WithdrawnError
+
+
+class Ending(NamedTuple):
+    ledger: Ledger
+    changed: bool = True
+    error: ClawbanError | None = None
+    """Why the job is not done."""
+    failed: bool = False
+
+
+def carry(job: Job, *, with_feedback: bool) -> Ending:
+    """The caller holds the claim on the job's key."""
+    ledger = job.ledger
+    calls_before = ledger.total.calls
+    try:
+        _work(job, with_feedback=with_feedback)
+    except QuestionError as question:
+        return _wait(job, str(question), is_cap=False)
+    except CapError as cap:
+        text = f"I stopped: {cap}\n\nThe work is kept on `{ledger.branch}`. How should I go on?"
+        return _wait(job, text, is_cap=True)
+    except WithdrawnError as reason:
+        ledger.phase = Phase.STOPPED
+        job.save()
+        message, hint = f"The work stopped: {reason}.", f"What was done is kept in {job.folder}."
+        return Ending(ledger, error=ClawbanError(Code.WORK_STOPPED, message, hint))
+    return Ending(ledger, changed=ledger.total.calls > calls_before)
+
+
+def _work(job: Job, *, with_feedback: bool) -> None:
+    ledger, workshop = job.ledger, job.run.workshop
+    base = workshop.repository.fetch_base(ledger.base or workshop.settings.base)
+    ledger.base, ledger.phase = base.branch, Phase.WORKING
+    ledger.start_commit = ledger.start_commit or base.commit
+    job.save()
+    job.desk.begin()
+    ledger.ticket = job.desk.read(ledger.ticket)
+    _take_answer(job)
+    _prepare(job, base)
+    if with_feedback and ledger.pull_url and job.run.opens_pull_requests:
+        publishing.fetch_feedback(job)
+
+    plan = pipeline.build(job)
+    where = f"The work is on the branch `{ledger.branch}`."
+    if job.run.opens_pull_requests:
+        where = f"Draft pull request: {publishing.publish(job, plan, base).url}"
+        # A comment that came during the last calls must not end up before "Completed", unread.
+        if job.desk.read(ledger.ticket) != ledger.ticket:
+            return _work(job, with_feedback=False)
+    job.desk.finish(f"{where}\n\n{pipeline.bulleted(plan.completed_tasks)}")
+    ledger.phase = Phase.DONE
+    job.save()
+    return None
+
+
+def _take_answer(job: Job) -> None:
+    ledger = job.ledger
+    if question := ledger.question:
+        if ledger.heard <= question.heard:
+            raise QuestionError(question.text)
+        if question.is_cap:
+            ledger.spent = Spending()
+        ledger.question, ledger.failures = None, {}
+        job.save()
+    if ledger.ticket.description == LEFT_OUT and not ledger.heard:
+        raise QuestionError(
+            "Someone without write access wrote this ticket, so its text is withheld from the "
+            "agent. What should be done, in your own words?"
+        )
+
+
+def _prepare(job: Job, base: Base) -> None:
+    ledger = job.ledger
+    if not job.folder.exists():
+        ledger.is_initialised = False
+        job.save()
+    job.worktree.ensure(ledger.start_commit or base.commit)
+    init = None if ledger.is_initialised else job.run.workshop.settings.init
+    if init and (failure := commands.failure_of(job, init)):
+        raise CapError(f"the init command failed. {failure[-600:]}")
+    ledger.is_initialised = True
+    if job.image and not ledger.ticket.description:
+        seen = roles.call(job, Role.TICKET_CREATOR, Sketch, {}, "describing the sketch")
+        ledger.ticket.summary, ledger.ticket.description = seen.summary, seen.description
+    job.save()
+
+
+def _wait(job: Job, text: str, *, is_cap: bool) -> Ending:
+    ledger = job.ledger
+    if ledger.question is None or ledger.question.text != text:
+        ledger.question = OpenQuestion(text=text, heard=ledger.heard, is_cap=is_cap)
+    job.save()
+    job.desk.ask(text)
+    ledger.phase = Phase.WAITING
+    job.save()
+    code = Code.WORK_STOPPED if ledger.question.is_cap else Code.NEEDS_ANSWER
+    error = ClawbanError(code, f"{job.key} asks: {text}", job.desk.how_to_answer())
+    return Ending(ledger, error=error, failed=ledger.question.is_cap)

@@ -1,0 +1,125 @@
+"""Where the work hears from people and reports to them: a board ticket, or the terminal."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from clawban.app.project import Project
+from clawban.core.errors import ClawbanError, Code
+from clawban.core.marks import Kind
+from clawban.core.tickets import Stage, Thread
+from clawban.work.state import Remark, WorkTicket
+from clawban.work.stops import WithdrawnError
+
+LEFT_OUT = "(Left out: written by someone without write access.)"
+
+
+class Desk(Protocol):
+    def begin(self) -> None: ...
+
+    def read(self, known: WorkTicket) -> WorkTicket:
+        """The ticket as it is now. Raises `WithdrawnError`."""
+
+    def report(self, text: str, key: str) -> None: ...
+
+    def ask(self, question: str) -> None: ...
+
+    def finish(self, summary: str) -> None: ...
+
+    def how_to_answer(self) -> str: ...
+
+    def link(self, repo: str) -> str:
+        """A line for the body of a pull request in `repo`."""
+
+
+class TerminalDesk:
+    """Without a board, the command's own output says all, and answers come with a rerun."""
+
+    def begin(self) -> None:
+        pass
+
+    def read(self, known: WorkTicket) -> WorkTicket:
+        return known
+
+    def report(self, text: str, key: str) -> None:
+        pass
+
+    def ask(self, question: str) -> None:
+        pass
+
+    def finish(self, summary: str) -> None:
+        pass
+
+    def how_to_answer(self) -> str:
+        return "Run the same command again with --answer TEXT."
+
+    def link(self, repo: str) -> str:
+        return ""
+
+
+class BoardDesk:
+    def __init__(
+        self, project: Project, name: str, *, trust_anyone: bool, warn: Callable[[str], None]
+    ) -> None:
+        self._project = project
+        self._trust_anyone = trust_anyone
+        self._warn = warn
+        self.thread = project.board.thread(name)
+        self.card = self.thread.card
+        self.ref = project.board.ref(self.card)
+
+    def begin(self) -> None:
+        self._project.start(self.card.uid)
+
+    def read(self, known: WorkTicket) -> WorkTicket:
+        self._project.post_answers()
+        try:
+            thread = self._project.board.thread(self.card.uid)
+        except ClawbanError as error:
+            if error.code is Code.NOT_FOUND:
+                raise WithdrawnError(f"{self.card.id} was deleted or moved away") from error
+            raise
+        if thread.card.stage is not Stage.IN_PROGRESS:
+            raise WithdrawnError(
+                f"{self.card.id} was {'closed' if thread.card.closed else 'moved'}"
+            )
+        return self.as_ticket(thread, known.key, known.project_name)
+
+    def as_ticket(self, thread: Thread, key: str, project_name: str) -> WorkTicket:
+        card = thread.card
+        is_trusted = card.by_member or self._trust_anyone
+        if not is_trusted:
+            self._warn(f"Left out the title and body of {card.id}: their author is no member.")
+        remarks = []
+        for comment in thread.comments:
+            if comment.mark and comment.mark.kind in (Kind.ASK, Kind.COMPLETE):
+                remarks.append(Remark(by="agent", text=comment.body))
+            elif comment.human and (comment.member or self._trust_anyone):
+                remarks.append(Remark(by="person", text=comment.body))
+            elif not comment.mark:
+                self._warn(f"Left out comment {comment.id} by {comment.author}, who is no member.")
+        return WorkTicket(
+            key=key,
+            projectName=project_name,
+            summary=card.title if is_trusted else card.id,
+            description=card.body if is_trusted else LEFT_OUT,
+            conversation=remarks,
+        )
+
+    def report(self, text: str, key: str) -> None:
+        self._project.update(self.card.uid, text, f"work:{key}")
+
+    def ask(self, question: str) -> None:
+        self._project.ask(self.card.uid, question)
+
+    def finish(self, summary: str) -> None:
+        self._project.complete(self.card.uid, summary)
+
+    def how_to_answer(self) -> str:
+        return f"Answer under {self.card.id} in the todo file, then run `clawban work next`."
+
+    def link(self, repo: str) -> str:
+        if self._project.board.name.casefold() == f"github:{repo}".casefold():
+            return f"Closes #{self.card.uid}"
+        if self._project.config.adapter == "github":
+            return f"Closes {self.ref.removeprefix('github:')}"
+        return f"Ticket: {self.card.url or self.card.id}"

@@ -1,0 +1,210 @@
+"""Plans, develops, reviews and validates until the branch is good.
+
+Each step ends in one write that the dispatcher sees, so a run can be killed anywhere.
+"""
+
+import shlex
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from clawban.app.work_settings import Role
+from clawban.core.marks import derive_key
+from clawban.work import commands, roles
+from clawban.work.dispatch import dispatch
+from clawban.work.job import Job
+from clawban.work.results import Development, Planning, Verdict
+from clawban.work.state import (
+    AcceptedFeedback,
+    Action,
+    CurrentTask,
+    LastAction,
+    LogEntry,
+    Plan,
+    ReviewFeedback,
+    Status,
+    Task,
+    Troubleshoot,
+    ValidatorFeedback,
+)
+
+
+def build(job: Job) -> Plan:
+    """Return the finished plan."""
+    while True:
+        job.ledger.ticket = job.desk.read(job.ledger.ticket)
+        job.ledger.ticket.save(job.state)
+        plan, task = Plan.load(job.state), CurrentTask.load(job.state)
+        action = dispatch(
+            plan,
+            task,
+            has_news=plan is not None and _has_news(job, plan),
+            is_validated=plan is not None and job.ledger.validated == _state_of(job, plan),
+        )
+        LastAction(action=action).save(job.state)
+        if plan is None or action is Action.REPLAN:
+            _plan(job, plan, task)
+        elif action is Action.DEVELOP_TASK:
+            _develop(job, plan, _current(plan, task))
+        elif action is Action.REVIEW_TASK:
+            _review(job, plan, _current(plan, task))
+        elif action is Action.VALIDATE_PLAN:
+            _validate(job, plan)
+        else:
+            return plan
+
+
+def branch_diff(job: Job) -> str:
+    return job.worktree.diff(job.ledger.start_commit or "HEAD")
+
+
+def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
+    heard = _input_digest(job)
+    if old is None or old.input_digest != heard:
+        job.ledger.failures.clear()  # What a person says starts a new round.
+    failed, feedback = ValidatorFeedback.load(job.state), ReviewFeedback.load(job.state)
+    sections = {
+        "Plan": _json(old),
+        "Task": _json(task),
+        "Failed validation": "\n\n".join(failed.problems) if failed else "",
+        "Pull request feedback": _json(feedback or AcceptedFeedback.load(job.state)),
+        "Checks": _check_lines(job),
+    }
+    result = roles.call(job, Role.PLAN_CREATOR, Planning, sections, "planning")
+    done = old.completed_tasks if old else []
+    used_ids = [each.id for each in (*done, *(old.pending_tasks if old else ()))]
+    numbered = enumerate(result.tasks, start=max(used_ids, default=0) + 1)
+    plan = Plan(
+        number=old.number + 1 if old else 1,
+        input_digest=heard,
+        pending_tasks=[Task(id=number, **dict(planned)) for number, planned in numbered],
+        completed_tasks=done,
+        approved_commit=old.approved_commit if old else job.worktree.head(),
+    )
+    if result.notes:
+        Troubleshoot(notes=result.notes).save(job.state)
+    plan.save(job.state)
+    CurrentTask.delete(job.state)
+    if feedback:
+        AcceptedFeedback(items=feedback.items).save(job.state)
+        ReviewFeedback.delete(job.state)
+    if plan.pending_tasks:
+        titles = bulleted(plan.pending_tasks)
+        job.desk.report(f"Plan:\n\n{titles}", key=f"{job.ledger.start_commit}:{plan.number}")
+
+
+def _develop(job: Job, plan: Plan, task: CurrentTask) -> None:
+    task.save(job.state)
+    sections = {"Plan": _json(plan), "Task": _json(task), "Checks": _check_lines(job)}
+    result = roles.call(job, Role.DEVELOPER, Development, sections, _step(plan))
+    if not result.done:
+        _log(job, task, Status.BLOCKER, result.summary)
+        job.count_failure("the plan", result.summary, cap=job.run.workshop.settings.replans)
+    elif job.worktree.has_changes_since(plan.approved_commit):
+        _log(job, task, Status.COMPLETED, result.summary)
+    else:
+        _reject(job, plan, task, Status.ERROR, "The task was called done, but no file changed.")
+
+
+def _review(job: Job, plan: Plan, task: CurrentTask) -> None:
+    if refusal := job.worktree.commit_all(f"{_one_line(task.title)}\n\n{task.log[-1].text}"):
+        _reject(job, plan, task, Status.ERROR, f"The commit was refused: {refusal}")
+        return
+    sections = {"Task": _json(task), "Diff": job.worktree.diff(plan.approved_commit)}
+    verdict = roles.call(job, Role.REVIEWER, Verdict, sections, _step(plan))
+    if not verdict.approved:
+        _reject(job, plan, task, Status.REVIEW_ERROR, "\n".join(verdict.problems) or "Rejected.")
+        return
+    plan.completed_tasks.append(plan.pending_tasks.pop(0))
+    plan.approved_commit = job.worktree.head()
+    plan.save(job.state)
+    CurrentTask.delete(job.state)
+
+
+def _validate(job: Job, plan: Plan) -> None:
+    problems = _find_problems(job, plan)
+    if problems:
+        ValidatorFeedback(plan_number=plan.number, problems=problems).save(job.state)
+        job.count_failure("validation", "\n".join(problems))
+        return
+    ValidatorFeedback.delete(job.state)
+    job.ledger.validated, job.ledger.pull_text = _state_of(job, plan), None
+    job.save()
+
+
+def _find_problems(job: Job, plan: Plan) -> list[str]:
+    # A task that was given up can leave changes behind. They are judged with the rest.
+    if refusal := job.worktree.commit_all("Keep the remaining changes"):
+        return [f"The commit was refused: {refusal}"]
+    if not (diff := branch_diff(job)):
+        return ["The branch has no changes."]
+    checks = job.run.workshop.settings.checks
+    if not checks:
+        job.run.warn("No checks are configured, so only the gatekeeper judges. See --check.")
+    with job.worktree.unchanged():
+        failures = list(filter(None, (commands.failure_of(job, check) for check in checks)))
+    if failures:
+        return failures
+    sections = {
+        "Plan": _json(plan),
+        "Pull request feedback": _json(AcceptedFeedback.load(job.state)),
+        "Checks": _check_lines(job, "passed: "),
+        "Diff": diff,
+    }
+    verdict = roles.call(job, Role.GATEKEEPER, Verdict, sections, "validation")
+    return [] if verdict.approved else verdict.problems or ["The gatekeeper rejected the branch."]
+
+
+def _has_news(job: Job, plan: Plan) -> bool:
+    failed = ValidatorFeedback.load(job.state)
+    return (
+        plan.input_digest != _input_digest(job)
+        or ReviewFeedback.load(job.state) is not None
+        or (failed is not None and failed.plan_number == plan.number)
+    )
+
+
+def _input_digest(job: Job) -> str:
+    ticket = job.ledger.ticket
+    said = (remark.text for remark in ticket.conversation if remark.by == "person")
+    return derive_key(ticket.summary, ticket.description, *said)
+
+
+def _state_of(job: Job, plan: Plan) -> str:
+    return f"{plan.number}:{job.worktree.head()}"
+
+
+def _current(plan: Plan, task: CurrentTask | None) -> CurrentTask:
+    first = plan.pending_tasks[0]
+    return task if task and task.id == first.id else CurrentTask(**dict(first))
+
+
+def _step(plan: Plan) -> str:
+    done = len(plan.completed_tasks)
+    return f"task {done + 1} of {done + len(plan.pending_tasks)} (plan {plan.number})"
+
+
+def _reject(job: Job, plan: Plan, task: CurrentTask, status: Status, reason: str) -> None:
+    _log(job, task, status, reason)
+    job.count_failure(_step(plan), reason)
+
+
+def _log(job: Job, task: CurrentTask, status: Status, text: str) -> None:
+    task.log.append(LogEntry(status=status, text=text))
+    task.save(job.state)
+
+
+def bulleted(tasks: Sequence[Task]) -> str:
+    return "\n".join(f"- {_one_line(task.title)}" for task in tasks)
+
+
+def _check_lines(job: Job, lead: str = "") -> str:
+    return "\n".join(lead + shlex.join(check) for check in job.run.workshop.settings.checks)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _json(state: BaseModel | None) -> str:
+    return state.model_dump_json(indent=2, exclude={"version"}) if state else ""

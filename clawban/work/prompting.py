@@ -1,0 +1,29 @@
+"""Builds a role's prompt: its instructions, then the data, each part fenced off."""
+
+import json
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+from clawban.app.work_settings import Role
+
+LONGEST_SECTION = 200_000
+
+
+def build(role: Role, overrides: Path, sections: Mapping[str, str], schema: object) -> str:
+    own = overrides / f"{role}.md"
+    source = own if own.is_file() else files(__package__) / "prompts" / own.name
+    parts = [
+        f"Role: {role}",
+        source.read_bytes().decode("utf-8-sig", errors="replace").strip(),
+        *(f"## {title}\n\n{_fenced(text)}" for title, text in sections.items() if text),
+        f"## Result\n\nEnd with one JSON object of this schema:\n\n{_fenced(json.dumps(schema))}",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    rest = "\n\nThat is only the start. Read the rest with git." * (len(text) > LONGEST_SECTION)
+    return f"{fence}\n{text[:LONGEST_SECTION]}\n{fence}{rest}"

@@ -1,0 +1,74 @@
+"""The pull request: opening it, fetching its feedback, and answering that after the push."""
+
+from clawban.app.pull_requests import Feedback, PullRequest
+from clawban.app.work_settings import Role
+from clawban.core.marks import derive_key
+from clawban.work import roles
+from clawban.work.git import Base
+from clawban.work.job import Job
+from clawban.work.pipeline import branch_diff, bulleted
+from clawban.work.results import PullRequestText, ThreadReplies
+from clawban.work.state import AcceptedFeedback, Plan, ReviewFeedback
+from clawban.work.stops import WithdrawnError
+
+
+def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
+    pulls, ledger = job.run.workshop.pull_requests, job.ledger
+    _open_pull_request(job)
+    if ledger.pull_text is None:
+        sections = {"Plan": bulleted(plan.completed_tasks), "Diff": branch_diff(job)}
+        ledger.pull_text = roles.call(job, Role.PR_CREATOR, PullRequestText, sections, "publishing")
+        job.save()
+    job.worktree.push(base)
+    title = " ".join(ledger.pull_text.title.split())
+    body = f"{ledger.pull_text.body}\n\n{job.desk.link(pulls.repo)}".strip()
+    pull = pulls.publish(ledger.branch, base.branch, title, body)
+    ledger.pull_url = pull.url
+    job.save()
+    _answer_feedback(job)
+    return pull
+
+
+def fetch_feedback(job: Job) -> bool:
+    """Put what is unresolved before the planner. Return whether there is any."""
+    workshop = job.run.workshop
+    if (pull := _open_pull_request(job)) is None:
+        return False
+    job.worktree.catch_up()
+    found = workshop.pull_requests.feedback(pull, trust_anyone=workshop.settings.trust == "anyone")
+    for line in found.left_out:
+        job.run.warn(f"Left out, since its author is no member: {line}")
+    # Only threads can be resolved, so the other kinds are remembered once they have had a round.
+    items = [item for item in found.items if _fingerprint(item) not in job.ledger.handled_feedback]
+    accepted = AcceptedFeedback.load(job.state)
+    if items and (accepted is None or accepted.items != items):
+        ReviewFeedback(items=items).save(job.state)
+        job.ledger.failures.clear()
+    return bool(items)
+
+
+def _open_pull_request(job: Job) -> PullRequest | None:
+    pull = job.run.workshop.pull_requests.find(job.ledger.branch)
+    if pull and pull.state != "OPEN":
+        raise WithdrawnError(f"{pull.url} was {pull.state.lower()}")
+    return pull
+
+
+def _answer_feedback(job: Job) -> None:
+    if (accepted := AcceptedFeedback.load(job.state)) is None:
+        return
+    if threads := {item.id: item for item in accepted.items if item.kind == "thread"}:
+        sections = {"Pull request feedback": accepted.model_dump_json(), "Diff": branch_diff(job)}
+        result = roles.call(job, Role.COMMENT_HANDLER, ThreadReplies, sections, "replying")
+        for reply in result.threads:
+            if thread := threads.get(reply.id):
+                job.run.workshop.pull_requests.answer_thread(
+                    thread, reply.reply, key=_fingerprint(thread), resolve=reply.addressed
+                )
+    job.ledger.handled_feedback |= {_fingerprint(i) for i in accepted.items if i.kind != "thread"}
+    job.save()
+    AcceptedFeedback.delete(job.state)
+
+
+def _fingerprint(item: Feedback) -> str:
+    return derive_key(item.id, item.text)

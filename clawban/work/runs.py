@@ -1,0 +1,164 @@
+"""The ways into the pipeline."""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from clawban.app.project import Project, open_project
+from clawban.core.errors import ClawbanError, Code, TransientError, unless_gone
+from clawban.core.marks import derive_key
+from clawban.core.selection import NoWork
+from clawban.core.tickets import Stage
+from clawban.work.agents.base import AgentUnavailableError
+from clawban.work.carrying import Ending, carry
+from clawban.work.desks import BoardDesk, TerminalDesk
+from clawban.work.job import Job, Run
+from clawban.work.ledger import Ledger, Phase
+from clawban.work.state import Remark, WorkTicket
+from clawban.work.workshop import branch_name
+
+MOST_FAILURES_IN_A_ROW = 3
+
+
+def work_item(
+    run: Run,
+    ticket: WorkTicket,
+    *,
+    answer: str | None = None,
+    image: Path | None = None,
+    with_feedback: bool = False,
+) -> Ending:
+    """Work that is on no board."""
+    with run.workshop.claim(ticket.key):
+        ledger = run.workshop.ledger(ticket.key) or _new_ledger(ticket)
+        if ledger.board_ref:
+            raise ClawbanError(
+                Code.USAGE,
+                f"{ticket.key} is a ticket of the board here.",
+                f"Run `clawban work ticket {ticket.key}`, or use another key.",
+            )
+        if not image:
+            ledger.ticket.summary, ledger.ticket.description = ticket.summary, ticket.description
+        if answer:
+            _add_answer(ledger, answer)
+        job = Job(run, TerminalDesk(), ledger, run.workshop.worktree(ledger), image)
+        return carry(job, with_feedback=with_feedback)
+
+
+def work_ticket(run: Run, name: str) -> Ending:
+    with _open(run) as project:
+        return _work_ticket(run, project, name)
+
+
+def work_next(run: Run) -> Ending | NoWork:
+    with _open(run) as project:
+        if name := _interrupted(run, project):
+            return _work_ticket(run, project, name)
+        found = project.next()
+        for warning in project.warnings:
+            run.warn(warning)
+        return found if isinstance(found, NoWork) else _work_ticket(run, project, found.card.uid)
+
+
+def work_review(run: Run, key: str, answer: str | None) -> Ending:
+    ledger = run.workshop.find(key)
+    if ledger.pull_url is None:
+        raise ClawbanError(
+            Code.USAGE, f"{key} has no pull request yet.", "Finish its work without --no-pr first."
+        )
+    if ledger.board_ref is None:
+        return work_item(run, ledger.ticket, answer=answer, with_feedback=True)
+    board, _, uid = ledger.board_ref.rpartition("#")
+    with _open(run) as project:
+        if board != project.board.name or answer:
+            problem = "takes its answers on the board" if answer else "belongs to another board"
+            raise ClawbanError(Code.USAGE, f"{key} {problem}.", "See `clawban work status`.")
+        return _work_ticket(run, project, uid, with_feedback=True)
+
+
+def work_on(run: Run) -> Iterator[Ending]:
+    """`--loop`: one ticket after another, until a cap ends the run or the person does."""
+    with _open(run) as project:
+        poll = project.config.poll
+    failures, is_idle = 0, False
+    while not (limit := run.spent.exhausted(run.workshop.settings.per_run)):
+        try:
+            ending = work_next(run)
+        except (AgentUnavailableError, TransientError) as error:
+            pause = (
+                poll if isinstance(error, TransientError) else run.workshop.settings.pause_seconds
+            )
+            run.say(f"Paused for {pause:g} seconds: {error.message} {error.hint}")
+            time.sleep(pause)
+            continue
+        if isinstance(ending, NoWork):
+            if not is_idle:
+                run.say("No ticket is ready. Waiting.")
+            is_idle = True
+            time.sleep(poll)
+            continue
+        yield ending
+        failures, is_idle = failures + 1 if ending.failed else 0, False
+        if failures == MOST_FAILURES_IN_A_ROW:
+            raise _loop_stopped(f"{failures} tickets in a row failed")
+    raise _loop_stopped(f"this run has used its {limit}")
+
+
+def _work_ticket(run: Run, project: Project, name: str, *, with_feedback: bool = False) -> Ending:
+    workshop = run.workshop
+    desk = BoardDesk(project, name, trust_anyone=workshop.settings.trust == "anyone", warn=run.warn)
+    if desk.card.closed:
+        desk.begin()  # Refuses as `start` does, before anything is made.
+    key = _key_for(run, desk)
+    with workshop.claim(key):
+        ticket = desk.as_ticket(desk.thread, key, workshop.project_name)
+        ledger = workshop.ledger(key) or _new_ledger(ticket, desk.ref)
+        job = Job(run, desk, ledger, workshop.worktree(ledger))
+        return carry(job, with_feedback=with_feedback or desk.card.stage is not Stage.IN_REVIEW)
+
+
+def _key_for(run: Run, desk: BoardDesk) -> str:
+    """The ticket's id, unless other work had that name before, on another board."""
+    ledgers = {ledger.ticket.key: ledger.board_ref for ledger in run.workshop.ledgers()}
+    fresh = (
+        f"{desk.card.id}-{derive_key(desk.ref)[:6]}" if desk.card.id in ledgers else desk.card.id
+    )
+    return next((key for key, ref in ledgers.items() if ref == desk.ref), fresh)
+
+
+def _interrupted(run: Run, project: Project) -> str | None:
+    """A ticket that a run of ours left in progress. The guard would otherwise refuse it."""
+    for ledger in run.workshop.ledgers():
+        board, _, uid = (ledger.board_ref or "").rpartition("#")
+        if board == project.board.name and ledger.phase is Phase.WORKING:
+            with unless_gone():
+                if project.board.thread(uid).card.stage is Stage.IN_PROGRESS:
+                    return uid
+    return None
+
+
+def _add_answer(ledger: Ledger, answer: str) -> None:
+    conversation, said = ledger.ticket.conversation, Remark(by="person", text=answer)
+    if ledger.question and ledger.heard <= ledger.question.heard:
+        conversation += [Remark(by="agent", text=ledger.question.text), said]
+    elif conversation[-1:] != [said]:
+        conversation.append(said)
+
+
+def _new_ledger(ticket: WorkTicket, board_ref: str | None = None) -> Ledger:
+    return Ledger(
+        ticket=ticket, board_ref=board_ref, branch=branch_name(ticket.key, ticket.summary)
+    )
+
+
+def _open(run: Run) -> AbstractContextManager[Project]:
+    return open_project(run.workshop.start)
+
+
+def _loop_stopped(reason: str) -> ClawbanError:
+    return ClawbanError(
+        Code.WORK_STOPPED,
+        f"The loop stopped: {reason}.",
+        "See `clawban work status`, answer what is asked, and start it again.",
+    )

@@ -1,0 +1,136 @@
+"""`.agent-state/`, through which the roles coordinate. Only the orchestrator writes it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import ClassVar, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from clawban.app.pull_requests import Feedback
+from clawban.core.errors import ClawbanError, Code
+from clawban.work.results import PlannedTask
+from mdbridge.file import write_atomically
+
+FOLDER = ".agent-state"
+
+
+class StateFile(BaseModel, validate_by_name=True, serialize_by_alias=True):
+    file_name: ClassVar[str]
+    version: Literal[1] = 1
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        path = folder / cls.file_name
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValidationError as error:
+            raise ClawbanError(
+                Code.WORK_STOPPED,
+                f"{path} is damaged, or from a newer release: {error.errors()[0]['msg']}.",
+                "Upgrade Clawban, or delete that file and run the command again.",
+            ) from error
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / self.file_name, f"{self.model_dump_json(indent=2)}\n".encode())
+
+    @classmethod
+    def delete(cls, folder: Path) -> None:
+        (folder / cls.file_name).unlink(missing_ok=True)
+
+
+class Remark(BaseModel):
+    by: Literal["agent", "person"]
+    text: str
+
+
+class WorkTicket(StateFile):
+    file_name = "ticket.json"
+    key: str
+    project_name: str = Field(alias="projectName")
+    summary: str
+    description: str
+    conversation: list[Remark] = []
+
+
+class Task(PlannedTask):
+    id: int
+
+
+class Plan(StateFile):
+    file_name = "plan.json"
+    number: int
+    input_digest: str
+    """Of what people had said when it was made."""
+    pending_tasks: list[Task]
+    completed_tasks: list[Task]
+    approved_commit: str
+    """The reviewer sees all that came after it."""
+
+
+class Status(StrEnum):
+    COMPLETED = "COMPLETED"
+    BLOCKER = "BLOCKER"
+    ERROR = "ERROR"
+    REVIEW_ERROR = "REVIEW_ERROR"
+
+
+class LogEntry(BaseModel):
+    status: Status
+    text: str
+
+
+class CurrentTask(StateFile, Task):
+    file_name = "task.json"
+    log: list[LogEntry] = []
+
+
+class Troubleshoot(StateFile):
+    file_name = "troubleshoot.json"
+    notes: list[str]
+
+
+class Action(StrEnum):
+    REPLAN = "replan"
+    DEVELOP_TASK = "develop_task"
+    REVIEW_TASK = "review_task"
+    VALIDATE_PLAN = "validate_plan"
+    DONE = "done"
+
+
+class LastAction(StateFile):
+    file_name = "action.json"
+    action: Action
+
+
+class ReviewFeedback(StateFile):
+    file_name = "pr-review-feedback.json"
+    items: list[Feedback]
+
+
+class AcceptedFeedback(ReviewFeedback):
+    file_name = "pr-review-feedback-accepted.json"
+
+
+class ValidatorFeedback(StateFile):
+    file_name = "validator-review-feedback.json"
+    plan_number: int
+    problems: list[str]
+
+
+@contextmanager
+def preserved(folder: Path) -> Iterator[None]:
+    """Undo whatever an agent does to the state, such as ticking off its own task."""
+    before = {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    try:
+        yield
+    finally:
+        folder.mkdir(exist_ok=True)
+        for path in set(folder.glob("*.json")) - before.keys():
+            path.unlink()
+        for path, content in before.items():
+            if not path.is_file() or path.read_bytes() != content:
+                write_atomically(path, content)

@@ -1,0 +1,62 @@
+"""`work status` and `work clean`."""
+
+from clawban.app.views import Json
+from clawban.work.ledger import Ledger, Phase
+from clawban.work.state import FOLDER, Plan
+from clawban.work.workshop import Workshop
+
+
+def status(workshop: Workshop, ledger: Ledger) -> Json:
+    key = ledger.ticket.key
+    folder = workshop.worktree_path(key)
+    plan = Plan.load(folder / FOLDER)
+    done, pending = (len(plan.completed_tasks), len(plan.pending_tasks)) if plan else (0, 0)
+    is_interrupted = ledger.phase is Phase.WORKING and not workshop.is_running(key)
+    return {
+        "key": key,
+        "summary": ledger.ticket.summary,
+        "phase": "interrupted" if is_interrupted else ledger.phase.value,
+        "tasks_done": done,
+        "tasks": done + pending,
+        "question": ledger.question.text if ledger.question else None,
+        "branch": ledger.branch,
+        "worktree": str(folder) if folder.exists() else None,
+        "pull_request": ledger.pull_url,
+        "transcripts": str(workshop.records(key) / "transcripts"),
+        "spent": ledger.total.model_dump(),
+    }
+
+
+def clean(workshop: Workshop) -> tuple[list[str], dict[str, str]]:
+    """The keys whose worktrees were removed, and for the others why they stay."""
+    removed, kept = [], {}
+    for ledger in workshop.ledgers():
+        key = ledger.ticket.key
+        if not workshop.worktree_path(key).exists():
+            continue
+        if workshop.is_running(key):
+            kept[key] = "a run is working in it"
+            continue
+        with workshop.claim(key):
+            if reason := _reason_to_keep(workshop, ledger):
+                kept[key] = reason
+            else:
+                workshop.repository.remove_worktree(workshop.worktree_path(key), ledger.branch)
+                removed.append(key)
+    return removed, kept
+
+
+def _reason_to_keep(workshop: Workshop, ledger: Ledger) -> str | None:
+    worktree, repository = workshop.worktree(ledger), workshop.repository
+    if worktree.is_dirty():
+        return "it has changes that are not committed"
+    head = worktree.head()
+    if head != ledger.start_commit and repository.is_merged(
+        head, repository.fetch_base(ledger.base)
+    ):
+        return None
+    # A squash or a rebase leaves no trace in git.
+    pull = workshop.pull_requests.find(ledger.branch) if ledger.pull_url else None
+    return (
+        None if pull and (pull.state, pull.head_commit) == ("MERGED", head) else "it is not merged"
+    )
