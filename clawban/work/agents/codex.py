@@ -1,6 +1,7 @@
 """Runs a role with `codex exec`."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,9 +26,8 @@ class Codex:
 
     def run(self, call: Call) -> Reply:
         with TemporaryDirectory(prefix="clawban-", ignore_cleanup_errors=True) as scratch:
-            schema = Path(scratch, "schema.json")
-            schema.write_text(json.dumps(call.schema), encoding="utf-8")
-            finished = running.run_agent(self._command(call, schema), call, {"TMPDIR": scratch})
+            command = self._command(call, Path(scratch))
+            finished = running.run_agent(command, call, {"TMPDIR": scratch})
         if finished.killed_for:
             return running.killed(finished, call)
         if failure := next(running.events(finished.stdout, "turn.failed"), None):
@@ -38,12 +38,15 @@ class Codex:
         messages = [item["text"] for item in items if item["type"] == "agent_message"]
         return running.reply_from_json(messages[-1] if messages else "")
 
-    def _command(self, call: Call, schema: Path) -> list[str]:
+    def _command(self, call: Call, scratch: Path) -> list[str]:
+        schema = scratch / "schema.json"
+        schema.write_text(json.dumps(call.schema), encoding="utf-8")
         command = [self.executable, "exec", "--json", "--ephemeral"]
         if call.model:
             command += ["--model", call.model]
         if call.image:
-            command += ["--image", str(call.image)]
+            # Under a plain name: Codex splits this value at commas, and ignores a missing file.
+            command += ["--image", str(shutil.copy(call.image, scratch / "sketch.png"))]
         for override in OVERRIDES:
             command += ["--config", override]
         sandbox = "workspace-write" if call.may_write else "read-only"

@@ -1,0 +1,133 @@
+"""`--agent-command`, and the supervision that every agent gets."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from clawban.core.errors import ClawbanError
+from clawban.work.agents.base import AgentUnavailableError, Reply
+from clawban.work.agents.choose import choose
+from tests.fakes.agents.calls import call_in
+from tests.support.processes import PATIENCE, wait_until
+
+TOKENS = (
+    *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "JIRA_API_TOKEN"),
+    *("LINEAR_API_KEY", "PLANE_API_KEY", "PLANKA_PASSWORD"),
+)
+WITH_A_CHILD = "exec 3>../alive; echo started >&3; sleep 600 &"
+
+
+def run(folder, script, **changes):
+    return choose("claude", ["sh", "-c", script]).run(call_in(folder, **changes))
+
+
+def run_python(folder, expression):
+    script = f"import json, os, sys; print(json.dumps({expression}))"
+    return choose("claude", [sys.executable, "-c", script]).run(call_in(folder)).result
+
+
+@pytest.fixture
+def all_died(tmp_path):
+    """Waits for the end of a pipe, which comes only when every process that held it is gone."""
+    os.mkfifo(tmp_path / "alive")
+    pipe = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+
+    def wait():
+        assert os.read(pipe, 100) == b"started\n"
+        return select.select([pipe], [], [], PATIENCE)[0] and not os.read(pipe, 1)
+
+    yield wait
+    os.close(pipe)
+
+
+def test_a_command_gets_the_prompt_and_the_role_in_the_worktree(tmp_path):
+    seen = run_python(tmp_path, "[sys.stdin.read(), os.environ['CLAWBAN_ROLE'], os.getcwd()]")
+    call = call_in(tmp_path)
+    assert seen == [call.prompt, "reviewer", str(call.folder)]
+
+
+def test_the_environment_holds_no_tracker_token_and_no_gh_login(tmp_path, monkeypatch):
+    for name in TOKENS:
+        monkeypatch.setenv(name, "tracker-secret")
+    monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "its-own")
+    names, gh_files = run_python(
+        tmp_path, "[[*os.environ], os.listdir(os.environ['GH_CONFIG_DIR'])]"
+    )
+
+    assert not set(names) & set(TOKENS)
+    assert "ANTHROPIC_API_KEY" in names
+    assert gh_files == []
+
+
+def test_a_script_is_found_from_where_the_person_stands(tmp_path, monkeypatch):
+    (tmp_path / "agent.sh").write_text("echo 7")
+    monkeypatch.chdir(tmp_path)
+    assert choose("claude", ["sh", "./agent.sh"]).run(call_in(tmp_path)) == Reply(7)
+
+
+def test_a_long_prompt_that_is_never_read_blocks_nothing(tmp_path):
+    script = "head -c 3000000 /dev/zero >&2; echo 7"
+    assert run(tmp_path, script, prompt="x" * 3_000_000) == Reply(7)
+    assert call_in(tmp_path).transcript.stat().st_size == 3_000_002
+
+
+@pytest.mark.parametrize(
+    ("script", "problem"),
+    [(r"printf 'Done \377'", "not JSON: Done"), ("echo {}; echo oops >&2; exit 3", "oops")],
+)
+def test_a_failed_command_is_a_problem(tmp_path, script, problem):
+    reply = run(tmp_path, script)
+    assert reply.result is None
+    assert problem in reply.problem
+
+
+def test_exit_75_means_try_later(tmp_path):
+    with pytest.raises(AgentUnavailableError, match="out of tokens"):
+        run(tmp_path, "echo out of tokens >&2; exit 75")
+
+
+@pytest.mark.parametrize("is_custom", [True, False])
+def test_a_missing_agent_is_reported_before_any_work(tmp_path, monkeypatch, is_custom):
+    absent = str(tmp_path / "absent")
+    monkeypatch.setenv("CLAWBAN_CODEX", absent)
+    with pytest.raises(ClawbanError) as caught:
+        choose("codex", [absent] if is_custom else None)
+    assert caught.value.code == "cli_missing"
+
+
+def test_a_silent_agent_dies_with_its_children_though_they_ignore_sigterm(tmp_path, all_died):
+    reply = run(tmp_path, f"trap '' TERM; {WITH_A_CHILD} wait", silence_seconds=1)
+    assert "printed nothing" in reply.problem
+    assert all_died()
+
+
+def test_a_talkative_agent_dies_when_its_time_is_up(tmp_path, all_died):
+    reply = run(tmp_path, f"{WITH_A_CHILD} while sleep 0.1; do echo; done", timeout_seconds=1)
+    assert "ran out of time" in reply.problem
+    assert all_died()
+
+
+def test_what_an_agent_leaves_running_is_ended(tmp_path, all_died):
+    assert run(tmp_path, f"{WITH_A_CHILD} echo 7") == Reply(7)
+    assert all_died()
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT], ids=lambda blow: blow.name)
+def test_the_agent_dies_with_clawban(tmp_path, all_died, blow):
+    script = (
+        "import pathlib, signal, sys; from clawban.work.processes import supervise;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler); here = pathlib.Path.cwd();"
+        "supervise(sys.argv[1:], folder=here, log=here / 'log', timeout_seconds=600)"
+    )
+    call = call_in(tmp_path)
+    log = call.folder / "log"
+    command = [sys.executable, "-c", script, "sh", "-c", f"{WITH_A_CHILD} echo working; wait"]
+    with subprocess.Popen(command, cwd=call.folder, start_new_session=True) as clawban:
+        wait_until(lambda: log.exists() and log.read_text(), clawban)
+        os.killpg(clawban.pid, blow)
+    assert all_died()

@@ -1,0 +1,80 @@
+"""The Codex runner, with the real CLI and a scripted model."""
+
+import base64
+import json
+import subprocess
+
+import pytest
+
+from clawban.app.work_settings import Role
+from clawban.work.agents.base import AgentUnavailableError, Reply
+from clawban.work.agents.choose import choose
+from tests.fakes.agents.calls import call_in
+from tests.fakes.agents.model import Turn, model_or_skip
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    with model_or_skip(tmp_path / "home") as model:
+        for name, value in model.env.items():
+            monkeypatch.setenv(name, value)
+        subprocess.run(["git", "init", "-q", tmp_path / "worktree"], check=True)
+        yield model
+
+
+def run(folder, **changes):
+    return choose("codex", None).run(call_in(folder, **changes))
+
+
+def test_a_developer_writes_only_in_the_worktree_and_sees_no_key(model, tmp_path):
+    shell = 'touch inside ../outside; touch "$TMPDIR/t" && echo "key=[$FAKE_MODEL_KEY]"'
+    model.expect(Turn("developer", {"done": True}, shell))
+
+    assert run(tmp_path, role=Role.DEVELOPER) == Reply({"done": True})
+    assert (tmp_path / "worktree" / "inside").exists()
+    assert not (tmp_path / "outside").exists()
+    assert "key=[]" in model.shell_output()
+
+
+def test_a_reviewer_cannot_write(model, tmp_path):
+    model.expect(Turn("reviewer", {"approved": True}, "touch inside"))
+
+    assert run(tmp_path) == Reply({"approved": True})
+    assert "inside" in model.shell_output()
+    assert not (tmp_path / "worktree" / "inside").exists()
+
+
+def test_the_model_gets_the_prompt_the_schema_and_the_sketch(model, tmp_path):
+    image = tmp_path / "sketch, v2.png"
+    image.write_bytes(base64.b64decode(PIXEL))
+    model.expect(Turn("reviewer", {}))
+    run(tmp_path, image=image, model="chosen")
+
+    (request,), call = model.requests, call_in(tmp_path)
+    assert model.prompts("reviewer") == [call.prompt]
+    assert (request["model"], request["text"]["format"]["schema"]) == ("chosen", call.schema)
+    assert "data:image/png" in json.dumps(request["input"])
+
+
+def test_prose_is_a_problem_even_if_it_sounds_like_an_outage(model, tmp_path):
+    model.expect(Turn("reviewer", "The quota check is fine."))
+    assert "not JSON" in run(tmp_path).problem
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(429, "rate_limited"), (401, "not_authenticated"), (500, "unreachable")]
+)
+def test_an_outage_is_no_fault_of_the_ticket(model, tmp_path, status, code):
+    model.expect(Turn("reviewer", status=status))
+    with pytest.raises(AgentUnavailableError) as caught:
+        run(tmp_path)
+    assert caught.value.code == code
+
+
+def test_a_missing_key_is_a_sign_in_error(model, tmp_path, monkeypatch):
+    monkeypatch.delenv("FAKE_MODEL_KEY")
+    with pytest.raises(AgentUnavailableError) as caught:
+        run(tmp_path)
+    assert caught.value.code == "not_authenticated"
