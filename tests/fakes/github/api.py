@@ -13,6 +13,7 @@ from graphql import (
 )
 from graphql.pyutils import camel_to_snake
 
+from tests.fakes.github.pulls import PullRequest
 from tests.fakes.github.world import Issue, record, refusal
 
 SCHEMA_PATH = Path(__file__).parents[3] / ".tools" / "github-schema.graphql"
@@ -73,6 +74,38 @@ class Root:
         issue = self._writable(viewer, input["id"])
         issue.rename(_fitting(input["title"], 256))
         return record("UpdateIssuePayload", issue=issue)
+
+    def create_pull_request(self, viewer, input):
+        repository = self.world.find(input["repositoryId"])
+        head, base = input["headRefName"], input["baseRefName"]
+        if not repository.may_write(viewer):
+            raise refusal("UNPROCESSABLE", "must be a collaborator")
+        if not repository.tip_of(head):
+            raise refusal("UNPROCESSABLE", "Head ref must be a branch")
+        for pull in repository.pulls:
+            same = (pull.head_ref_name, pull.base_ref_name) == (head, base)
+            if same and pull.state == "OPEN" and not pull.is_cross_repository:
+                raise refusal("UNPROCESSABLE", f"A pull request already exists for {head}.")
+        title, body = _fitting(input["title"], 256), _fitting(input["body"])
+        pull = PullRequest(repository, viewer, title, body, head=head, base=base)
+        pull.is_draft = input["draft"]
+        return record("CreatePullRequestPayload", pull_request=pull)
+
+    def update_pull_request(self, viewer, input):
+        pull = self._writable(viewer, input["pullRequestId"])
+        pull.title = _fitting(input.get("title", pull.title), 256)
+        pull.body = _fitting(input.get("body", pull.body))
+        return record("UpdatePullRequestPayload", pull_request=pull)
+
+    def add_pull_request_review_thread_reply(self, viewer, input):
+        thread = self.world.find(input["pullRequestReviewThreadId"])
+        comment = thread.add_comment(_fitting(input["body"]), by=viewer.login)
+        return record("AddPullRequestReviewThreadReplyPayload", comment=comment)
+
+    def resolve_review_thread(self, viewer, input):
+        thread = self._writable(viewer, input["threadId"])
+        thread.is_resolved = True
+        return record("ResolveReviewThreadPayload", thread=thread)
 
     def _relabel(self, viewer, input, change):
         issue = self._writable(viewer, input["labelableId"])

@@ -24,6 +24,11 @@ class GitHubPlatform(Platform):
     def env(self):
         return self.fake.env("me")
 
+    @property
+    def pulls(self):
+        """Oldest first. Each has `add_thread`, `add_review`, `add_comment`, `merge` and `close`."""
+        return self.repository.pulls
+
     def add_repository(self, name):
         repository = Repository(self.world, name)
         repository.permissions = {self.people[login]: "WRITE" for login in ("me", "colleague")}

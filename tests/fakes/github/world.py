@@ -3,6 +3,7 @@
 A field with arguments is a method, which gets the signed-in user first.
 """
 
+import subprocess
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -89,6 +90,9 @@ class Repository:
         self.permissions = {}
         self.known_labels = {}
         self.numbered = []
+        self.pulls = []
+        self.git_folder = None
+        """The bare repository that holds the branches, if the test has one."""
         world.repositories[name_with_owner.lower()] = self
 
     def add_label(self, name):
@@ -117,6 +121,16 @@ class Repository:
                 return issue
         raise refusal("NOT_FOUND", f"Could not resolve to an Issue with the number of {number}.")
 
+    def tip_of(self, branch):
+        if self.git_folder is None:
+            return "0" * 40
+        command = ["git", "-C", self.git_folder, "rev-parse", "--verify", "-q", f"heads/{branch}"]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+    def pull_requests(self, viewer, head_ref_name, order_by):
+        assert order_by == {"field": "CREATED_AT", "direction": "DESC"}
+        return [pull for pull in reversed(self.pulls) if pull.head_ref_name == head_ref_name]
+
     def issues(self, viewer, states=None, labels=None, filter_by=None, order_by=None):
         found, filters = self.all_issues, filter_by or {}
         if states:
@@ -136,11 +150,6 @@ class Repository:
         return found
 
 
-class PullRequest:
-    def __init__(self, repository):
-        self.number = repository.take_number(self)
-
-
 class Post:
     def __init__(self, repository, author, body):
         self.world = repository.world
@@ -149,6 +158,10 @@ class Post:
         self.author = author
         self.body = body
         self.created_at = self.updated_at = self.world.now
+
+    @property
+    def url(self):
+        return f"https://github.com/{self.repository.name_with_owner}#{self.id}"
 
     def viewer_did_author(self, viewer):
         return self.author is viewer

@@ -1,0 +1,218 @@
+"""One ticket's worktree and branch. The caller holds the ticket's lock."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from clawban.core.errors import ClawbanError, Code
+from clawban.work.git import LOCAL_NOTES, TIMEOUT_SECONDS, Base, Git, Repository
+from clawban.work.processes import supervise
+
+_STATE_FOLDER = ".agent-state"
+_PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff")
+
+
+@dataclass
+class Guard:
+    violated: bool = False
+
+
+class Worktree:
+    def __init__(
+        self, repository: Repository, path: Path, branch: str, private: Sequence[Path]
+    ) -> None:
+        """`private` paths, relative to the top, are never committed and never count as changes."""
+        self.repository = repository
+        self.path = path.absolute()
+        self.branch = branch
+        self._ref = f"refs/heads/{branch}"
+        self._git = Git.confined_to(self.path)
+        names = [_STATE_FOLDER, LOCAL_NOTES, *(each.as_posix() for each in private)]
+        self._private = [f":(literal){name}" for name in names]
+        self._public = [".", *(f":(literal,exclude){name}" for name in names)]
+
+    def ensure(self, start_commit: str) -> bool:
+        """Make whatever is missing, and tell whether the files had to be checked out."""
+        if self._is_empty():
+            self._register(start_commit)
+        for name in ("index", "HEAD", "ORIG_HEAD", self._ref):
+            self._git.path_of(f"{name}.lock").unlink(missing_ok=True)
+        # Git writes the index last, so a checkout that was cut short has none.
+        is_new = not self._git.path_of("index").exists()
+        if is_new:
+            self._git.run("read-tree", "--reset", "-u", "HEAD")
+        notes = self.repository.folder / LOCAL_NOTES
+        if notes.is_file() and not (self.path / LOCAL_NOTES).exists():
+            shutil.copyfile(notes, self.path / LOCAL_NOTES)
+        (self._state_folder() / ".gitignore").write_text("*\n", encoding="utf-8")
+        return is_new
+
+    def head(self) -> str:
+        return self._git.run("rev-parse", "HEAD")
+
+    def is_dirty(self) -> bool:
+        return bool(self._git.changes(*self._public))
+
+    def has_changes_since(self, commit: str) -> bool:
+        return bool(self._compare(commit, "--name-only"))
+
+    def diff(self, since: str) -> str:
+        """All that changed, committed or not, with new files."""
+        return self._compare(since)
+
+    def commit_all(self, message: str) -> str | None:
+        """Commit what changed, if anything did. Returns the reason if that is refused."""
+        if objection := self._objection():
+            return objection
+        if not (added := self._git.attempt("add", "--all")).ok:
+            return added.report
+        self._git.run("reset", "--quiet", "HEAD", "--", *self._private)
+        if self._git.attempt("diff", "--cached", "--quiet").ok:
+            return None
+        self._require_identity()
+        # Hooks run code that the agent may have written, so they get the agent's environment.
+        commit = supervise(
+            ["git", "commit", "--quiet", "--cleanup=whitespace", "--file=-"],
+            folder=self.path,
+            log=self._git.path_of("clawban-commit.log"),
+            timeout_seconds=TIMEOUT_SECONDS,
+            stdin=message.replace("\0", ""),
+            env=self._locations(),
+        )
+        if commit.killed_for:
+            return f"The commit's hooks did not end within {TIMEOUT_SECONDS:g} seconds."
+        if commit.exit_code:
+            return (commit.stdout + commit.stderr).strip() or "A hook refused the commit."
+        return None
+
+    @contextmanager
+    def unchanged(self) -> Iterator[Guard]:
+        """Undo what the block does to the branch and to files that git does not ignore.
+
+        What is undone stays as a patch in the state folder, in case a person typed it.
+        """
+        guard = Guard()
+        branch, head = self._git.current_branch(), self.head()
+        with self._snapshot() as (before, files):
+            try:
+                yield guard
+            finally:
+                with self._snapshot() as (_, files_now):
+                    now = (self._git.current_branch(), self._git.commit_of("HEAD"), files_now)
+                guard.violated = now != (branch, head, files)
+                if files_now != files:
+                    patch = self._state_folder() / f"undone-{files_now[:12]}.patch"
+                    self._git.run(*_PLAIN_DIFF, "--binary", f"--output={patch}", files, files_now)
+                    before.run("read-tree", "--reset", "-u", files)
+                    before.run("clean", "--force", "-d", f"--exclude=/{_STATE_FOLDER}")
+                if guard.violated:
+                    self._return_to(branch, head)
+
+    def catch_up(self) -> None:
+        """Merge what people have pushed to the branch."""
+        theirs = self.repository.fetch(self.branch) if self.repository.has_remote else None
+        if theirs is None:
+            return
+        if objection := self._objection():
+            raise self._stopped(objection)
+        tracking = f"{self.repository.remote}/{self.branch}"
+        a_person_is_merging = self._git.commit_of("MERGE_HEAD")
+        merge = self._git.attempt("merge", "--ff", "--no-verify", "-m", f"Merge {tracking}", theirs)
+        if not merge.ok:
+            if not a_person_is_merging:
+                self._git.attempt("merge", "--abort")
+            raise ClawbanError(
+                Code.WORK_STOPPED,
+                f"What was pushed to {self.branch} does not merge with the work: {merge.report}",
+                f"Run `git merge {tracking}` in {self.path}, finish it, then run this again.",
+            )
+
+    def push(self, base: Base) -> None:
+        if self.branch == base.branch:
+            raise ClawbanError(
+                Code.USAGE,
+                f"{self.branch} is the base branch, and Clawban never pushes to that.",
+                "Name another base with --base.",
+            )
+        if objection := self._objection():
+            raise self._stopped(objection)
+        remote, refspec = self.repository.remote, f"{self._ref}:{self._ref}"
+        self._git.run("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, refspec)
+
+    def _is_empty(self) -> bool:
+        return not self.path.exists() or all(
+            entry.name == ".git" and entry.is_file() for entry in self.path.iterdir()
+        )
+
+    def _register(self, start_commit: str) -> None:
+        git = self.repository.git
+        if self.path.exists():
+            shutil.rmtree(self.path)
+        self.repository.forget_worktree(self.path)
+        git.path_of(f"{self._ref}.lock").unlink(missing_ok=True)
+        if not git.commit_of(self._ref):
+            git.run("branch", "--no-track", "--", self.branch, start_commit)
+        git.run("worktree", "add", "--no-checkout", "--", str(self.path), self.branch)
+
+    def _state_folder(self) -> Path:
+        folder = self.path / _STATE_FOLDER
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def _compare(self, commit: str, *options: str) -> str:
+        with self._snapshot() as (_, files):
+            return self._git.run(*_PLAIN_DIFF, *options, commit, files, "--", *self._public)
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[tuple[Git, str]]:
+        """The files as they are now: a git whose own index lists them, and their tree."""
+        with TemporaryDirectory(prefix="clawban-") as folder:
+            index = Path(shutil.copy2(self._git.path_of("index"), folder))
+            git = self._git.using_index(index)
+            # What git cannot add, such as a nested repository with no commit, `commit_all` reports.
+            git.attempt("add", "--all", "--ignore-errors")
+            yield git, git.run("write-tree")
+
+    def _return_to(self, branch: str | None, commit: str) -> None:
+        if branch:
+            self._git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+            self._git.run("update-ref", "HEAD", commit)
+        else:
+            self._git.run("update-ref", "--no-deref", "HEAD", commit)
+        self._git.run("reset", "--quiet")
+
+    def _objection(self) -> str | None:
+        """Why the branch cannot be built on as it stands."""
+        if self._git.current_branch() != self.branch:
+            return f"The worktree has left its branch. Switch back to {self.branch}."
+        if conflicts := self._git.run("diff", "--name-only", "--diff-filter=U"):
+            return f"These files have unresolved conflicts:\n{conflicts}"
+        only_here = ("HEAD", "--not", f"--exclude={self.branch}", "--branches", "--remotes")
+        listing = ("--full-history", "--no-merges", "--format=%h", "--name-only")
+        if leaks := self._git.run("log", *listing, *only_here, "--", *self._private):
+            return f"These commits hold private files. Take the files out of them:\n{leaks}"
+        return None
+
+    def _locations(self) -> dict[str, str]:
+        """These take the place of any that Clawban inherited."""
+        return {
+            "GIT_DIR": self._git.run("rev-parse", "--absolute-git-dir"),
+            "GIT_INDEX_FILE": str(self._git.path_of("index")),
+            "GIT_WORK_TREE": str(self.path),
+        }
+
+    def _require_identity(self) -> None:
+        """No agent can put this right, so it is no mere refusal."""
+        if not self._git.attempt("var", "GIT_COMMITTER_IDENT").ok:
+            raise ClawbanError(
+                Code.USAGE,
+                "Git does not know in whose name to commit.",
+                "Set user.name and user.email with `git config`, then run the command again.",
+            )
+
+    def _stopped(self, reason: str) -> ClawbanError:
+        hint = f"Put that right in {self.path}, then run the command again."
+        return ClawbanError(Code.WORK_STOPPED, reason, hint)
