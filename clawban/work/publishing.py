@@ -9,7 +9,7 @@ from clawban.work.job import Job
 from clawban.work.pipeline import branch_diff, bulleted
 from clawban.work.results import PullRequestText, ThreadReplies
 from clawban.work.state import AcceptedFeedback, Plan, ReviewFeedback
-from clawban.work.stops import WithdrawnError
+from clawban.work.stops import CapError
 
 
 def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
@@ -50,7 +50,8 @@ def fetch_feedback(job: Job) -> bool:
 def _open_pull_request(job: Job) -> PullRequest | None:
     pull = job.run.workshop.pull_requests.find(job.ledger.branch)
     if pull and pull.state != "OPEN":
-        raise WithdrawnError(f"{pull.url} was {pull.state.lower()}")
+        remedy = "More changes need a new ticket." if pull.state == "MERGED" else "Reopen it first."
+        raise CapError(f"{pull.url} was {pull.state.lower()}. {remedy}")
     return pull
 
 

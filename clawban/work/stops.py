@@ -6,7 +6,7 @@ class QuestionError(Exception):
 
 
 class CapError(Exception):
-    """A loop or a budget has run out. The text says which."""
+    """A loop or a budget has run out, or something else needs a person to step in."""
 
 
 class WithdrawnError(Exception):
