@@ -15,8 +15,20 @@ PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in (ROOT / "README.md", ROOT / "SKILL.md", *sorted(ROOT.glob("docs/*.md")))
 }
-CONTEXT = click.Context(root)
-COMMANDS = {name: root.get_command(CONTEXT, name) for name in root.list_commands(CONTEXT)}
+
+
+def commands_of(group, prefix=""):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield prefix + name, command
+        if isinstance(command, click.Group):
+            yield from commands_of(command, f"{prefix}{name} ")
+
+
+COMMANDS = dict(commands_of(root))
+GROUPS = [name for name, command in COMMANDS.items() if isinstance(command, click.Group)]
+LEAVES = [name for name in COMMANDS if name not in GROUPS]
 
 
 def flags_in(text):
@@ -28,11 +40,12 @@ def flags_of(name):
 
 
 def calls_in(text):
-    """Each `clawban COMMAND …` in code, with the rest of its line."""
-    return re.findall(r"(?:^|`|Example: )clawban ([a-z][\w-]*)((?:\\\n|[^`\n])*)", text, re.M)
+    """Each `clawban [GROUP] COMMAND …` in code, with the rest of its line."""
+    name = rf"(?:(?:{'|'.join(GROUPS)}) )?[a-z][\w-]*"
+    return re.findall(rf"(?:^|`|Example: )clawban ({name})((?:\\\n|[^`\n])*)", text, re.M)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", LEAVES)
 def test_each_command_and_flag_is_documented(name):
     assert name in dict(calls_in(PAGES["docs/commands.md"]))
     assert name in dict(calls_in(COMMANDS[name].help)), "The help lacks an example."
@@ -63,3 +76,10 @@ def test_the_skill_teaches_the_seven_verbs():
 
     assert re.match(r"---\nname: clawban\ndescription: .{1,1024}\n---\n", PAGES["SKILL.md"])
     assert verbs <= dict(calls_in(PAGES["SKILL.md"])).keys()
+
+
+def test_the_skill_teaches_each_work_command():
+    commands = {name for name in COMMANDS if name.startswith("work ")}
+
+    assert commands
+    assert commands <= dict(calls_in(PAGES["SKILL.md"])).keys()

@@ -1,0 +1,119 @@
+"""A real repository in which `clawban work` runs a scripted agent."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.cli import Clawban
+
+ONE_PASS = ["plan_creator", "developer", "reviewer", "gatekeeper"]
+REJECT = {"result": {"approved": False, "problems": ["The total is never rounded."]}}
+CRASH = {"write": {}, "stdout": "", "stderr": "Out of cheese.", "exit": 1}
+
+
+def plan(*titles):
+    return {"result": {"tasks": [{"title": title, "description": "Do it."} for title in titles]}}
+
+
+def asks(question):
+    return {"write": {}, "result": {"question": question}}
+
+
+def python(code):
+    return [sys.executable, "-I", "-S", "-c", code]
+
+
+class Agent:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        (folder / "calls.jsonl").touch()
+        self.follows()
+        program = Path(__file__).with_name("scripted_agent.py")
+        self.command = shlex.join([sys.executable, "-I", "-S", str(program), str(folder)])
+
+    def follows(self, **steps):
+        """Each role's steps, counted from its first call in the test."""
+        (self.folder / "script.json").write_text(json.dumps(steps))
+
+    def roles(self):
+        return [call["role"] for call in self._calls()]
+
+    def prompts(self, role):
+        return [call["prompt"] for call in self._calls() if call["role"] == role]
+
+    def is_hanging(self):
+        return (self.folder / "hanging").exists()
+
+    def _calls(self):
+        return map(json.loads, (self.folder / "calls.jsonl").read_text().splitlines())
+
+
+class Shop(Clawban):
+    def __init__(self, parent):
+        missing = str(parent / "not-installed")
+        super().__init__(
+            parent / "shop",
+            {
+                "HOME": str(parent),
+                "GIT_CONFIG_GLOBAL": os.devnull,
+                "GIT_CONFIG_NOSYSTEM": "1",
+                "CLAWBAN_USER": None,
+                # No test may reach a program that is installed on the machine.
+                **{f"CLAWBAN_{name}": missing for name in ("CLAUDE", "CODEX", "JIRA", "GH")},
+            },
+        )
+        self.agent = Agent(parent / "agent")
+        self.flags = ("--agent-command", self.agent.command, "--no-pr")
+        self.folder.mkdir()
+        (self.folder / "README.md").write_text("A shop.\n")
+        self.git("init", "--initial-branch=main")
+        self.git("config", "user.name", "me")
+        self.git("config", "user.email", "me@example.com")
+        self.git("add", ".")
+        self.git("commit", "-m", "Begin")
+
+    def work(self, *args):
+        return self.ok("work", *args, *self.flags)
+
+    def stops(self, *args, code="work_stopped"):
+        """The message and the hint of a run that has to stop."""
+        result = self.run("work", *args, *self.flags, "--json")
+        assert (result.exit_code, result.json.get("code")) == (5, code), result
+        return f"{result.json['message']} {result.json['hint']}"
+
+    def settings(self, **work):
+        path = self.folder / "config" / "clawban.json"
+        if not path.exists():
+            path.parent.mkdir()
+            path.write_text('{"version": 1}')
+        self.configure(work=work)
+
+    def environment(self):
+        return {k: v for k, v in (os.environ | self.env).items() if v is not None}
+
+    def git(self, *args):
+        env = self.environment()
+        return subprocess.check_output(["git", *args], cwd=self.folder, env=env, text=True)
+
+    def branches(self):
+        names = self.git("branch", "--format=%(refname:short)").split()
+        return [name for name in names if name != "main"]
+
+    def commits(self):
+        [branch] = self.branches()
+        return self.git("log", "--reverse", "--format=%s", f"main..{branch}").splitlines()
+
+    def changed_files(self):
+        [branch] = self.branches()
+        return self.git("diff", "--name-only", f"main...{branch}").splitlines()
+
+    def worktree(self):
+        [folder] = filter(Path.is_dir, (self.folder / ".clawban" / "worktrees").iterdir())
+        return folder
+
+    def state(self, name):
+        return json.loads((self.worktree() / ".agent-state" / name).read_text())
