@@ -64,7 +64,13 @@ def test_prose_is_a_problem_even_if_it_sounds_like_an_outage(model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("status", "code"), [(429, "rate_limited"), (401, "not_authenticated"), (500, "unreachable")]
+    ("status", "code"),
+    [
+        (429, "rate_limited"),
+        (401, "not_authenticated"),
+        (500, "unreachable"),
+        (None, "unreachable"),
+    ],
 )
 def test_an_outage_is_no_fault_of_the_ticket(model, tmp_path, status, code):
     model.expect(Turn("reviewer", status=status))

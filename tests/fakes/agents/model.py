@@ -44,7 +44,8 @@ class Turn(NamedTuple):
     role: str
     result: object = None
     shell: str | None = None
-    status: int = 200
+    status: int | None = 200
+    """None drops the connection."""
 
 
 class ScriptedModel:
@@ -111,6 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         status, body = self.server.model.respond(request)
+        if status is None:
+            return
         self.send_response_only(status)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
