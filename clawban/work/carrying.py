@@ -23,6 +23,16 @@ class Ending(NamedTuple):
 
 def carry(job: Job, *, with_feedback: bool) -> Ending:
     """The caller holds the claim on the job's key."""
+    try:
+        return _work_or_wait(job, with_feedback=with_feedback)
+    except WithdrawnError as reason:
+        job.ledger.phase = Phase.STOPPED
+        job.save()
+        message, hint = f"The work stopped: {reason}.", f"What was done is kept in {job.folder}."
+        return Ending(job.ledger, error=ClawbanError(Code.WORK_STOPPED, message, hint))
+
+
+def _work_or_wait(job: Job, *, with_feedback: bool) -> Ending:
     ledger = job.ledger
     calls_before = ledger.total.calls
     try:
@@ -32,11 +42,6 @@ def carry(job: Job, *, with_feedback: bool) -> Ending:
     except CapError as cap:
         text = f"I stopped: {cap}\n\nThe work is kept on `{ledger.branch}`. How should I go on?"
         return _wait(job, text, is_cap=True)
-    except WithdrawnError as reason:
-        ledger.phase = Phase.STOPPED
-        job.save()
-        message, hint = f"The work stopped: {reason}.", f"What was done is kept in {job.folder}."
-        return Ending(ledger, error=ClawbanError(Code.WORK_STOPPED, message, hint))
     return Ending(ledger, changed=ledger.total.calls > calls_before)
 
 
@@ -100,6 +105,7 @@ def _prepare(job: Job, base: Base) -> None:
 
 def _wait(job: Job, text: str, *, is_cap: bool) -> Ending:
     ledger = job.ledger
+    job.desk.read(ledger.ticket)  # A ticket that was closed or moved meanwhile stays as it is.
     if ledger.question is None or ledger.question.text != text:
         ledger.question = OpenQuestion(text=text, heard=ledger.heard, is_cap=is_cap)
     job.save()

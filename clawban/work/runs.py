@@ -133,9 +133,24 @@ def _interrupted(run: Run, project: Project) -> str | None:
         board, _, uid = (ledger.board_ref or "").rpartition("#")
         if board == project.board.name and ledger.phase is Phase.WORKING:
             with unless_gone():
-                if project.board.thread(uid).card.stage is Stage.IN_PROGRESS:
+                stage = project.board.thread(uid).card.stage
+                if stage is Stage.IN_PROGRESS:
                     return uid
+                _note_ending(run, ledger.ticket.key, stage)
     return None
+
+
+def _note_ending(run: Run, key: str, stage: Stage | None) -> None:
+    """For a run that was killed between handing its ticket over and writing that down."""
+    if run.workshop.is_running(key):
+        return
+    with run.workshop.claim(key):
+        ledger = run.workshop.find(key)
+        if stage is Stage.BLOCKED and ledger.question:
+            ledger.phase = Phase.WAITING
+        elif stage is Stage.IN_REVIEW and ledger.validated:
+            ledger.phase = Phase.DONE
+        ledger.save(run.workshop.records(key))
 
 
 def _add_answer(ledger: Ledger, answer: str) -> None:

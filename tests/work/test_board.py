@@ -1,0 +1,121 @@
+"""A board ticket: its stages, its questions, and what people do to it meanwhile."""
+
+import pytest
+
+from tests.support import todo
+from tests.work.shop import CRASH, ONE_PASS, asks, plan, python
+
+QUESTION = "Redis or Postgres?"
+
+
+def meanwhile(shop, statement):
+    """A step during which a person changes the board."""
+    path = str(shop.folder / ".clawban" / "board.db")
+    return {
+        "run": [python(f"import sqlite3; sqlite3.connect({path!r}).executescript({statement!r})")]
+    }
+
+
+@pytest.mark.parametrize("args", [("next",), ("ticket", "1")])
+def test_a_ticket_ends_in_review(shop, agent, board, args):
+    shop.work(*args)
+
+    [branch] = shop.branches()
+    assert board.stage("T-1") == "in-review"
+    assert branch in board.comments("T-1")[-1]
+    assert agent.roles() == ONE_PASS
+
+
+def test_an_empty_backlog_is_no_error(shop, agent, board):
+    board.close("T-1")
+
+    assert shop.work("next")["code"] == "no_work"
+    assert agent.roles() == []
+
+
+@pytest.mark.parametrize("role", ONE_PASS)
+def test_a_question_is_answered_in_the_todo_file(shop, agent, board, role):
+    agent.follows(**{role: [asks(QUESTION)]})
+    assert QUESTION in shop.stops("next", code="needs_answer")
+    assert board.stage("T-1") == "blocked"
+
+    shop.ok("sync")
+    assert QUESTION in todo.entry(shop.todo, "T-1")
+    todo.answer(shop.todo, "T-1", "SQLite will do")
+    shop.work("next")
+
+    assert "SQLite will do" in agent.prompts("plan_creator")[-1]
+    assert (board.stage("T-1"), len(shop.branches())) == ("in-review", 1)
+
+
+def test_without_a_board_the_answer_comes_on_the_command_line(shop, agent):
+    agent.follows(developer=[asks(QUESTION)])
+    for _ in range(2):
+        assert "--answer" in shop.stops("task", "Keep carts", code="needs_answer")
+        assert agent.roles() == ["plan_creator", "developer"]
+
+    for _ in range(2):
+        shop.work("task", "Keep carts", "--answer", "SQLite will do")
+        assert agent.roles() == ["plan_creator", "developer", *ONE_PASS]
+    assert QUESTION in agent.prompts("developer")[-1]
+    assert agent.prompts("developer")[-1].count("SQLite will do") == 1
+
+
+def test_a_new_comment_replans_between_tasks(shop, agent, board):
+    comment = "INSERT INTO comments (ticket, author, body) VALUES (1, 'me', 'Expire them too')"
+    agent.follows(plan_creator=[plan("Store it", "Load it")], reviewer=[meanwhile(shop, comment)])
+    shop.work("next")
+
+    assert agent.roles() == ["plan_creator", "developer", "reviewer", *ONE_PASS]
+    assert "Expire them too" in agent.prompts("plan_creator")[1]
+
+
+def test_a_comment_during_validation_is_not_passed_over(shop, agent, board):
+    comment = "INSERT INTO comments (ticket, author, body) VALUES (1, 'me', 'Expire them too')"
+    agent.follows(gatekeeper=[meanwhile(shop, comment)])
+    shop.work("next")
+
+    assert "Expire them too" in agent.prompts("plan_creator")[-1]
+
+
+def test_a_comment_in_review_goes_round_again_on_the_same_branch(shop, agent, board):
+    shop.work("next")
+    board.let_time_pass()
+    board.comment("T-1", "Expire them too")
+    shop.work("next")
+
+    assert "Expire them too" in agent.prompts("plan_creator")[1]
+    assert (board.stage("T-1"), len(shop.commits())) == ("in-review", 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "stage"), [("stage = NULL, closed = 1", None), ("stage = 'backlog'", "backlog")]
+)
+def test_closing_or_moving_the_ticket_stops_the_work(shop, agent, board, change, stage):
+    step = meanwhile(shop, f"UPDATE tickets SET {change}")
+    agent.follows(plan_creator=[plan("Store it", "Load it")], reviewer=[step])
+    shop.stops("next")
+
+    assert agent.roles() == ["plan_creator", "developer", "reviewer"]
+    assert (board.stage("T-1"), shop.changed_files()) == (stage, ["change-1.txt"])
+
+
+def test_a_ticket_that_someone_else_started_is_not_taken(shop, agent, board):
+    shop.ok("start", "T-1")
+
+    shop.stops("next", code="already_in_progress")
+    assert agent.roles() == []
+
+
+@pytest.mark.parametrize(
+    ("change", "stage"), [("stage = NULL, closed = 1", None), ("stage = 'backlog'", "backlog")]
+)
+@pytest.mark.parametrize("ending", [asks(QUESTION), CRASH], ids=["question", "cap"])
+def test_a_ticket_taken_away_during_a_call_is_not_blocked(
+    shop, agent, board, change, stage, ending
+):
+    shop.settings(tries=1)
+    agent.follows(plan_creator=[meanwhile(shop, f"UPDATE tickets SET {change}") | ending])
+    shop.stops("next")
+
+    assert (board.stage("T-1"), board.comments("T-1")) == (stage, [])

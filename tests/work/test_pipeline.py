@@ -1,0 +1,111 @@
+"""From a plan to a validated branch, with agents that cannot be taken at their word."""
+
+import pytest
+
+from tests.work.shop import CRASH, ONE_PASS, REJECT, plan, python
+
+TASK = ("task", "Keep carts")
+
+
+def test_each_task_is_committed_and_reviewed_on_its_own(shop, agent):
+    agent.follows(plan_creator=[plan("Store it", "Load it")])
+    shop.work(*TASK)
+
+    assert agent.roles() == ["plan_creator", *["developer", "reviewer"] * 2, "gatekeeper"]
+    first, second = shop.commits()
+    assert ("Store it" in first, "Load it" in second) == (True, True)
+    assert "b/change-1.txt" not in agent.prompts("reviewer")[1]
+    assert "b/change-1.txt" in agent.prompts("gatekeeper")[0]
+
+
+def test_after_a_rejection_the_reviewer_sees_the_whole_task(shop, agent):
+    agent.follows(reviewer=[REJECT])
+    shop.work(*TASK)
+
+    assert "The total is never rounded." in agent.prompts("developer")[1]
+    assert "b/change-1.txt" in agent.prompts("reviewer")[1]
+    assert "b/change-2.txt" in agent.prompts("reviewer")[1]
+
+
+def test_a_task_that_cannot_be_done_is_planned_again(shop, agent):
+    agent.follows(developer=[{"write": {}, "result": {"done": False, "summary": "No such API."}}])
+    shop.work(*TASK)
+
+    assert agent.roles() == ["plan_creator", "developer", *ONE_PASS]
+    assert "No such API." in agent.prompts("plan_creator")[1]
+
+
+def test_the_gatekeepers_refusal_replans(shop, agent):
+    agent.follows(gatekeeper=[REJECT])
+    shop.work(*TASK)
+
+    assert agent.roles() == ONE_PASS * 2
+    assert "The total is never rounded." in agent.prompts("plan_creator")[1]
+    assert not (shop.worktree() / ".agent-state" / "validator-review-feedback.json").exists()
+
+
+def test_a_failed_check_outranks_every_approval(shop, agent):
+    shop.settings(checks=[python("open('change-2.txt')")])
+    shop.work(*TASK)
+
+    assert "FileNotFoundError" in agent.prompts("plan_creator")[1]
+    assert shop.changed_files() == ["change-1.txt", "change-2.txt"]
+
+
+def test_a_claim_of_success_without_a_change_is_not_believed(shop, agent):
+    agent.follows(developer=[{"write": {}}])
+    shop.work(*TASK)
+
+    assert agent.roles() == ["plan_creator", "developer", *ONE_PASS[1:]]
+    assert shop.changed_files() == ["change-2.txt"]
+
+
+@pytest.mark.parametrize("role", ONE_PASS)
+@pytest.mark.parametrize("failure", [CRASH, {"stdout": "All done!"}, {"stdout": '{"ok": true}'}])
+def test_a_call_without_a_valid_result_is_tried_again(shop, agent, role, failure):
+    agent.follows(**{role: [failure]})
+    shop.work(*TASK)
+
+    assert sorted(agent.roles()) == sorted([*ONE_PASS, role])
+
+
+@pytest.mark.parametrize("role", ["plan_creator", "reviewer", "gatekeeper"])
+@pytest.mark.parametrize("commands", [[], [["git", "commit", "-am", "Sneak"]]])
+def test_a_read_only_roles_edit_is_undone_and_voids_its_result(shop, agent, role, commands):
+    agent.follows(**{role: [{"write": {"README.md": "Mine.", "new.txt": ""}, "run": commands}]})
+    shop.work(*TASK)
+
+    assert agent.roles().count(role) == 2
+    assert (shop.changed_files(), len(shop.commits())) == (["change-1.txt"], 1)
+    assert shop.git("-C", shop.worktree(), "status", "--porcelain") == ""
+
+
+def test_the_init_command_runs_once_in_the_worktree(shop, tmp_path):
+    log = tmp_path / "init.log"
+    shop.settings(init=python(f"import os; print(os.getcwd(), file=open({str(log)!r}, 'a'))"))
+    shop.work(*TASK)
+    shop.work(*TASK)
+
+    assert log.read_text().splitlines() == [str(shop.worktree())]
+
+
+def test_the_persons_checkout_and_todo_file_are_left_alone(shop, agent, board):
+    shop.ok("sync")
+    shop.git("add", ".")
+    shop.git("commit", "-m", "Add the board")
+    shop.todo.write_text(f"My own notes.\n\n{shop.todo.read_text()}")
+    (shop.folder / "README.md").write_text("Half a thought")
+    (shop.folder / "CLAUDE.local.md").write_text("Use tabs.")
+    shop.git("add", "README.md")
+    agent.follows(developer=[{"write": {"TODO.md": "Gone.", "README.md": "A better shop."}}])
+
+    def checkout():
+        return shop.git("status", "--porcelain=2", "--branch"), shop.todo.read_bytes()
+
+    before = checkout()
+    shop.work(*TASK)
+
+    assert checkout() == before
+    assert (shop.folder / "README.md").read_text() == "Half a thought"
+    assert (shop.worktree() / "CLAUDE.local.md").read_text() == "Use tabs."
+    assert shop.changed_files() == ["README.md"]
