@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from clawban.core.tickets import Stage
-from tests.fakes.github.server import Fault
 from tests.fakes.github.pulls import PullRequest
+from tests.fakes.github.server import Fault
 from tests.fakes.github.world import Issue, record, refusal
 
 UPLOADS = "https://github.com/user-attachments"

@@ -1,0 +1,42 @@
+"""Worktrees, with real git and a bare remote."""
+
+from pathlib import Path
+
+import pytest
+
+from clawban.work.git import Git, Repository
+from clawban.work.worktree import Worktree
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    (tmp_path / "config").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    Git(tmp_path).run("init", "--bare", "-b", "main", "remote")
+    Git(tmp_path).run("clone", "remote", "home")
+    repository = Repository(tmp_path / "home", "origin")
+    repository.git.run("commit", "--allow-empty", "-m", "Start")
+    repository.git.run("push", "origin", "HEAD:main")
+    tree = Worktree(repository, tmp_path / "tree", "topic", [Path("TODO.md")])
+    assert tree.ensure(repository.fetch_base(None).commit)
+    return tree
+
+
+def test_a_stale_lock_is_cleared_and_private_files_are_not_pushed(tree):
+    Git(tree.path).path_of("index.lock").touch()
+    assert not tree.ensure(tree.head())
+    for name in ("code", "TODO.md"):
+        (tree.path / name).write_text("text")
+    assert tree.commit_all("Add code") is None
+    tree.push(tree.repository.fetch_base(None))
+    assert Git(tree.path).run("ls-tree", "--name-only", tree.repository.fetch("topic")) == "code"
+
+
+def test_a_readers_changes_are_undone(tree):
+    (tree.path / "dirty").write_text("before")
+    with tree.unchanged() as guard:
+        for name in ("dirty", "new"):
+            (tree.path / name).write_text("after")
+    assert guard.violated
+    assert (tree.path / "dirty").read_text() == "before"
+    assert not (tree.path / "new").exists()
