@@ -40,3 +40,20 @@ def test_a_readers_changes_are_undone(tree):
     assert guard.violated
     assert (tree.path / "dirty").read_text() == "before"
     assert not (tree.path / "new").exists()
+
+
+def test_what_people_pushed_is_merged_and_the_worktree_removed(tree):
+    home = tree.repository.git
+    home.run("commit", "--allow-empty", "-m", "Theirs")
+    home.run("push", "origin", "HEAD:refs/heads/topic")
+    tree.catch_up()
+    assert tree.head() == home.commit_of("HEAD")
+    tree.repository.remove_worktree(tree.path, "topic")
+    assert (tree.path.exists(), home.commit_of("refs/heads/topic")) == (False, None)
+
+
+def test_a_private_file_that_the_agent_committed_is_refused(tree):
+    (tree.path / "TODO.md").write_text("text")
+    Git(tree.path).run("add", "TODO.md")
+    Git(tree.path).run("commit", "-m", "Leak")
+    assert "TODO.md" in tree.commit_all("More")
