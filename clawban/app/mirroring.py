@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING
 
+from clawban.app.failures import explained
 from clawban.bridge.preview import PreviewTracker
 from clawban.bridge.tracker import BoardTracker
 from mdbridge import file
@@ -38,6 +39,14 @@ def sync(project: "Project", *, dry_run: bool = False, confirmed: bool = False) 
     )
 
 
+@explained()
+def sync_once_settled(project: "Project") -> Report:
+    """A pass that the person did not ask for, and so must not catch them typing."""
+    with open_outbox(project) as outbox:
+        _wait_out_save(project, outbox)
+    return sync(project)
+
+
 def run_pass(
     project: "Project", report: Report, *, dry_run: bool = False, confirmed: bool = False
 ) -> None:
@@ -57,10 +66,7 @@ def post_waiting_answers(project: "Project") -> Report:
     """The part of a pass that `next` needs. It never writes the file."""
     report, path = Report(), project.todo_file
     with open_outbox(project) as outbox:
-        stamp = file.stamp(path)
-        is_saved = stamp != outbox.last_read
-        if is_saved or conflict_copies(path):
-            time.sleep(stamp.unsettled_for(project.config.settle) if is_saved else 0)
+        if _wait_out_save(project, outbox) or conflict_copies(path):
             try:
                 with _begin_pass(project, report) as current:
                     current.send_answers()
@@ -88,6 +94,14 @@ def tracker(
 
 def open_outbox(project: "Project", *, dry_run: bool = False) -> closing[Outbox]:
     return closing(Outbox(project.layout.state_dir / "sync.db", dry_run=dry_run))
+
+
+def _wait_out_save(project: "Project", outbox: Outbox) -> bool:
+    """Return whether the file has changed since it was last read."""
+    stamp = file.stamp(project.todo_file)
+    if is_saved := stamp != outbox.last_read:
+        time.sleep(stamp.unsettled_for(project.config.settle))
+    return is_saved
 
 
 @contextmanager

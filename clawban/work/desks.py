@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from clawban.app import mirroring
 from clawban.app.project import Project
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
@@ -110,9 +111,11 @@ class BoardDesk:
 
     def ask(self, question: str) -> None:
         self._project.ask(self.card.uid, question)
+        self._show_in_file()
 
     def finish(self, summary: str) -> None:
         self._project.complete(self.card.uid, summary)
+        self._show_in_file()
 
     def how_to_answer(self) -> str:
         return f"Answer under {self.card.id} in the todo file, then run `clawban work next`."
@@ -123,3 +126,10 @@ class BoardDesk:
         if self._project.config.adapter == "github":
             return f"Closes {self.ref.removeprefix('github:')}"
         return f"Ticket: {self.card.url or self.card.id}"
+
+    def _show_in_file(self) -> None:
+        """No watcher may be running. The board has the news, so a failure here is no stop."""
+        try:
+            mirroring.sync_once_settled(self._project)
+        except ClawbanError as error:
+            self._warn(f"The todo file was not updated. {error.message} {error.hint}")
