@@ -59,6 +59,9 @@ def _work(job: Job, *, with_feedback: bool) -> None:
         publishing.fetch_feedback(job)
 
     plan = pipeline.build(job)
+    if ledger.pull_url and job.run.opens_pull_requests:
+        job.worktree.catch_up()  # What a person pushed meanwhile is validated with the rest.
+        plan = pipeline.build(job)
     where = f"The work is on the branch `{ledger.branch}`."
     if job.run.opens_pull_requests:
         where = f"Draft pull request: {publishing.publish(job, plan, base).url}"

@@ -63,7 +63,13 @@ def read_issue(key: str) -> Issue:
         ) from error
     text = reply.description or ""
     document = text if isinstance(text, Node) else parse_wiki(text)
-    return Issue(reply.key, reply.project, reply.summary, to_markdown(document))
+    try:
+        return Issue(reply.key, reply.project, reply.summary, to_markdown(document))
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
+        message = f"The description of {key} is malformed: {error}."
+        raise ClawbanError(
+            Code.PLATFORM_ERROR, message, f"Correct it in Jira. {_FALLBACK}"
+        ) from error
 
 
 def _view(key: str) -> bytes:

@@ -1,6 +1,7 @@
 """`work status` and `work clean`."""
 
 from clawban.app.views import Json
+from clawban.core.errors import ClawbanError
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.state import FOLDER, Plan
 from clawban.work.workshop import Workshop
@@ -34,15 +35,15 @@ def clean(workshop: Workshop) -> tuple[list[str], dict[str, str]]:
         key = ledger.ticket.key
         if not workshop.worktree_path(key).exists():
             continue
-        if workshop.is_running(key):
-            kept[key] = "a run is working in it"
-            continue
-        with workshop.claim(key):
-            if reason := _reason_to_keep(workshop, ledger):
-                kept[key] = reason
-            else:
-                workshop.repository.remove_worktree(workshop.worktree_path(key), ledger.branch)
-                removed.append(key)
+        try:
+            with workshop.claim(key):
+                if reason := _reason_to_keep(workshop, ledger):
+                    kept[key] = reason
+                else:
+                    workshop.repository.remove_worktree(workshop.worktree_path(key), ledger.branch)
+                    removed.append(key)
+        except ClawbanError as error:
+            kept[key] = error.message.removesuffix(".")
     return removed, kept
 
 
