@@ -1,3 +1,20 @@
-from clawban.cli import main
+"""The entry point. Agents start it all day, so it spares what garbage collection it can."""
 
-main()
+import gc
+
+# A pass over a big file makes millions of objects, and next to no cycles.
+_ALLOCATIONS_PER_COLLECTION = 200_000
+
+
+def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    from clawban.cli import root
+
+    try:
+        root(prog_name="clawban")
+    finally:
+        gc.freeze()  # Or the interpreter would search all modules for cycles on its way out.
+
+
+if __name__ == "__main__":
+    main()

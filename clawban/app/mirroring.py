@@ -1,26 +1,26 @@
-"""The use cases that read or write the todo file.
-
-The parser and the lock are slow to import, so they are imported only once the file must be read.
-"""
+"""The use cases that read or write the todo file."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from clawban.app.failures import explained
+from clawban.app.waiting import open_outbox
 from clawban.bridge.preview import PreviewTracker
 from clawban.bridge.tracker import BoardTracker
 from mdbridge import file
-from mdbridge.copies import conflict_copies
 from mdbridge.errors import FileError
 from mdbridge.sync.delivery import deliver
+from mdbridge.sync.journal import Journal
 from mdbridge.sync.outbox import Outbox
+from mdbridge.sync.passes import Options, Pass
 from mdbridge.sync.report import Report
 
 if TYPE_CHECKING:
     from clawban.app.project import Project
-    from mdbridge.sync.passes import Pass
 
 _TRIES = 5
 
@@ -50,8 +50,6 @@ def sync_once_settled(project: "Project") -> Report:
 def run_pass(
     project: "Project", report: Report, *, dry_run: bool = False, confirmed: bool = False
 ) -> None:
-    from mdbridge.sync.passes import Options
-
     with _begin_pass(project, report, dry_run=dry_run) as current:
         current.run(Options(project.config.answered == "archive", confirmed, dry_run))
 
@@ -64,22 +62,19 @@ def record_answers(project: "Project") -> None:
 
 def post_waiting_answers(project: "Project") -> Report:
     """The part of a pass that `next` needs. It never writes the file."""
-    report, path = Report(), project.todo_file
+    report = Report()
     with open_outbox(project) as outbox:
-        if _wait_out_save(project, outbox) or conflict_copies(path):
-            try:
-                with _begin_pass(project, report) as current:
-                    current.send_answers()
-                return report
-            except FileError as error:
-                report.warn(f"{error.message} {error.hint}")
-        deliver(tracker(project), outbox, outbox.waiting(), report)
+        _wait_out_save(project, outbox)
+        try:
+            with _begin_pass(project, report) as current:
+                current.send_answers()
+        except FileError as error:
+            report.warn(f"{error.message} {error.hint}")
+            deliver(tracker(project), outbox, outbox.waiting(), report)
     return report
 
 
 def pass_lock(project: "Project") -> AbstractContextManager[object]:
-    from filelock import FileLock
-
     return FileLock(project.layout.state_dir / "pass.lock")
 
 
@@ -92,23 +87,13 @@ def tracker(
     )
 
 
-def open_outbox(project: "Project", *, dry_run: bool = False) -> closing[Outbox]:
-    return closing(Outbox(project.layout.state_dir / "sync.db", dry_run=dry_run))
-
-
-def _wait_out_save(project: "Project", outbox: Outbox) -> bool:
-    """Return whether the file has changed since it was last read."""
-    stamp = file.stamp(project.todo_file)
-    if is_saved := stamp != outbox.last_read:
+def _wait_out_save(project: "Project", outbox: Outbox) -> None:
+    if (stamp := file.stamp(project.todo_file)) != outbox.last_read:
         time.sleep(stamp.unsettled_for(project.config.settle))
-    return is_saved
 
 
 @contextmanager
-def _begin_pass(project: "Project", report: Report, *, dry_run: bool = False) -> Iterator["Pass"]:
-    from mdbridge.sync.journal import Journal
-    from mdbridge.sync.passes import Pass
-
+def _begin_pass(project: "Project", report: Report, *, dry_run: bool = False) -> Iterator[Pass]:
     with (
         pass_lock(project),
         open_outbox(project, dry_run=dry_run) as outbox,

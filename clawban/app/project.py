@@ -34,6 +34,8 @@ class Project:
         self.config = config.load(layout)
         self.warnings: list[str] = []
         """What went wrong on the side, without making a use case fail."""
+        self.activity = "Reading the todo file"
+        """What is being done now, for a front end that shows progress."""
         self._resources = resources
         layout.prepare_state_dir()
         site = adapters.Site(self.config.board, self.config.stages, layout.state_dir)
@@ -53,7 +55,9 @@ class Project:
         from clawban.bridge.catalog import Catalog
 
         scope = repr((self.board.name, self.config.board, self.config.stages, self.reopen_rule))
-        catalog = Catalog(self.layout.state_dir / "catalog.db", self.board, scope)
+        catalog = Catalog(
+            self.layout.state_dir / "catalog.db", self.board, scope, self._note_activity
+        )
         return self._resources.enter_context(closing(catalog))
 
     def show(self, ticket: str) -> Ticket:
@@ -65,9 +69,13 @@ class Project:
         return selection.next_ticket(self.board, self.config.pick)
 
     def post_answers(self) -> None:
-        from clawban.app.mirroring import post_waiting_answers
+        from clawban.app import waiting
 
-        report = post_waiting_answers(self)
+        if not waiting.may_have_answers(self):
+            return
+        from clawban.app import mirroring
+
+        report = mirroring.post_waiting_answers(self)
         self.warnings += report.warnings
         if report.steps:
             self.layout.wake_watcher()
@@ -78,6 +86,11 @@ class Project:
         if reopened:
             self.layout.wake_watcher()
         return reopened
+
+    def reopen_one(self, ticket: str) -> list[Card]:
+        """Like `reopen`, without listing the board."""
+        card = self.reopen_rule.apply(self.board, self.board.thread(ticket))
+        return [self._announce(Outcome(card, True)).card] if card else []
 
     def start(self, ticket: str) -> Outcome:
         return self._announce(verbs.start(self.board, ticket))
@@ -106,3 +119,6 @@ class Project:
                 self.catalog.note_writes([outcome.card])
             self.layout.wake_watcher()
         return outcome
+
+    def _note_activity(self, activity: str) -> None:
+        self.activity = activity

@@ -22,8 +22,13 @@ ROTATION_READS_PER_MINUTE = 14
 
 _MIGRATIONS = [
     (
-        "CREATE TABLE listing (scope TEXT NOT NULL, cursor TEXT, complete_at REAL NOT NULL)",
-        "INSERT INTO listing VALUES ('', NULL, 0)",
+        """CREATE TABLE listing (
+            scope TEXT NOT NULL,
+            cursor TEXT,
+            complete_at REAL NOT NULL,
+            rotated_until REAL NOT NULL
+        )""",
+        "INSERT INTO listing VALUES ('', NULL, 0, 0)",
         """CREATE TABLE threads (
             uid TEXT PRIMARY KEY,
             stage TEXT,
@@ -33,18 +38,21 @@ _MIGRATIONS = [
             unexamined INTEGER NOT NULL DEFAULT 0,
             read_at REAL NOT NULL DEFAULT 0
         )""",
+        "CREATE INDEX threads_by_stage ON threads (stage)",
         "CREATE INDEX unread_threads ON threads (unread) WHERE unread",
         "CREATE INDEX unexamined_threads ON threads (unexamined) WHERE unexamined",
     ),
-    ("ALTER TABLE listing ADD COLUMN rotated_until REAL NOT NULL DEFAULT 0",),
 ]
 
 
 class Catalog:
-    def __init__(self, path: Path, board: Board, scope: str) -> None:
+    def __init__(
+        self, path: Path, board: Board, scope: str, progress: Callable[[str], None]
+    ) -> None:
         """`scope` stands for all that the copy depends on. When it changes, the copy is dropped."""
         self._db = Database(path, _MIGRATIONS)
         self._board = board
+        self._progress = progress
         if self._db.value("SELECT scope FROM listing") != scope:
             with self._db.transaction():
                 self._db.execute("DELETE FROM threads")
@@ -60,6 +68,7 @@ class Catalog:
 
     def refresh(self, *, full: bool = False) -> None:
         cursor = None if full else self._db.value("SELECT cursor FROM listing")
+        self._progress("Listing what has changed" if cursor else "Listing every ticket")
         changes = self._board.changes(cursor)
         self._store(changes)
         if (
@@ -75,6 +84,7 @@ class Catalog:
         elif full:
             self._db.execute("UPDATE threads SET unread = 1 WHERE stage IN (?, ?)", WAITING)
         self._read_comments()
+        self._progress("Comparing the board with the file")
 
     def threads(self) -> Iterator[Thread]:
         """Every ticket that has a stage, and some that lately had one."""
@@ -170,6 +180,7 @@ class Catalog:
         try:
             for thread in self._board.threads([codec.load_card(card) for card in listed.values()]):
                 read.append(thread)
+                self._progress(f"Reading comments: {len(read)} of {len(rows)} tickets")
         finally:
             # What was read before a rate limit struck is kept, so that the next try gets further.
             self._store_threads(read, listed)

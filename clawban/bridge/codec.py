@@ -9,12 +9,15 @@ from clawban.core.tickets import Card, Comment, Stage, Thread
 
 
 def dump_card(card: Card) -> str:
-    return json.dumps(vars(card), default=str)
+    return json.dumps(card._asdict(), default=str)
 
 
 def dump_comments(comments: Iterable[Comment]) -> str:
     return json.dumps(
-        [vars(c) | {"claimed_mark": c.claimed_mark and c.claimed_mark.encode()} for c in comments],
+        [
+            c._asdict() | {"claimed_mark": c.claimed_mark and c.claimed_mark.encode()}
+            for c in comments
+        ],
         default=str,
     )
 

@@ -8,7 +8,3 @@ root = Root(
     "To see it work, run `clawban demo`. To use it in a project, start with `clawban setup`.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-def main() -> None:
-    root(prog_name="clawban")

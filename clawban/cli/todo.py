@@ -10,6 +10,7 @@ from clawban.app.project import open_project
 from clawban.cli import events, output
 from clawban.cli.output import json_option
 from clawban.cli.params import interval, seconds
+from clawban.cli.progress import showing_progress
 
 
 @click.command()
@@ -22,7 +23,7 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     \b
     Example: clawban sync --dry-run
     """
-    with open_project() as project:
+    with open_project() as project, showing_progress(lambda: project.activity):
         report = mirroring.sync(project, dry_run=dry_run, confirmed=yes)
         path = project.todo_file
     output.warn(report.warnings)

@@ -1,6 +1,8 @@
-"""Tickets as every adapter presents them. All times carry a time zone; all text is Markdown."""
+"""Tickets as every adapter presents them. All times carry a time zone; all text is Markdown.
 
-from dataclasses import dataclass
+These are named tuples because dataclasses would add a tenth to the time that a verb takes.
+"""
+
 from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -23,8 +25,7 @@ WAITING = (Stage.BLOCKED, Stage.IN_REVIEW)
 """The stages in which a ticket waits for a person."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Card:
+class Card(NamedTuple):
     """What a listing tells of a ticket."""
 
     id: str
@@ -53,8 +54,7 @@ class Card:
     """Whatever else the adapter needs in order to write to this ticket."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Comment:
+class Comment(NamedTuple):
     id: str
     author: str | None
     body: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from clawban.adapters import Site
@@ -120,7 +119,7 @@ class PlaneBoard(RemoteBoard):
 
     def rename(self, card: Card, title: str) -> Card:
         written = self._patch(card, {"name": _fitting(title)})
-        return replace(card, title=written.name, updated_at=written.updated_at)
+        return card._replace(title=written.name, updated_at=written.updated_at)
 
     def create(self, title: str, body: str, mark: Mark) -> Card:
         fields: dict[str, object] = {"name": _fitting(title)}
@@ -186,8 +185,7 @@ class PlaneBoard(RemoteBoard):
                 f"Plane accepted the move of {card.id} to {state.name}, but did not make it.",
                 "Move it in Plane, which may tell why.",
             )
-        return replace(
-            card,
+        return card._replace(
             stage=self._translate.stage(state),
             state=state.name,
             closed=state.closed,

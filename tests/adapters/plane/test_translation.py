@@ -122,7 +122,7 @@ def test_links_have_titles_and_run_both_ways(clawban, platform):
 def test_every_read_and_write_gives_the_same_card(board, platform):
     def same(*cards):
         # Plane's worker may bump `updated_at` at any moment.
-        return len({tuple((vars(card) | {"updated_at": None}).items()) for card in cards}) == 1
+        return len({tuple((card._asdict() | {"updated_at": None}).items()) for card in cards}) == 1
 
     card = board.create("Keep carts", "**Now**", MARK)
     assert same(card, board.find_created(MARK), *board.changes(None).cards, *board.queue().backlog)
