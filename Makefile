@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test soak lint schema
+.PHONY: run test soak bench lint schema
 
 run: .venv/.installed
 	@$(BIN)/clawban demo
@@ -15,6 +15,9 @@ soak: .venv/.installed-dev
 	for seed in $(SEEDS); do \
 	  PROOF_SEED=$$seed PROOF_SEQUENCES=250 $(BIN)/pytest -q tests/proof -k random || exit; \
 	done
+
+bench: .venv/.installed
+	$(BIN)/python -m bench $(BENCH_ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

@@ -1,0 +1,1 @@
+"""Measures Clawban against its speed targets. See docs/performance.md."""

@@ -1,0 +1,49 @@
+"""What a watcher costs while nothing happens."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.boards import SCRIPTS, LocalBoard
+from bench.lab import Lab
+from bench.programs import PYTHON
+from bench.report import MEGABYTE, Row
+from bench.watcher import processor_seconds, running_watcher
+
+_MEMORY_BOARD_TICKETS = 20
+_POLL_SECONDS = 30
+
+
+def measure(lab: Lab) -> Iterator[Row]:
+    board = LocalBoard.synced(lab, lab.plan.small)
+    with running_watcher(board, "--poll", _POLL_SECONDS) as pid:
+        files, used, began = _stamps(board.folder), processor_seconds(pid), time.monotonic()
+        # Processor time is counted for each process, so the wait can be put to use.
+        memory = _measure_memory(lab)
+        # Whole poll intervals, so that the share does not depend on where the window ends.
+        time.sleep(_POLL_SECONDS - (time.monotonic() - began) % _POLL_SECONDS)
+        seconds = time.monotonic() - began
+        share = (processor_seconds(pid) - used) / seconds
+        written = sorted({path.name for path, _ in files ^ _stamps(board.folder)})
+
+    name = f"Idle watcher, {lab.plan.small:,} tickets, {seconds:.0f} s"
+    yield Row(name, "under 1% of a core", f"{share:.2%}", share < 0.01)
+    yield Row(name, "no write", ", ".join(written) or "none", not written)
+    yield memory
+
+
+def _measure_memory(lab: Lab) -> Row:
+    passes = lab.plan.idle_passes
+    board = LocalBoard.synced(lab, _MEMORY_BOARD_TICKETS)
+    printed = lab.output_of(board.folder, PYTHON, "-I", SCRIPTS / "repeat_passes.py", passes)
+    first, *later = (int(word) / MEGABYTE for word in printed.split())
+    return Row(
+        f"Idle watcher, {_MEMORY_BOARD_TICKETS} tickets, {passes:,} passes",
+        "memory flat (grows under 1 MB)",
+        f"{first:.1f} MB at pass {passes // 10:,}, at most {max(later):.1f} MB after",
+        max(later) - first < 1,
+    )
+
+
+def _stamps(folder: Path) -> set[tuple[Path, int]]:
+    return {(path, path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,91 @@
+"""How soon a live watcher carries an answer to the board, and a question to the file."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import click
+
+from bench.boards import LocalBoard
+from bench.lab import Lab
+from bench.programs import CLAWBAN, Argument
+from bench.report import Row, duration
+
+_SETTLE_SECONDS = 0.5
+_PATIENCE_SECONDS = 60
+
+
+def measure(lab: Lab) -> Iterator[Row]:
+    size = lab.plan.small
+    board = LocalBoard.synced(lab, size)
+    answers, questions = [], []
+    with running_watcher(board, "--settle", _SETTLE_SECONDS) as pid:
+        for number in range(2, lab.plan.quick_rounds // 2 + 3):
+            answers.append(_save_to_comment(board) - _SETTLE_SECONDS)
+            _wait_until_quiet(pid)
+            questions.append(_ask_to_file(board, f"T-{number}"))
+            _wait_until_quiet(pid)
+    yield _latency(f"Save to comment, {size:,} tickets", "the settle time plus ", 0.25, answers)
+    yield _latency(f"`ask` to question in the file, {size:,} tickets", "", 0.5, questions)
+
+
+@contextmanager
+def running_watcher(board: LocalBoard, *options: Argument) -> Iterator[int]:
+    """Yield the process id of a watcher that has shown that it works, and has come to rest."""
+    command = (CLAWBAN, "watch", *options)
+    with board.lab.start(board.folder, *command, output=subprocess.DEVNULL) as process:
+        try:
+            _ask_to_file(board, "T-1")
+            _wait_until_quiet(process.pid)
+            yield process.pid
+            if process.poll() is not None:
+                raise click.ClickException("The watcher ended while it was being measured.")
+        finally:
+            process.terminate()
+
+
+def processor_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def _save_to_comment(board: LocalBoard) -> float:
+    before = board.count_comments()
+    board.answer_a_question()
+    saved = time.perf_counter()
+    _wait_for(lambda: board.count_comments() > before, "post the answer")
+    return time.perf_counter() - saved
+
+
+def _ask_to_file(board: LocalBoard, ticket: str) -> float:
+    question = f"May {ticket} wait until Monday?"
+    began = time.perf_counter()
+    board.time("ask", ticket, "--text", question, expect='"changed": true')
+    _wait_for(lambda: question.encode() in board.todo_file.read_bytes(), "write the question")
+    return time.perf_counter() - began
+
+
+def _wait_until_quiet(pid: int) -> None:
+    def is_quiet() -> bool:
+        before = processor_seconds(pid)
+        time.sleep(_SETTLE_SECONDS + 0.1)
+        return processor_seconds(pid) - before < 0.002
+
+    _wait_for(is_quiet, "come to rest")
+
+
+def _wait_for(condition: Callable[[], bool], deed: str) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise click.ClickException(f"The watcher did not {deed} in {_PATIENCE_SECONDS} s.")
+        time.sleep(0.005)
+
+
+def _latency(name: str, after: str, limit: float, samples: list[float]) -> Row:
+    typical = median(samples)
+    figure = f"{duration(typical)} (slowest of {len(samples)}: {duration(max(samples))})"
+    return Row(name, f"{after}at most {duration(limit)}", figure, typical <= limit)
