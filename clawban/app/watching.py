@@ -1,17 +1,21 @@
 """`clawban watch`: passes for as long as it runs, whatever fails in between."""
 
+import gc
 import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from clawban.app import mirroring, views
+from clawban.app import mirroring, views, waiting
+from clawban.app.config import Config
 from clawban.app.failures import explained
-from clawban.app.project import open_project
+from clawban.app.project import Project, open_project
 from clawban.app.views import Json
 from clawban.core.errors import ClawbanError, Code, TransientError
+from mdbridge import file
 from mdbridge.sync.report import Report
 from mdbridge.watch import PassResult, Watcher
 
@@ -40,8 +44,21 @@ def watch(
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: watcher.stop())
             emit({"event": "watching", "file": str(path), "settle": settle, "poll": poll})
+            gc.freeze()  # Keeps the modules out of each later collection.
             watcher.run(_Passes(start, emit, poll).run)
     emit({"event": "stopped"})
+
+
+class _Rest(NamedTuple):
+    """All that a pass depends on, after one that left nothing to do."""
+
+    config: Config
+    stamp: file.Stamp
+    catalog_version: int | None
+
+    @classmethod
+    def of(cls, project: Project) -> "_Rest":
+        return cls(project.config, file.stamp(project.todo_file), project.catalog.version)
 
 
 class _Passes:
@@ -53,10 +70,17 @@ class _Passes:
         self._poll = poll
         self._told: set[str] = set()
         self._failure: Code | None = None
+        self._rest: _Rest | None = None
         self._backoff_polls = 1
         self._rate_limited_until = 0.0
 
     def run(self) -> PassResult:
+        try:
+            return self._run()
+        finally:
+            gc.collect()  # The entry point makes this rare, which suits only a short command.
+
+    def _run(self) -> PassResult:
         report = Report()
         failure = None
         wait = self._rate_limited_until - time.monotonic()
@@ -66,11 +90,26 @@ class _Passes:
                 if wait > 0:
                     mirroring.record_answers(project)
                     return PassResult(pause=wait)
+                if self._is_still_at_rest(project):
+                    return PassResult()
                 mirroring.run_pass(project, report)
+                if not (report.held or report.overtaken):
+                    self._rest = _Rest(project.config, report.stamp, project.catalog.version_read)
         except ClawbanError as error:
             failure = error
         self._tell(report, failure)
         return PassResult(report.stamp if report.wrote_file else None, self._pause(failure))
+
+    def _is_still_at_rest(self, project: Project) -> bool:
+        """Spares a poll that finds no change the parsing of the file."""
+        rest, self._rest = self._rest, None
+        if rest is None or rest != _Rest.of(project) or waiting.may_have_answers(project):
+            return False
+        project.catalog.refresh(full=project.catalog.full_read_is_due)
+        if rest != _Rest.of(project) or project.catalog.has_unexamined:
+            return False
+        self._rest = rest
+        return True
 
     def _pause(self, failure: ClawbanError | None) -> float:
         if not (failure and failure.is_outage):

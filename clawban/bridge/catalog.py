@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from clawban.bridge import codec
+from clawban.bridge.schema import MIGRATIONS
 from clawban.core.board import Board, Changes
 from clawban.core.errors import ClawbanError, unless_gone
 from clawban.core.reopen import ReopenRule
@@ -20,39 +21,17 @@ FULL_READ_SECONDS = 900
 ROTATION_READS_PER_MINUTE = 14
 """Covers 30 waiting tickets within three minutes, in under half of 60 calls a minute."""
 
-_MIGRATIONS = [
-    (
-        """CREATE TABLE listing (
-            scope TEXT NOT NULL,
-            cursor TEXT,
-            complete_at REAL NOT NULL,
-            rotated_until REAL NOT NULL
-        )""",
-        "INSERT INTO listing VALUES ('', NULL, 0, 0)",
-        """CREATE TABLE threads (
-            uid TEXT PRIMARY KEY,
-            stage TEXT,
-            card TEXT NOT NULL,
-            comments TEXT NOT NULL DEFAULT '[]',
-            unread INTEGER NOT NULL DEFAULT 0,
-            unexamined INTEGER NOT NULL DEFAULT 0,
-            read_at REAL NOT NULL DEFAULT 0
-        )""",
-        "CREATE INDEX threads_by_stage ON threads (stage)",
-        "CREATE INDEX unread_threads ON threads (unread) WHERE unread",
-        "CREATE INDEX unexamined_threads ON threads (unexamined) WHERE unexamined",
-    ),
-]
-
 
 class Catalog:
     def __init__(
         self, path: Path, board: Board, scope: str, progress: Callable[[str], None]
     ) -> None:
         """`scope` stands for all that the copy depends on. When it changes, the copy is dropped."""
-        self._db = Database(path, _MIGRATIONS)
+        self._db = Database(path, MIGRATIONS)
         self._board = board
         self._progress = progress
+        self.version_read: int | None = None
+        """The version that `threads` last gave, or an older one."""
         if self._db.value("SELECT scope FROM listing") != scope:
             with self._db.transaction():
                 self._db.execute("DELETE FROM threads")
@@ -60,6 +39,15 @@ class Catalog:
 
     def close(self) -> None:
         self._db.close()
+
+    @property
+    def version(self) -> int:
+        """Changes whenever `threads` would."""
+        return int(self._db.value("SELECT version FROM listing"))
+
+    @property
+    def has_unexamined(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM threads WHERE unexamined LIMIT 1"))
 
     @property
     def full_read_is_due(self) -> bool:
@@ -88,6 +76,7 @@ class Catalog:
 
     def threads(self) -> Iterator[Thread]:
         """Every ticket that has a stage, and some that lately had one."""
+        self.version_read = self.version
         rows = self._db.execute("SELECT card, comments FROM threads ORDER BY rowid").fetchall()
         return (codec.load_thread(*row) for row in rows)
 

@@ -29,6 +29,7 @@ class BoardTracker:
         self._rule = rule
         self._warn = warn
         self._written: list[Card] = []
+        self._listed: dict[str, Item] | None = None
         self._unlisted: dict[str, Item | None] = {}
 
     def owns(self, ref: str) -> bool:
@@ -39,7 +40,9 @@ class BoardTracker:
             self._catalog.refresh(full=self._catalog.full_read_is_due)
 
     def items(self, refs: Collection[str]) -> dict[str, Item]:
-        items = {item.ref: item for item in map(self._item, self._catalog.threads())}
+        if self._listed is None or self._catalog.version != self._catalog.version_read:
+            self._listed = {item.ref: item for item in map(self._item, self._catalog.threads())}
+        items = self._listed.copy()
         for ref in refs:
             if ref not in items and (item := self._look_up(ref)):
                 items[ref] = item
