@@ -17,6 +17,7 @@ _MODULES = {
     "setup": ("setup",),
     "verbs": ("show", "next", "start", "update", "ask", "complete", "create", "suggest", "comment"),
     "todo": ("sync", "watch"),
+    "reopen": ("reopen",),
     "work": ("work",),
     "tidy": ("tidy",),
 }

@@ -14,7 +14,7 @@ from threading import Thread
 from typing import NamedTuple
 
 from tests.fakes.github import api
-from tests.fakes.github.world import World
+from tests.fakes.github.world import Bot, World
 
 
 class Fault(NamedTuple):
@@ -71,9 +71,15 @@ class FakeGitHub:
             return 401, {"message": "Bad credentials"}, {}
         if request:
             return 200, api.answer(self.world, viewer, request, self.page_size), {}
+        if path == "/user" and isinstance(viewer, Bot):
+            return 403, {"message": "Resource not accessible by integration"}, {}
         if path == "/user":
             return 200, {"login": viewer.login, "node_id": viewer.id}, {}
         return 404, {"message": "Not Found"}, {}
+
+
+class _Server(UnixStreamServer):
+    request_queue_size = 128  # A Unix socket refuses the callers that its queue cannot hold.
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -116,7 +122,7 @@ def running_github():
         home = Path(folder)
         socket = home / "socket"
         (home / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {socket}\n')
-        with UnixStreamServer(str(socket), _Handler) as server:
+        with _Server(str(socket), _Handler) as server:
             server.fake = FakeGitHub(home)
             thread = Thread(target=server.serve_forever, args=(0.01,))
             thread.start()

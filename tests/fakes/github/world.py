@@ -88,6 +88,8 @@ class Repository:
         self.has_issues_enabled = True
         self.is_archived = False
         self.permissions = {}
+        self.private_members = set()
+        """Of the organisation. An app's token takes them for outsiders."""
         self.known_labels = {}
         self.numbered = []
         self.pulls = []
@@ -166,8 +168,9 @@ class Post:
     def viewer_did_author(self, viewer):
         return self.author is viewer
 
-    @property
-    def author_association(self):
+    def author_association(self, viewer):
+        if self.author in self.repository.private_members:
+            return "NONE" if isinstance(viewer, Bot) else "MEMBER"
         return "COLLABORATOR" if self.author in self.repository.permissions else "NONE"
 
 

@@ -1,0 +1,41 @@
+# Moves a waiting ticket back to the backlog when a person replies to it.
+# Copy this to .github/workflows/, fill in CLAWBAN_SOURCE, and commit config/clawban.json.
+name: Clawban auto-reopen
+
+on:
+  issue_comment:
+    types: [created]
+
+permissions: {}
+
+jobs:
+  reopen:
+    # The event also fires for pull requests, for bots, and for what Clawban itself posts.
+    if: >-
+      !github.event.issue.pull_request
+      && github.event.issue.state == 'open'
+      && github.event.comment.user.type != 'Bot'
+      && !startsWith(github.event.comment.body, '<!-- clawban:')
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      contents: read
+      issues: write
+    concurrency: clawban-reopen-${{ github.event.issue.number }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          sparse-checkout: config
+          persist-credentials: false
+      - name: Install Clawban
+        env:
+          # Name a commit, because this code gets the token.
+          CLAWBAN_SOURCE: git+https://github.com/OWNER/clawban@COMMIT
+        run: pipx install "$CLAWBAN_SOURCE"
+      - name: Reopen the ticket if it was answered
+        env:
+          # The job's own token takes private organisation members for outsiders.
+          # If you have any, store a member's token as the secret CLAWBAN_TOKEN.
+          GH_TOKEN: ${{ secrets.CLAWBAN_TOKEN || github.token }}
+          ISSUE: ${{ github.event.issue.number }}
+        run: clawban reopen "$ISSUE"
