@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from clawban.adapters import Site
-from clawban.adapters.github import gh, queries, replies
+from clawban.adapters.github import gh, keys, queries, replies
 from clawban.adapters.github.names import parse_name
 from clawban.adapters.github.order import read_queue
 from clawban.adapters.github.reader import OLDEST_FIRST, AnyIssue, Reader, Variables
@@ -13,7 +13,7 @@ from clawban.adapters.github.translation import MARK_LINE, PRECEDENCE
 from clawban.adapters.remote import RemoteBoard, parse_reply
 from clawban.adapters.retry import at_most_once, repeatable
 from clawban.core.board import Board, Changes, Queue
-from clawban.core.errors import ClawbanError, Code, no_such_ticket
+from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import Mark
 from clawban.core.tickets import Card, Move, Stage, Thread, Ticket
 
@@ -22,8 +22,6 @@ LONGEST_BODY = 65_536
 THREADS_PER_CALL = 25
 OVERLAP = timedelta(minutes=1)
 """How far a poll reaches back into the one before, because listings can trail behind writes."""
-
-_NEWEST_FIRST = {"field": "CREATED_AT", "direction": "DESC"}
 
 
 def open_board(site: Site) -> Board:
@@ -130,18 +128,18 @@ class GitHubBoard(RemoteBoard):
         )
 
     def find_created(self, mark: Mark) -> Card | None:
-        for issue in self._possibly_created():
-            if issue.by_member and MARK_LINE.detach(issue.body)[0] == mark:
+        for issue in self._possibly_created(mark):
+            if keys.mark_of(issue) == mark and self._reader.scope.holds(issue):
                 return self._reader.scope.card(self._reader.whole(issue))
         return None
 
-    def _possibly_created(self) -> Iterable[replies.Issue]:
-        """Anyone's newest issues, then all of the user's own: a repository's whole list is long."""
-        newest = self._reader.listing({"order": _NEWEST_FIRST}).issues
+    def _possibly_created(self, mark: Mark) -> Iterable[replies.Issue]:
+        newest = self._reader.listing(keys.NEWEST_FIRST).issues
         yield from newest.items
         if newest.next_cursor:
-            own = {"order": _NEWEST_FIRST, "filter": {"createdBy": self._reader.scope.viewer.login}}
-            yield from self._reader.issues(self._reader.listing(own).issues, own)
+            for number in keys.look_up(self._state_dir, self._reader, newest.items, mark):
+                with unless_gone():
+                    yield self._issue(str(number), queries.CARD, replies.OneIssue[replies.Issue])
 
     def _issue(self, name: str, document: str, shape: type[replies.OneIssue[AnyIssue]]) -> AnyIssue:
         wanted = parse_name(name)

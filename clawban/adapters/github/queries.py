@@ -113,6 +113,7 @@ ACCESS = _read(
 COUNTS = _read(
     "Counts", "", f"found: {_HOME} {{ open: issues(states: OPEN) {{ totalCount }} {_STAGED} }}"
 )
+CARD = _issue("Card", _CARD)
 THREAD = _issue("Thread", _THREAD)
 TICKET = _issue("Ticket", f"{_THREAD} {_list('mentions')} {_RELATIONS}")
 TICKET_WITHOUT_RELATIONS = _issue("TicketWithoutRelations", f"{_THREAD} {_list('mentions')}")

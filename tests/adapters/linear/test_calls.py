@@ -1,40 +1,33 @@
 """What each command costs."""
 
-from tests.contract.steps import blocked_ticket, next_id
+from tests.adapters.large_board import fill, record_calls
 
 
-def test_the_calls_of_each_verb_on_a_board_of_a_thousand(clawban, platform, linear):
-    first = platform.add_ticket("Keep carts")
-    for number in range(999):
-        platform.add_ticket(f"Ticket {number}")
+def test_the_calls_on_a_board_of_a_thousand(clawban, platform, linear):
+    backlog, waiting = fill(clawban, platform)
+    first, calls = backlog[0], record_calls(clawban, linear.requests)
+
+    assert calls("sync") == ["Changes"]
+    # The first of 950 in the view may be on any of its five pages.
+    assert calls("next") == ["Changes", "Queue", *["InView"] * 4, "Ticket"]
+    assert calls("show", first) == calls("show", "1") == ["Ticket"]
+
+    for changed, reads in ((1, 1), (20, 1), (50, 3)):
+        for ticket in waiting[:changed]:
+            platform.comment(ticket, "Build passed", by="bot")
+        platform.let_time_pass()
+        assert calls("sync") == ["Changes", *["Threads"] * reads], changed
+        assert calls("sync") == ["Changes"]
+
+    platform.comment(waiting[0], "Postgres")
     platform.let_time_pass()
-    clawban.ok("sync")
+    assert calls("sync") == ["Changes", "Threads", "History", "Thread", "Update"]
+    assert platform.stage(waiting[0]) == "backlog"
 
-    for command, calls in (
-        (["sync"], ["Changes"]),
-        (["next"], ["Changes", "Queue", *["InView"] * 4, "Ticket"]),
-        (["show", first], ["Ticket"]),
-        (["show", "1"], ["Ticket"]),
-        (["start", first], ["Thread", "Update"]),
-        (["update", first, "--text", "Halfway"], ["Thread", "AddComment"]),
-        (["ask", first, "--text", "Which?"], ["Thread", "AddComment", "Update"]),
-        (["complete", first, "--summary", "Done"], ["Thread", "AddComment", "Update"]),
-        (["create", "--title", "Dark mode"], ["Viewer", "Create"]),
-        (["create", "--title", "Tags", "--key", "tags"], ["Created", "Viewer", "Create"]),
-    ):
-        linear.requests.clear()
-        clawban.ok(*command)
-        assert linear.requests == calls, command
-
-
-def test_an_idle_poll_is_one_call_however_many_tickets_wait(clawban, platform, linear):
-    tickets = [blocked_ticket(clawban, platform) for _ in range(25)]
-    clawban.ok("sync")
-    linear.requests.clear()
-
-    clawban.ok("sync")
-    assert linear.requests == ["Changes"]
-
-    platform.comment(tickets[3], "Postgres")
-    platform.let_time_pass()
-    assert next_id(clawban) == tickets[3]
+    assert calls("start", first) == ["Thread", "Update"]
+    assert calls("update", first, "--text", "Halfway") == ["Thread", "AddComment"]
+    assert calls("ask", first, "--text", "Which?") == ["Thread", "AddComment", "Update"]
+    assert calls("complete", first, "--summary", "Done") == ["Thread", "AddComment", "Update"]
+    assert calls("create", "--title", "Dark mode") == ["Viewer", "Create"]
+    assert calls("create", "--title", "Tags", "--key", "tags") == ["Created", "Viewer", "Create"]
+    assert calls("create", "--title", "Tags", "--key", "tags") == ["Created"]
