@@ -40,6 +40,13 @@ class LocalPlatform(Platform):
         statement = "INSERT INTO comments (ticket, author, body) VALUES (?, ?, ?)"
         self.sql(statement, number(ticket), by, text)
 
+    def edit_comment(self, ticket, old, new):
+        self.sql(
+            """UPDATE comments SET body = replace(body, ?, ?)
+            WHERE id = (SELECT max(id) FROM comments WHERE ticket = ?)""",
+            *(old, new, number(ticket)),
+        )
+
     def comments(self, ticket):
         return self.sql("SELECT body FROM comments WHERE ticket = ? ORDER BY id", number(ticket))
 
@@ -51,6 +58,10 @@ class LocalPlatform(Platform):
 
     def close(self, ticket):
         self._update(ticket, "stage = NULL, closed = 1")
+
+    def delete(self, ticket):
+        for rows in ("comments WHERE ticket", "moves WHERE ticket", "tickets WHERE id"):
+            self.sql(f"DELETE FROM {rows} = ?", number(ticket))
 
     def rename(self, ticket, title):
         self._update(ticket, "title = ?", title)

@@ -31,6 +31,10 @@ class Platform(ABC):
         """Post exactly this text, with no mark."""
 
     @abstractmethod
+    def edit_comment(self, ticket, old, new):
+        """Replace some plain words in the newest comment, which has to be by "me"."""
+
+    @abstractmethod
     def comments(self, ticket):
         """The stored bodies, oldest first."""
 
@@ -44,6 +48,13 @@ class Platform(ABC):
 
     @abstractmethod
     def close(self, ticket): ...
+
+    @abstractmethod
+    def delete(self, ticket): ...
+
+    def move_away(self, ticket):
+        """Hand it to another team or board. On most platforms that looks like a deletion."""
+        self.delete(ticket)
 
     @abstractmethod
     def rename(self, ticket, title): ...

@@ -24,6 +24,7 @@ def test_the_calls_of_each_verb(clawban, platform, fake):
         ("ask", ticket, "--text", "Which?"): 6,
         ("complete", ticket, "--summary", "Done"): 6,
         ("create", "--title", "Dark mode"): 3,
+        ("create", "--title", "Tags", "--key", "tags"): 4,
     }
 
     assert {command: count_calls(fake, clawban, *command) for command in expected} == expected
@@ -59,7 +60,7 @@ def test_a_large_board_is_polled_in_one_call_and_nothing_is_missed(clawban, plat
     clawban.ok("sync")
     assert count_calls(fake, clawban, "sync") == 1
 
-    platform.call("DELETE", platform.item_path(tickets[0]))
+    platform.delete(tickets[0])
     added = platform.add_ticket("New")
     clawban.ok("sync")
     assert "#backlog" not in entry(clawban.todo, tickets[0])

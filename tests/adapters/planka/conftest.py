@@ -5,8 +5,8 @@ import pytest
 from clawban.adapters import Site, open_board
 from clawban.core.tickets import Stage
 from tests.fakes.planka.install import PLANKAPY_ENV, install_cli
-from tests.fakes.planka.platform import PlankaPlatform
-from tests.fakes.planka.server import ADMIN, running_planka
+from tests.fakes.planka.platform import FakePlatform, PlankaPlatform
+from tests.fakes.planka.server import running_planka
 
 REAL = "CLAWBAN_TEST_PLANKA_"
 
@@ -39,9 +39,9 @@ def platform(request, cli):
     """On the real server where the environment names one, unless the test asks for the fake."""
     if f"{REAL}URL" in os.environ and "fake" not in request.fixturenames:
         url, *login, cli = (os.environ[REAL + x] for x in ("URL", "USERNAME", "PASSWORD", "CLI"))
+        platform = PlankaPlatform(url, login, cli)
     else:
-        url, login = request.getfixturevalue("fake").url, ADMIN
-    platform = PlankaPlatform(url, login, cli)
+        platform = FakePlatform(request.getfixturevalue("fake"), cli)
     yield platform
     platform.clean_up()
 

@@ -54,6 +54,11 @@ class GitHubPlatform(Platform):
     def comment(self, ticket, text, *, by="me"):
         self.issue(ticket).add_comment(self.people[by], text)
 
+    def edit_comment(self, ticket, old, new):
+        """It leaves the issue's `updatedAt` alone, which is the harder case for a poll."""
+        comment = self.issue(ticket).comments[-1]
+        comment.body = comment.body.replace(old, new)
+
     def comments(self, ticket):
         return [comment.body for comment in self.issue(ticket).comments]
 
@@ -74,6 +79,11 @@ class GitHubPlatform(Platform):
 
     def close(self, ticket):
         self.issue(ticket).set_closed(True)
+
+    def delete(self, ticket):
+        issue = self.issue(ticket)
+        self.project.contents.remove(issue)
+        issue.delete()
 
     def rename(self, ticket, title):
         self.issue(ticket).rename(title)

@@ -29,6 +29,10 @@ _UPDATE = """mutation Update($id: String!, $input: IssueUpdateInput!) {
 _COMMENT = (
     "mutation Comment($input: CommentCreateInput!) { commentCreate(input: $input) { success } }"
 )
+_NEWEST_COMMENT = """query NewestComment($id: String!) {
+    issue(id: $id) { comments(first: 1) { nodes { id body } } } }"""
+_EDIT = """mutation Edit($id: String!, $input: CommentUpdateInput!) {
+    commentUpdate(id: $id, input: $input) { success } }"""
 _DELETE = "mutation Delete($id: String!) { issueDelete(id: $id) { success } }"
 
 
@@ -117,6 +121,10 @@ class RealPlatform(LinearPlatform):
         cli = find_cli()
         return cli.mutate(document, input, variables) if input else cli.query(document, variables)
 
+    def edit_comment(self, ticket, old, new):
+        [comment] = self.request(_NEWEST_COMMENT, id=ticket)["issue"]["comments"]["nodes"]
+        self.request(_EDIT, {"body": comment["body"].replace(old, new)}, id=comment["id"])
+
     def let_time_pass(self):
         time.sleep(1)
 
@@ -160,6 +168,15 @@ class FakePlatform(LinearPlatform):
 
     def comment(self, ticket, text, *, by="me"):
         self.world.add_comment({"issueId": ticket, "body": text}, **self._signatures[by])
+
+    def edit_comment(self, ticket, old, new):
+        comment = self.issue(ticket)["comments"][-1]
+        comment.update(body=comment["body"].replace(old, new), updatedAt=self.world.tick())
+
+    def move_away(self, ticket):
+        issue = self.issue(ticket)
+        issue["project"] = None
+        self.world.file_under(issue, self.other_team)
 
     def let_time_pass(self):
         self.world.tick(300)

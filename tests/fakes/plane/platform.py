@@ -96,6 +96,9 @@ class PlanePlatform(Platform):
     def close(self, ticket):
         self.edit(ticket, state=self.states["Done"])
 
+    def delete(self, ticket):
+        self.call("DELETE", self.item_path(ticket))
+
     def rename(self, ticket, title):
         self.edit(ticket, name=title)
 
@@ -154,6 +157,10 @@ class FakePlatform(PlanePlatform):
         fields = {"comment_html": _html(text), "access": "EXTERNAL"}
         return self.fake.world.add_comment(self.stored(ticket), actor, fields)
 
+    def edit_comment(self, ticket, old, new):
+        comment = where(self.fake.world.comments, issue=self.item(ticket)["id"])[-1]
+        comment["comment_html"] = comment["comment_html"].replace(old, new)
+
     def let_time_pass(self):
         self.fake.world.now += timedelta(seconds=2)
 
@@ -183,6 +190,12 @@ class RealPlatform(PlanePlatform):
         env = os.environ | self.env | {"PLANE_API_KEY": key}
         reply = json.loads(subprocess.run(command, env=env, capture_output=True).stdout)
         return reply["status"], reply["body"]
+
+    def edit_comment(self, ticket, old, new):
+        path = f"{self.item_path(ticket)}comments/"
+        comment = self._all(path)[0]
+        edited = {"comment_html": comment["comment_html"].replace(old, new)}
+        self.call("PATCH", f"{path}{comment['id']}/", edited)
 
     def move(self, ticket, stage):
         """A person is slower than the worker that logs the move."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
+from tests.fakes.planka.server import ADMIN
 from tests.support.platform import STAGES, Platform
 
 STEP = 65536
@@ -68,13 +69,13 @@ class PlankaPlatform(Platform):
         self._made.append(f"{path.rpartition('/')[2]}/{id_}")
         return id_
 
-    def delete(self, path):
+    def unmake(self, path):
         self._made.remove(path)
         self.call("DELETE", path)
 
     def clean_up(self):
         for path in self._made[::-1]:
-            self.delete(path)
+            self.unmake(path)
         self.call("DELETE", "access-tokens/me")
 
     def email(self, who):
@@ -112,7 +113,11 @@ class PlankaPlatform(Platform):
         if by == "outsider":
             self.call("DELETE", f"board-memberships/{author.seat}")
         if by == "deleted":
-            self.delete(f"users/{author.id}")
+            self.unmake(f"users/{author.id}")
+
+    def edit_comment(self, ticket, old, new):
+        comment = self.call("GET", f"cards/{ticket}/comments")["items"][0]
+        self._rewrite(comment["id"], comment["text"].replace(old, new))
 
     def comments(self, ticket):
         texts, query = [], ""
@@ -134,6 +139,14 @@ class PlankaPlatform(Platform):
     def close(self, ticket):
         self.move(ticket, "done")
 
+    def delete(self, ticket):
+        self.call("DELETE", f"cards/{ticket}")
+
+    def move_away(self, ticket):
+        board = self.add_board()
+        place = {"boardId": board, "listId": self.add_list("Elsewhere", board=board)}
+        self.call("PATCH", f"cards/{ticket}", position=self._last(), **place)
+
     def rename(self, ticket, title):
         self.call("PATCH", f"cards/{ticket}", name=title)
 
@@ -149,6 +162,9 @@ class PlankaPlatform(Platform):
 
     def unknown_id(self):
         return "1234567890123456789"
+
+    def _rewrite(self, comment_id, text):
+        self.call("PATCH", f"comments/{comment_id}", self.me.token, text=text)
 
     def _parts(self):
         return self.call("GET", f"boards/{self.board}")["included"]
@@ -169,3 +185,12 @@ class PlankaPlatform(Platform):
                 "POST", "access-tokens/accept-terms", "", signature=signature, **pending
             )
         return reply["item"]
+
+
+class FakePlatform(PlankaPlatform):
+    def __init__(self, fake, cli):
+        self._world = fake.world
+        super().__init__(fake.url, ADMIN, cli)
+
+    def _rewrite(self, comment_id, text):
+        self._world.get("comment", comment_id)["text"] = text
