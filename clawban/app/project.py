@@ -66,7 +66,11 @@ class Project:
     def next(self) -> Ticket | NoWork:
         self.post_answers()
         self.reopen()
-        return selection.next_ticket(self.board, self.config.pick)
+        found = selection.next_ticket(self.board, self.config.pick)
+        # With no watcher, this is the safety net for a reply that the platform did not report.
+        if isinstance(found, NoWork) and self.catalog.full_read_is_due and self.reopen(full=True):
+            return selection.next_ticket(self.board, self.config.pick)
+        return found
 
     def post_answers(self) -> None:
         from clawban.app import waiting
@@ -80,8 +84,8 @@ class Project:
         if report.steps:
             self.layout.wake_watcher()
 
-    def reopen(self) -> list[Card]:
-        self.catalog.refresh()
+    def reopen(self, *, full: bool = False) -> list[Card]:
+        self.catalog.refresh(full=full)
         reopened = self.catalog.reopen_answered(self.reopen_rule, self.warnings.append)
         if reopened:
             self.layout.wake_watcher()
