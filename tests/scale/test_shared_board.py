@@ -31,10 +31,10 @@ class Agent:
         print(file=self.process.stdin, flush=True)
 
     def handed(self):
-        """The tickets of one round, each with the replies that came with it."""
+        """The ticket that it took when woken, and the replies that came with it."""
         report = self.process.stdout.readline()
         assert report, "The agent failed: see its stderr."
-        return dict(json.loads(report))
+        return json.loads(report)
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_no_ticket_goes_to_two_agents_and_no_answer_is_lost(platform, agents, wa
     for agent in agents.values():
         agent.wake()
     for login, agent in agents.items():
-        assert agent.handed() == {own[login]: []}
+        assert agent.handed() == [own[login], []]
 
     for todo, process in watchers.values():
         wait_until(lambda t=todo: all("bot: question" in entry(t, n) for n in tickets), process)
@@ -107,7 +107,7 @@ def test_no_ticket_goes_to_two_agents_and_no_answer_is_lost(platform, agents, wa
         wait_until(lambda ticket=own[login]: any(times_posted(ticket)), agent.process)
         agent.wake()
     for login, agent in agents.items():
-        [(ticket, replies)] = agent.handed().items()
+        ticket, replies = agent.handed()
         assert ticket == own[login]
         assert any(text in reply for text in given(ticket) for reply in replies)
 
