@@ -35,6 +35,9 @@ class Ledger:
     def note_state_deleted(self):
         """The unsent answers go with the outbox, unless a pass sees them again."""
         self._seen -= self._unsent(self._seen)
+        # A stated limit: boards keep no history of titles, so only the journal stops this replay.
+        for edit in [edit for edit in self._applied if edit[1] == "title"]:
+            del self._applied[edit]
 
     def check_pass(self, saved):
         """Holds after any pass, however it ended. `saved` is the person's last save."""
