@@ -99,6 +99,9 @@ class BoardTracker:
             return True
         if not (since := change.unmoved_since):
             return False
+        if card.stage is None and not card.closed:
+            # Closing and reopening a ticket that has no stage is no move, and leaves no history.
+            return card.updated_at > since
         stages = {move.stage for move in self._board.moves(card) if move.at > since} - {card.stage}
         return None in stages if is_tick else bool(stages)
 

@@ -57,3 +57,8 @@ def test_an_old_copy_that_agrees_with_the_board_takes_new_edits(life):
     life.world.write(old)
     life.an_unopposed_edit_is_applied(page.retag, 1)
     assert life.world.tickets()["T-2"].stage == "blocked"
+
+
+def test_a_cut_off_tick_of_a_ticket_with_no_stage_is_not_taken_again(life):
+    life.person_acts_on_the_board(None, 0)
+    life.a_copy_returns_after_the_board_went_back(page.toggle, 0, ("board-write", 1), False)
