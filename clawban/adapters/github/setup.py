@@ -2,7 +2,7 @@
 
 import re
 
-from clawban.adapters import SetupRequest, SetupResult
+from clawban.adapters import SetupRequest, SetupResult, Site
 from clawban.adapters.github import gh, queries, replies
 from clawban.adapters.github.names import LOGIN, NUMBER, REPO
 from clawban.adapters.github.order import read_project
@@ -40,6 +40,15 @@ def set_up(request: SetupRequest) -> SetupResult:
         order=order,
         public=access.visibility == "PUBLIC",
     )
+
+
+def recheck(site: Site) -> None:
+    """Repeat the checks of `set_up` on a board that is configured."""
+    settings = Settings.model_validate(site.settings)
+    flags = {_REPO: settings.repo}
+    if project := settings.project:
+        flags |= {_NUMBER: str(project.number), _OWNER: project.owner}
+    set_up(SetupRequest(flags, site.stages, order_by_update=project is None))
 
 
 def _check_flags(request: SetupRequest) -> None:

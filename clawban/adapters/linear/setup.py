@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from clawban.adapters import SetupRequest, SetupResult
+from clawban.adapters import SetupRequest, SetupResult, Site
 from clawban.adapters.linear import queries
 from clawban.adapters.linear.client import Client, Shape
 from clawban.adapters.linear.replies import Project, Team, View
@@ -38,6 +38,21 @@ def set_up(request: SetupRequest) -> SetupResult:
         view_id=view_id,
     )
     return SetupResult(settings.model_dump(mode="json"), stages, order)
+
+
+def recheck(site: Site) -> None:
+    """Repeat the checks of `set_up` on a board that is configured."""
+    settings = Settings.model_validate(site.settings)
+    flags = {_PROJECT: settings.project_id} if settings.project_id else {_TEAM: settings.team_id}
+    if settings.view_id:
+        flags[_VIEW] = settings.view_id
+    result = set_up(SetupRequest(flags, site.stages, order_by_update=not settings.view_id))
+    if Settings.model_validate(result.settings).other_teams != settings.other_teams:
+        raise ClawbanError(
+            Code.INVALID_CONFIG,
+            "The project's teams or their states have changed since setup.",
+            "Run `clawban setup --force` with the same options as before.",
+        )
 
 
 def _check_flags(request: SetupRequest) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from clawban.adapters import SetupRequest, SetupResult
+from clawban.adapters import SetupRequest, SetupResult, Site
 from clawban.adapters.names import resolve, resolve_stages
 from clawban.adapters.plane import api
 from clawban.adapters.plane.replies import Item, ListedProject, Page
@@ -41,6 +41,13 @@ def set_up(request: SetupRequest) -> SetupResult:
         order="manual" if manual else "updated",
     )
     return SetupResult(settings.model_dump(), stages, _ORDERS[manual], project.is_deployed)
+
+
+def recheck(site: Site) -> None:
+    """Repeat the checks of `set_up` on a board that is configured."""
+    settings = Settings.model_validate(site.settings)
+    flags = {_SLUG: settings.workspace, _PROJECT: settings.project, _WEB_URL: settings.web_url}
+    set_up(SetupRequest(flags, site.stages, order_by_update=settings.order == "updated"))
 
 
 def _checked(flag: str, value: str, pattern: str, form: str) -> str:

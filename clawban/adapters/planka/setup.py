@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from clawban.adapters import SetupRequest, SetupResult
+from clawban.adapters import SetupRequest, SetupResult, Site
 from clawban.adapters.names import resolve_stages
 from clawban.adapters.planka import replies
 from clawban.adapters.planka.connection import Connection
@@ -32,6 +32,12 @@ def set_up(request: SetupRequest) -> SetupResult:
         stages=resolve_stages(request.stages, active, "active list"),
         order="from the top of the backlog list down",
     )
+
+
+def recheck(site: Site) -> None:
+    """Repeat the checks of `set_up` on a board that is configured."""
+    flags = {_BOARD: Settings.model_validate(site.settings).board_id}
+    set_up(SetupRequest(flags, site.stages, order_by_update=False))
 
 
 def _board_id(request: SetupRequest) -> str:

@@ -1,0 +1,97 @@
+"""The checks of the todo file, and of the steps on their way between it and the board."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from clawban.app import mirroring
+from clawban.app.doctor_findings import Finding, notice, ok, problem
+from clawban.app.project import Project
+from clawban.app.waiting import open_outbox
+from clawban.core.errors import Code
+from mdbridge import file
+from mdbridge.copies import conflict_copies
+from mdbridge.document import Document, parse, summarise
+from mdbridge.sync.lines import Survey
+
+
+def check_file(path: Path) -> Iterator[Finding]:
+    _read(path)
+    if not path.exists():
+        yield notice(f"{path} does not exist yet.", "`clawban sync` writes it.")
+    elif not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        yield problem(Code.UNREADABLE_FILE, f"{path} is read-only.", "Make it writable.")
+    else:
+        yield ok(f"{path} can be read and written.")
+
+
+def check_copies(path: Path) -> Iterator[Finding]:
+    copies = conflict_copies(path)
+    for copy in copies:
+        yield problem(
+            Code.FILE_CONFLICT,
+            f"{copy} is a conflict copy.",
+            "Run `clawban sync` to send its answers. Take what else you need, then delete it.",
+        )
+    if not copies:
+        yield ok("The file has no conflict copy.")
+
+
+def check_tickets(project: Project) -> Iterator[Finding]:
+    tracker = mirroring.tracker(project)
+    warnings: list[str] = []
+    survey = Survey(_read(project.todo_file), tracker, warnings.append)
+    findings = [
+        problem(
+            Code.FILE_CONFLICT,
+            warning,
+            "Move what does not belong to another file, or delete its id and hidden line.",
+        )
+        for warning in warnings
+    ]
+    findings += (
+        problem(
+            Code.FORBIDDEN,
+            f"Line {line.task.line + 1}: {marker.text}",
+            "Put that right or undo the edit, then run `clawban sync`.",
+        )
+        for line in survey.lines.values()
+        for marker in line.task.markers
+        if marker.bot == tracker.bot and marker.text.startswith("Refused")
+    )
+    yield from findings or [ok("Each ticket in the file is this board's, and is there once.")]
+
+
+def check_answers(project: Project) -> Iterator[Finding]:
+    """Needs no platform, whose absence is the usual reason for an answer to be left."""
+    with open_outbox(project) as outbox:
+        waiting = outbox.waiting()
+    tracker = mirroring.tracker(project)
+    findings = [
+        problem(
+            Code.PLATFORM_ERROR,
+            f"An answer to {answer.ref} is kept, but not delivered: {summarise(answer.text)}",
+            "Run `clawban sync`, which sends it or says why it cannot.",
+        )
+        for answer in waiting
+        if tracker.owns(answer.ref)
+    ]
+    yield from findings or [ok("No answer has failed to go out.")]
+
+
+def check_steps(project: Project) -> Iterator[Finding]:
+    report = mirroring.sync(project, dry_run=True)
+    for reason in dict.fromkeys(held.reason for held in report.held):
+        steps = (f"{h.ticket or ''} {h.step}".strip() for h in report.held if h.reason == reason)
+        yield problem(Code.FILE_CONFLICT, f"Not sent: {', '.join(steps)}.", reason)
+    if report.steps:
+        yield notice(
+            f"Steps that wait for the next pass: {len(report.steps)}.",
+            "`clawban sync --dry-run` lists them, and `clawban sync` takes them.",
+        )
+    elif not report.held:
+        yield ok("The file and the board agree.")
+
+
+def _read(path: Path) -> Document:
+    return parse(file.read(path).text)

@@ -1,0 +1,106 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from rich.cells import cell_len
+
+from tests.support import todo
+
+HOSTILE = "[bold]x[/nope] :smile: \x1b[2J\x1b]0;owned\x07 日本語"
+
+
+@pytest.fixture
+def asking(clawban):
+    """T-2 has waited for three days, and T-1 for no time."""
+    clawban.env |= {"COLUMNS": "80", "FORCE_COLOR": None, "NO_COLOR": None}
+    clawban.ok("create", "--title", "Retry webhooks")
+    clawban.ok("complete", "T-2", "--summary", "Five times.")
+    clawban.ok("ask", "T-1", "--text", "Redis or Postgres?")
+    with closing(sqlite3.connect(clawban.folder / ".clawban" / "board.db")) as db, db:
+        db.execute(
+            """UPDATE comments SET created_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-73 hours')
+            WHERE ticket = 2"""
+        )
+    return clawban
+
+
+def waiting(clawban):
+    return {t["id"]: t["question"]["line"] for t in clawban.ok("inbox")["tickets"]}
+
+
+def test_inbox_is_oldest_first_with_the_line_of_each_question(asking):
+    assert list(waiting(asking).items()) == [("T-2", None), ("T-1", None)]
+    assert "To review, waiting 3 d, not in the file yet" in asking.run("inbox").stdout
+    assert not asking.todo.exists()
+
+    asking.ok("sync")
+    line = waiting(asking)["T-1"]
+
+    assert "Redis or Postgres?" in asking.todo.read_text().splitlines()[line - 1]
+    assert f"TODO.md:{line}\n  > Redis or Postgres?" in asking.run("inbox").stdout
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda clawban: todo.answer(clawban.todo, "T-1", "Postgres."),
+        lambda clawban: todo.tick(clawban.todo, "T-1"),
+        lambda clawban: clawban.ok("comment", "T-1", "--text", "Postgres."),
+    ],
+)
+def test_what_is_answered_waits_no_longer_and_nothing_is_written(asking, reply):
+    asking.ok("sync")
+    reply(asking)
+    paths = asking.todo, asking.folder / ".clawban" / "board.db"
+    before = [path.read_bytes() for path in paths]
+
+    assert list(waiting(asking)) == ["T-2"]
+    assert "answered" in asking.run("board").stdout
+    assert [path.read_bytes() for path in paths] == before
+
+
+def test_an_answer_to_an_older_question_does_not_hide_the_new_one(asking):
+    asking.ok("sync")
+    todo.answer(asking.todo, "T-1", "Postgres.")
+    asking.ok("next")
+    asking.ok("ask", "T-1", "--text", "Which version?")
+
+    assert waiting(asking)["T-1"] is None
+
+
+def test_a_broken_file_is_a_warning(asking):
+    asking.todo.write_bytes(b"\xff")
+
+    assert list(waiting(asking)) == ["T-2", "T-1"]
+    assert "not UTF-8" in asking.run("board").stderr
+
+
+def test_board_has_four_columns_and_cuts_a_long_one(asking):
+    for number in range(5):
+        asking.ok("create", "--title", f"Idea {number}")
+
+    text = asking.run("board", "--limit", 2).stdout
+    backlog = asking.ok("board", "--limit", 2)["stages"][0]
+
+    assert " ".join(text.split()).startswith(
+        "backlog (5) blocked (1) in-progress (0) in-review (1)"
+    )
+    assert all(part in text for part in ("and 3 more", "waiting 3 d", "> Five times."))
+    assert (backlog["total"], [t["id"] for t in backlog["tickets"]]) == (5, ["T-3", "T-4"])
+
+
+@pytest.mark.parametrize("env", [{}, {"FORCE_COLOR": "1", "NO_COLOR": "1", "TERM": "xterm"}])
+def test_text_stays_text_within_80_columns(asking, env):
+    asking.env |= env
+    asking.ok("create", "--title", "[bold]x[/nope] " + "w" * 60)
+    asking.ok("ask", "T-3", "--text", f"{HOSTILE}\n\n{'many words ' * 30}the end")
+
+    board, inbox = asking.run("board").stdout, asking.run("inbox").stdout
+
+    for text in (board, inbox):
+        assert "[bold]x[/nope]" in text
+        assert ":smile:" in text
+        assert "\x1b" not in text
+        assert max(map(cell_len, text.splitlines())) <= 80
+    assert inbox.count("many") == 30
+    assert "the end" in inbox
