@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,13 +63,16 @@ class Project:
     def show(self, ticket: str) -> Ticket:
         return self.board.ticket(ticket)
 
-    def next(self) -> Ticket | NoWork:
+    def next(self, *, skip_blocked: bool = False) -> Ticket | NoWork:
         self.post_answers()
         self.reopen()
-        found = selection.next_ticket(self.board, self.config.pick)
+        select = partial(
+            selection.next_ticket, self.board, self.config.pick, skip_blocked=skip_blocked
+        )
+        found = select()
         # With no watcher, this is the safety net for a reply that the platform did not report.
         if isinstance(found, NoWork) and self.catalog.full_read_is_due and self.reopen(full=True):
-            return selection.next_ticket(self.board, self.config.pick)
+            return select()
         return found
 
     def post_answers(self) -> None:

@@ -35,9 +35,16 @@ def error(failure: ClawbanError) -> Json:
 
 def no_work(found: NoWork) -> Json:
     message = "No ticket is ready in the backlog."
+    if found.skipped:
+        message += f" An open blocker holds up {', '.join(found.skipped)}."
     if found.unstaged:
-        message += f" {unstaged_notice(*found)}"
-    return info("no_work", message, unstaged=found.unstaged)
+        message += f" {unstaged_notice(found.unstaged, found.staging_hint)}"
+    skipped = {"skipped": list(found.skipped)} if found.skipped else {}
+    return info("no_work", message, unstaged=found.unstaged, **skipped)
+
+
+def no_reply(ticket: str) -> Json:
+    return info("no_reply", f"No reply on {ticket} was seen before the time ran out.")
 
 
 def unstaged_notice(unstaged: int, staging_hint: str) -> str:

@@ -30,12 +30,13 @@ def show(ticket: str, as_json: bool) -> None:
     """
     with open_project() as project:
         found = project.show(ticket)
-    _print_ticket(found, as_json)
+    print_ticket(found, as_json)
 
 
 @click.command("next")
+@click.option("--skip-blocked", is_flag=True, help="Pass over tickets that have an open blocker.")
 @json_option
-def next_(as_json: bool) -> None:
+def next_(skip_blocked: bool, as_json: bool) -> None:
     """Print the one ticket to work on now.
 
     It first posts the answers that wait in the todo file, and reopens answered tickets.
@@ -45,11 +46,11 @@ def next_(as_json: bool) -> None:
     """
     with open_project() as project:
         try:
-            found = project.next()
+            found = project.next(skip_blocked=skip_blocked)
         finally:
             output.warn(project.warnings)
     if isinstance(found, Ticket):
-        _print_ticket(found, as_json)
+        print_ticket(found, as_json)
     else:
         output.no_work(found, as_json=as_json)
 
@@ -162,7 +163,7 @@ def comment(ticket: str, text: str, as_json: bool) -> None:
     _print_outcome(outcome, "Commented on", as_json, hint)
 
 
-def _print_ticket(ticket: Ticket, as_json: bool) -> None:
+def print_ticket(ticket: Ticket, as_json: bool) -> None:
     document = views.shown(ticket)
     text = ticket_text.in_full(document["ticket"])
     output.result(document, text, _hint(ticket.card), as_json=as_json)

@@ -25,6 +25,8 @@ class NoWork(NamedTuple):
     unstaged: int
     """How many open tickets have no stage, which is the usual reason for an empty backlog."""
     staging_hint: str
+    skipped: tuple[str, ...] = ()
+    """The tickets that were passed over for an open blocker."""
 
 
 def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card]:
@@ -39,9 +41,10 @@ def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card
     return sorted(cards, key=rank)
 
 
-def next_ticket(board: Board, pick: Pick) -> Ticket | NoWork:
+def next_ticket(board: Board, pick: Pick, *, skip_blocked: bool = False) -> Ticket | NoWork:
     queue = board.queue()
     _guard([card for card in queue.in_progress if pick.admits(card)])
+    skipped = []
     for card in filter(pick.admits, queue.backlog):
         # A listing can trail behind a write, so the ticket itself has the last word.
         with unless_gone():
@@ -49,8 +52,15 @@ def next_ticket(board: Board, pick: Pick) -> Ticket | NoWork:
             if pick.admits(ticket.card) and ticket.card.stage is Stage.IN_PROGRESS:
                 _guard([ticket.card])
             if pick.admits(ticket.card) and ticket.card.stage is Stage.BACKLOG:
-                return ticket
-    return NoWork(board.count_unstaged(), board.staging_hint)
+                if not (skip_blocked and _has_open_blocker(ticket)):
+                    return ticket
+                skipped.append(ticket.card.id)
+    return NoWork(board.count_unstaged(), board.staging_hint, tuple(skipped))
+
+
+def _has_open_blocker(ticket: Ticket) -> bool:
+    """One that cannot be read may be archived or deleted, and would then block for good."""
+    return any(link.relation == "blocked-by" and link.closed is False for link in ticket.links)
 
 
 def _guard(in_progress: list[Card]) -> None:

@@ -1,0 +1,91 @@
+"""`clawban wait`: looks at the todo file and at one ticket until a person has replied."""
+
+import math
+import time
+from collections.abc import Callable
+from itertools import takewhile
+from pathlib import Path
+
+from clawban.app.project import Project, open_project
+from clawban.core.conversation import ReopenBy, is_reply, questions
+from clawban.core.errors import TransientError
+from clawban.core.tickets import Thread, Ticket
+from mdbridge import file
+
+_GLANCE_SECONDS = 0.25
+"""How often to look at what costs no call: the todo file and the local board."""
+
+
+def wait(
+    start: Path, ticket: str, timeout: float | None, warn: Callable[[str], None]
+) -> Ticket | None:
+    """The ticket, once it is answered or closed. None if `timeout` seconds pass first."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    waiter = _Waiter(start, ticket, warn)
+    while True:
+        left = deadline - time.monotonic()
+        if (found := waiter.glance(is_last=left <= 0)) or left <= 0:
+            return found
+        time.sleep(min(_GLANCE_SECONDS, left))
+
+
+class _Waiter:
+    """Decides at each glance whether the file and the board are worth reading."""
+
+    def __init__(self, start: Path, ticket: str, warn: Callable[[str], None]) -> None:
+        self._start = start
+        self._ticket = ticket
+        self._warn = warn
+        self._told: set[str] = set()
+        with open_project(start) as project:
+            self._config, self._path = project.config, project.todo_file
+        self._seen: file.Stamp | None = None
+        self._handled: file.Stamp | None = None
+        self._settles_at = self._poll_at = self._rate_limited_until = -math.inf
+
+    def glance(self, *, is_last: bool) -> Ticket | None:
+        now = time.monotonic()
+        is_settled = self._file_has_settled(now)
+        is_due = is_last or now >= self._poll_at or (is_settled and self._seen != self._handled)
+        if now < self._rate_limited_until or not (is_due or self._config.adapter == "local"):
+            return None
+        if is_due:
+            self._poll_at = now + self._config.poll
+        if is_settled:
+            self._handled = self._seen
+        try:
+            # Opened anew each time, since an open board may remember what it has read.
+            with open_project(self._start) as project:
+                if is_due and is_settled:
+                    project.post_answers()
+                    self._tell(*project.warnings)
+                return self._answered_ticket(project)
+        except TransientError as error:
+            self._tell(error.message)
+            self._rate_limited_until = time.monotonic() + (error.retry_after or 0)
+            return None
+
+    def _file_has_settled(self, now: float) -> bool:
+        if (stamp := file.stamp(self._path)) != self._seen:
+            self._seen, self._settles_at = stamp, now + stamp.unsettled_for(self._config.settle)
+        return now >= self._settles_at
+
+    def _answered_ticket(self, project: Project) -> Ticket | None:
+        thread = project.board.thread(self._ticket)
+        if not (thread.card.closed or _has_reply(thread, project.config.reopen_by)):
+            return None
+        project.reopen_one(thread.card.uid)
+        return project.show(thread.card.uid)
+
+    def _tell(self, *warnings: str) -> None:
+        for warning in warnings:
+            if warning not in self._told:
+                self._told.add(warning)
+                self._warn(warning)
+
+
+def _has_reply(thread: Thread, reopen_by: ReopenBy) -> bool:
+    if asked := questions(thread.comments, reopen_by):
+        return bool(asked[-1].replies)
+    since_agent = takewhile(lambda c: c.human or not c.mark, reversed(thread.comments))
+    return any(is_reply(comment, reopen_by) for comment in since_agent)

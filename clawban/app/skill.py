@@ -1,0 +1,57 @@
+"""Puts SKILL.md where coding agents look for it."""
+
+import os
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+from clawban.app.failures import explained
+from clawban.core.errors import ClawbanError, Code
+from mdbridge.file import write_atomically
+
+_RECEIPT = ".installed-sha256"
+"""Lies beside the skill, and tells an older release's text from a person's edit."""
+
+
+def usual_folders() -> list[Path]:
+    """Claude Code's, and the one that Codex and OpenClaw share."""
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return [claude / "skills", Path.home() / ".agents" / "skills"]
+
+
+@explained()
+def install(folders: list[Path], *, force: bool = False) -> dict[Path, bool]:
+    """Each installed file, and whether it changed. An edited one stops all before any write."""
+    text = files("clawban").joinpath("SKILL.md").read_bytes()
+    paths = [folder.absolute() / "clawban" / "SKILL.md" for folder in folders]
+    if not force and (edited := [str(path) for path in paths if _is_edited(path, text)]):
+        raise ClawbanError(
+            Code.CONFIG_EXISTS,
+            f"Nothing was installed, to keep the edits in {' and '.join(edited)}.",
+            "Save the edits elsewhere, then add --force to overwrite them.",
+        )
+    return {path: _write(path, text) for path in paths}
+
+
+def _is_edited(path: Path, text: bytes) -> bool:
+    found = _content(path)
+    return found is not None and _digest(found) not in (
+        _digest(text),
+        _content(path.with_name(_RECEIPT)),
+    )
+
+
+def _write(path: Path, text: bytes) -> bool:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if changed := _content(path) != text:
+        write_atomically(path, text)
+    write_atomically(path.with_name(_RECEIPT), _digest(text))
+    return changed
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _digest(text: bytes) -> bytes:
+    return sha256(text).hexdigest().encode()

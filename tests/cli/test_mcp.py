@@ -1,0 +1,92 @@
+"""The real server process, driven by the SDK's own client."""
+
+import asyncio
+import json
+import sys
+
+import pytest
+
+from tests.support.cli import Clawban
+
+
+def converse(folder, calls, **options):
+    """The server's tools, and the document that each call returns."""
+    mcp = pytest.importorskip("mcp")
+    args = ["-m", "clawban", "mcp", "--dir", str(folder)]
+    server = mcp.StdioServerParameters(command=sys.executable, args=args)
+
+    async def run():
+        async with mcp.Client(server, **options) as client:
+            listing = await client.list_tools()
+            return listing.tools, [await client.call_tool(*call) for call in calls]
+
+    tools, results = asyncio.run(run())
+    for result in results:
+        assert json.loads(result.content[0].text) == result.structured_content
+        assert result.is_error == (result.structured_content["status"] == "error")
+    return {tool.name: tool for tool in tools}, [result.structured_content for result in results]
+
+
+def as_command(name, arguments):
+    flags = (f"--{key}={value}" for key, value in arguments.items() if key != "id")
+    return [name, *filter(None, [arguments.get("id")]), *flags, "--json"]
+
+
+def timeless(document):
+    def without_times(fields):
+        return {key: value for key, value in fields.items() if not key.endswith("_at")}
+
+    return json.loads(json.dumps(document), object_hook=without_times)
+
+
+def test_the_tools_give_what_the_commands_give(fresh, tmp_path):
+    twin = Clawban(tmp_path / "twin")
+    twin.folder.mkdir()
+    for project in (fresh, twin):
+        project.ok("setup", "--adapter", "local")
+    calls = [
+        ("next", {}),
+        *[("create", {"title": "Keep carts", "body": "Café\n\n**now**", "key": "k"})] * 2,
+        ("next", {}),
+        ("start", {"id": "t-1"}),
+        ("next", {}),
+        *[("update", {"id": "T-1", "text": "Half done.", "key": "half"})] * 2,
+        ("suggest", {"id": "T-1", "text": "Add tax."}),
+        ("ask", {"id": "T-1", "text": " "}),
+        ("ask", {"id": "T-1", "text": "Redis?"}),
+        ("complete", {"id": "T-1", "summary": "Done."}),
+        ("show", {"id": "T-1"}),
+        ("show", {"id": "T-9"}),
+    ]
+
+    tools, documents = converse(fresh.folder, calls)
+
+    assert timeless(documents) == timeless([twin.run(*as_command(*call)).json for call in calls])
+    assert tools.keys() == dict(calls).keys()
+    assert tools["update"].input_schema["required"] == ["id", "text"]
+
+
+def test_wrong_calls_are_errors_that_write_nothing(clawban):
+    wrong = [
+        ("comment", {"id": "T-1", "text": "Yes."}),
+        ("ask", {"id": "T-1"}),
+        ("update", {"id": "T-1", "text": "Hi.", "kee": "k"}),
+        ("start", {"id": ["T-1"]}),
+        ("show", {"id": "T-1\0"}),
+    ]
+    right = [("show", {"id": 1}), ("next", {"skip_blocked": True})]
+
+    _, (*errors, shown, found) = converse(clawban.folder, wrong + right, mode="legacy")
+
+    assert [error["code"] for error in errors] == ["usage"] * len(wrong)
+    assert shown == found == clawban.ok("show", "T-1")
+    assert shown["ticket"]["comments"] == []
+
+
+def test_without_the_extra_it_says_what_to_install(fresh, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+
+    result = fresh.run("mcp")
+
+    assert (result.exit_code, result.stdout) == (6, "")
+    assert "[mcp]" in result.stderr
