@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple
@@ -16,6 +17,8 @@ from mdbridge.file import Stamp
 
 _Signal = Literal["saved", "woken", "stop"]
 
+_POLL_FILE_SECONDS = 1
+
 # Not the events of reading, which each pass would cause.
 _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -23,6 +26,10 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileMovedEvent,
 ]
+
+
+class NoFileEventsError(Exception):
+    """The system refuses to report saves. `poll_file` does without."""
 
 
 class PassResult(NamedTuple):
@@ -35,11 +42,15 @@ class PassResult(NamedTuple):
 class Watcher:
     """Calls `run_pass` once the file has settled after a save, on a wake-up, and at each poll."""
 
-    def __init__(self, path: Path, wake_file: Path, *, settle: float, poll: float) -> None:
+    def __init__(
+        self, path: Path, wake_file: Path, *, settle: float, poll: float, poll_file: bool = False
+    ) -> None:
         self._path = path
         self._wake_file = wake_file
         self._settle = settle
         self._poll = poll
+        self._poll_file = poll_file
+        self._last_wake = file.stamp(wake_file)
         self._signals: SimpleQueue[_Signal] = SimpleQueue()
 
     def stop(self) -> None:
@@ -47,6 +58,11 @@ class Watcher:
         self._signals.put("stop")
 
     def run(self, run_pass: Callable[[], PassResult]) -> None:
+        with nullcontext() if self._poll_file else self._file_events():
+            self._loop(run_pass)
+
+    @contextmanager
+    def _file_events(self) -> Iterator[None]:
         # Folders are watched, because a save by rename leaves the file's inode behind.
         meaning: dict[str, _Signal] = {
             os.path.realpath(self._path): "saved",
@@ -58,19 +74,24 @@ class Watcher:
         for folder in {os.path.dirname(path) for path in meaning}:
             os.makedirs(folder, exist_ok=True)
             observer.schedule(handler, folder, event_filter=_WRITES)
-        observer.start()
         try:
-            self._loop(run_pass)
+            observer.start()
+        except OSError as error:
+            observer.stop()
+            raise NoFileEventsError(error.strerror or error) from error
+        try:
+            yield
         finally:
             observer.stop()
             observer.join()
 
     def _loop(self, run_pass: Callable[[], PassResult]) -> None:
+        receive = self._receive_by_looking if self._poll_file else self._receive
         known = file.stamp(self._path)
         due = time.monotonic()
         settled = due + known.unsettled_for(self._settle)
         while True:
-            signals = self._receive(until=max(due, settled))
+            signals = receive(until=max(due, settled))
             if "stop" in signals:
                 return
             now = time.monotonic()
@@ -83,6 +104,13 @@ class Watcher:
                 result = run_pass()
                 known = result.stamp or known
                 due = time.monotonic() + max(self._poll, result.pause)
+
+    def _receive_by_looking(self, until: float) -> set[_Signal]:
+        signals = self._receive(min(until, time.monotonic() + _POLL_FILE_SECONDS))
+        if (wake := file.stamp(self._wake_file)) != self._last_wake:
+            self._last_wake = wake
+            signals.add("woken")
+        return signals
 
     def _receive(self, until: float) -> set[_Signal]:
         try:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from clawban.app import mirroring, views, waiting
+from clawban.app import mirroring, notifying, views, waiting
 from clawban.app.config import Config
 from clawban.app.failures import explained
 from clawban.app.project import Project, open_project
@@ -17,20 +17,25 @@ from clawban.app.views import Json
 from clawban.core.errors import ClawbanError, Code, TransientError
 from mdbridge import file
 from mdbridge.sync.report import Report
-from mdbridge.watch import PassResult, Watcher
+from mdbridge.watch import NoFileEventsError, PassResult, Watcher
 
 _LONGEST_BACKOFF_POLLS = 8
 
 
 def watch(
-    start: Path, emit: Callable[[Json], None], settle: float | None, poll: float | None
+    start: Path,
+    emit: Callable[[Json], None],
+    settle: float | None,
+    poll: float | None,
+    *,
+    poll_file: bool = False,
 ) -> None:
     """Run until SIGINT or SIGTERM, telling `emit` of each event."""
     with open_project(start) as project:
         layout, path = project.layout, project.todo_file
         settle = project.config.settle if settle is None else settle
         poll = project.config.poll if poll is None else poll
-    watcher = Watcher(path, layout.wake_file, settle=settle, poll=poll)
+    watcher = Watcher(path, layout.wake_file, settle=settle, poll=poll, poll_file=poll_file)
     with explained():
         try:
             lock = FileLock(layout.state_dir / "watch.lock").acquire(timeout=0)
@@ -45,7 +50,14 @@ def watch(
                 signal.signal(number, lambda *_: watcher.stop())
             emit({"event": "watching", "file": str(path), "settle": settle, "poll": poll})
             gc.freeze()  # Keeps the modules out of each later collection.
-            watcher.run(_Passes(start, emit, poll).run)
+            try:
+                watcher.run(_Passes(start, emit, poll).run)
+            except NoFileEventsError as error:
+                raise ClawbanError(
+                    Code.PLATFORM_ERROR,
+                    f"The system gives no file events for {path}: {error}.",
+                    "Run `clawban watch --poll-file`, which needs none.",
+                ) from error
     emit({"event": "stopped"})
 
 
@@ -93,8 +105,10 @@ class _Passes:
                 if self._is_still_at_rest(project):
                     return PassResult()
                 mirroring.run_pass(project, report)
-                if not (report.held or report.overtaken):
-                    self._rest = _Rest(project.config, report.stamp, project.catalog.version_read)
+                if not report.overtaken:
+                    rest = _Rest(project.config, report.stamp, project.catalog.version_read)
+                    if notifying.notify(project, report) and not report.held:
+                        self._rest = rest
         except ClawbanError as error:
             failure = error
         self._tell(report, failure)

@@ -1,5 +1,8 @@
 """The `clawban` command: parse, call the app, print."""
 
+import click
+
+from clawban import __version__
 from clawban.cli.group import Root
 
 root = Root(
@@ -8,3 +11,4 @@ root = Root(
     "To see it work, run `clawban demo`. To use it in a project, start with `clawban setup`.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+click.version_option(__version__, message="clawban %(version)s")(root)

@@ -44,4 +44,4 @@ def log(event: views.Json, *, as_json: bool) -> None:
         click.echo(json.dumps({"at": views.timestamp(now), **event}))
     else:
         is_notice = event["event"] in ("warning", "error")
-        output.say(f"{now.astimezone():%H:%M:%S} {describe(event)}", err=is_notice)
+        output.say(f"{now.astimezone():%Y-%m-%d %H:%M:%S} {describe(event)}", err=is_notice)

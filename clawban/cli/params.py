@@ -2,10 +2,14 @@
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from clawban.app.config import LONGEST_SECONDS
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
 def word(value: str) -> str:
@@ -14,7 +18,10 @@ def word(value: str) -> str:
 
 def markdown(value: str) -> str:
     """A person's or an agent's words, given in place or as `-` for stdin."""
-    return _decoded(sys.stdin.buffer.read()).rstrip("\r\n") if value == "-" else word(value)
+    # Completion parses the line too, and must not wait for the terminal.
+    if value != "-" or click.get_current_context().resilient_parsing:
+        return word(value)
+    return _decoded(sys.stdin.buffer.read()).rstrip("\r\n")
 
 
 def seconds(value: str) -> float:
@@ -29,6 +36,14 @@ def interval(value: str) -> float:
     return float(value)
 
 
+def complete_ticket(
+    _context: click.Context, _parameter: click.Parameter, typed: str
+) -> list["CompletionItem"]:
+    from clawban.cli.completion import tickets_starting
+
+    return tickets_starting(typed)
+
+
 def _decoded(raw: bytes) -> str:
     try:
         return raw.decode("utf-8-sig")
@@ -36,8 +51,13 @@ def _decoded(raw: bytes) -> str:
         raise click.BadParameter("it is not UTF-8 text.") from None
 
 
-ticket_argument = click.argument("ticket", metavar="ID", type=word)
+ticket_argument = click.argument("ticket", metavar="ID", type=word, shell_complete=complete_ticket)
 text_option = click.option(
     "--text", type=markdown, required=True, help="Markdown, or - to read it from stdin."
 )
 key_option = click.option("--key", type=word, help="The same key never writes twice.")
+poll_file_option = click.option(
+    "--poll-file",
+    is_flag=True,
+    help="Look at the todo file each second, for a folder that gives no file events.",
+)

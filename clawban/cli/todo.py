@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from clawban.app import mirroring, views
+from clawban.app import mirroring, notifying, views
 from clawban.app.project import open_project
 from clawban.cli import events, output
 from clawban.cli.output import json_option
-from clawban.cli.params import interval, seconds
+from clawban.cli.params import interval, poll_file_option, seconds
 from clawban.cli.progress import showing_progress
 
 
@@ -25,6 +25,8 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     """
     with open_project() as project, showing_progress(lambda: project.activity):
         report = mirroring.sync(project, dry_run=dry_run, confirmed=yes)
+        if not dry_run:
+            notifying.notify(project, report)
         path = project.todo_file
     output.warn(report.warnings)
     steps, held = views.steps(report), views.held(report)
@@ -59,8 +61,9 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     metavar="SECONDS",
     help="How often to look at the board. The config's, at first 30.",
 )
+@poll_file_option
 @json_option
-def watch(settle: float | None, poll: float | None, as_json: bool) -> None:
+def watch(settle: float | None, poll: float | None, poll_file: bool, as_json: bool) -> None:
     """Run a pass on each save and each poll, until stopped.
 
     With --json it prints one event a line.
@@ -70,4 +73,5 @@ def watch(settle: float | None, poll: float | None, as_json: bool) -> None:
     """
     from clawban.app import watching
 
-    watching.watch(Path.cwd(), partial(events.log, as_json=as_json), settle, poll)
+    emit = partial(events.log, as_json=as_json)
+    watching.watch(Path.cwd(), emit, settle, poll, poll_file=poll_file)

@@ -1,17 +1,19 @@
-"""The environment of the programs that run in a worktree: ours, less the trackers' secrets."""
+"""The environment of the programs that run in a worktree: ours, less the secrets we know."""
 
 import os
 from pathlib import Path
+
+from clawban.app import notifying
 
 TRACKERS = {"ATLASSIAN", "GH", "GITHUB", "JIRA", "LINEAR", "PLANE", "PLANKA"}
 SECRETS = {"APIKEY", "AUTH", "KEY", "PASS", "PASSWORD", "PAT", "SECRET", "TOKEN"}
 
 
 def scrubbed_environment(empty_folder: Path) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not _is_tracker_secret(name)}
+    kept = {name: value for name, value in os.environ.items() if not _is_secret(name)}
     return kept | {"GH_CONFIG_DIR": str(empty_folder)}
 
 
-def _is_tracker_secret(name: str) -> bool:
+def _is_secret(name: str) -> bool:
     words = set(name.upper().split("_"))
-    return bool(words & TRACKERS and words & SECRETS)
+    return name == notifying.VARIABLE or bool(words & TRACKERS and words & SECRETS)

@@ -1,0 +1,140 @@
+"""Tells the person of each new question and finished ticket, once for each target."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelock import FileLock
+
+from clawban.app.failures import explained
+from clawban.bridge.items import to_item
+from clawban.core.errors import ClawbanError
+from clawban.core.marks import derive_key
+from clawban.core.tickets import WAITING, Card, Stage
+from mdbridge.database import Database
+from mdbridge.sync.report import Report
+from mdbridge.terminal import harmless
+
+if TYPE_CHECKING:
+    from clawban.app.notifying_targets import Target
+    from clawban.app.project import Project
+
+VARIABLE = "CLAWBAN_NOTIFY"
+
+_MOST_SINGLE_MESSAGES = 5
+_LONGEST_TEXT = 1000
+
+# A target's URL holds a secret, so only its hash is stored.
+_MIGRATIONS = [
+    (
+        "CREATE TABLE targets (target TEXT PRIMARY KEY)",
+        """CREATE TABLE told (
+            target TEXT, ticket TEXT, question TEXT, PRIMARY KEY (target, ticket, question)
+        )""",
+    ),
+]
+
+
+class _Notice(NamedTuple):
+    card: Card
+    question: str
+    text: str
+
+    @property
+    def headline(self) -> str:
+        news = "asks" if self.card.stage is Stage.BLOCKED else "is ready for review"
+        return f"{self.card.id} {news}: {' '.join(self.card.title.split())}"
+
+
+def notify(project: "Project", report: Report) -> bool:
+    """Follows a pass, and adds any trouble to its warnings. False asks for another try."""
+    if not (urls := os.environ.get(VARIABLE, "").strip()):
+        return True
+    try:
+        from clawban.app.notifying_targets import parse_targets
+    except ImportError:
+        report.warn(
+            f"{VARIABLE} is set, but nothing can be sent without apprise. "
+            "Install Clawban with its extra: `clawban[notify]`."
+        )
+        return True
+    targets = []
+    for target in parse_targets(urls):
+        if target.is_usable:
+            targets.append(target)
+        else:
+            report.warn(f"Target {target.number} of {VARIABLE} is no URL that apprise can use.")
+    try:
+        failed = _tell_all(project, targets, report)
+    except ClawbanError as error:
+        report.warn(f"Notifications have to wait. {error.message} {error.hint}")
+        return False
+    for target in failed:
+        report.warn(f"Target {target.number} of {VARIABLE} failed. The next pass tries again.")
+    return not failed
+
+
+@explained()
+def _tell_all(project: "Project", targets: Sequence["Target"], report: Report) -> list["Target"]:
+    """Returns the targets that failed."""
+    notices = list(_open_questions(project))
+    written_now = {step.ticket for step in report.steps if step.action == "asked"}
+    old = [notice for notice in notices if notice.card.id not in written_now]
+    folder = project.layout.state_dir
+    with (
+        FileLock(folder / "notify.lock"),
+        closing(Database(folder / "notified.db", _MIGRATIONS)) as db,
+    ):
+        return [t for t in targets if not _tell(t, _Ledger(db, derive_key(t.url), old), notices)]
+
+
+class _Ledger:
+    """What one target has been told."""
+
+    def __init__(self, db: Database, target: str, old: Sequence[_Notice]) -> None:
+        """A target that is new, or was forgotten with the database, is spared what is `old`."""
+        self._db = db
+        self._target = target
+        with db.transaction():
+            if db.execute("INSERT OR IGNORE INTO targets VALUES (?)", (target,)).rowcount:
+                self.record(old)
+
+    def holds(self, notice: _Notice) -> bool:
+        query = "SELECT 1 FROM told WHERE (target, ticket, question) = (?, ?, ?)"
+        return bool(self._db.value(query, *self._row(notice)))
+
+    def record(self, notices: Sequence[_Notice]) -> None:
+        with self._db.transaction():
+            self._db.executemany("INSERT INTO told VALUES (?, ?, ?)", map(self._row, notices))
+
+    def _row(self, notice: _Notice) -> tuple[str, str, str]:
+        return self._target, notice.card.uid, notice.question
+
+
+def _tell(target: "Target", ledger: _Ledger, notices: Sequence[_Notice]) -> bool:
+    due = [notice for notice in notices if not ledger.holds(notice)]
+    for batch in [due] if len(due) > _MOST_SINGLE_MESSAGES else [[notice] for notice in due]:
+        if not target.send(*map(harmless, _message(batch))):
+            return False
+        ledger.record(batch)
+    return True
+
+
+def _message(notices: Sequence[_Notice]) -> tuple[str, str]:
+    if len(notices) > 1:
+        headlines = "\n".join(notice.headline for notice in notices)
+        return f"{len(notices)} tickets wait for you", _cut(headlines)
+    [notice] = notices
+    return notice.headline, "\n\n".join(filter(None, (_cut(notice.text), notice.card.url)))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"
+
+
+def _open_questions(project: "Project") -> Iterator[_Notice]:
+    for thread in project.catalog.threads():
+        if thread.card.stage in WAITING:
+            item = to_item(thread.card.uid, thread, project.config.reopen_by)
+            yield from (_Notice(thread.card, q.id, q.text) for q in item.questions if q.open)

@@ -1,0 +1,126 @@
+import json
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from clawban.work.environment import scrubbed_environment
+from tests.support.processes import running, wait_until
+from tests.support.todo import answer
+
+pytest.importorskip("apprise")
+
+SECRET = "s3cret-token"
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        refused = self.path in self.server.down
+        (self.server.refused if refused else self.server.got).append(
+            (sent["title"], sent["message"])
+        )
+        self.send_response(500 if refused else 200)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def phone(clawban):
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.got, server.refused, server.down = [], [], set()
+        server.url = f"json://me:{SECRET}@127.0.0.1:{server.server_port}"
+        clawban.env |= {"CLAWBAN_NOTIFY": f"{server.url}/a", "no_proxy": "127.0.0.1"}
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_each_question_and_finish_is_sent_once(clawban, phone):
+    clawban.ok("ask", "T-1", "--text", "Redis?")
+    clawban.ok("sync", "--dry-run")
+    assert phone.got == []
+    clawban.ok("sync")
+    clawban.ok("sync")
+    stale = clawban.todo.read_text()
+    answer(clawban.todo, "T-1", "No")
+    clawban.ok("sync")
+    clawban.ok("complete", "T-1", "--summary", "Done.")
+    for process in [clawban.spawn("sync") for _ in range(2)]:
+        assert process.communicate()[1] == ""
+    clawban.todo.write_text(stale)
+    clawban.ok("sync")
+    assert phone.got == [
+        ("T-1 asks: Keep carts", "Redis?"),
+        (
+            "T-1 is ready for review: Keep carts",
+            "Completed: Done. Tick to accept, or say what to change.",
+        ),
+    ]
+
+
+def test_only_the_target_that_failed_is_tried_again(clawban, phone):
+    clawban.env["CLAWBAN_NOTIFY"] = f"{phone.url}/a, {phone.url}/b nonsense://{SECRET}"
+    phone.down.add("/a")
+    clawban.ok("ask", "T-1", "--text", "Redis?")
+    result = clawban.run("sync", "--json")
+    assert (result.exit_code, len(phone.got)) == (0, 1)
+    assert sorted(warning[:8] for warning in result.json["warnings"]) == ["Target 1", "Target 3"]
+    phone.down.clear()
+    clawban.ok("sync")
+    assert len(phone.got) == 2
+    state = b"".join(path.read_bytes() for path in (clawban.folder / ".clawban").iterdir())
+    assert SECRET not in result.stdout + result.stderr + state.decode("latin-1")
+
+
+def test_an_idle_watcher_tries_again_and_warns_once(clawban, phone):
+    phone.down.add("/a")
+    clawban.ok("ask", "T-1", "--text", "Redis?")
+    with running(clawban.spawn("watch", "--poll", "0.05")) as process:
+        wait_until(lambda: len(phone.refused) > 2, process)
+        phone.down.clear()
+        wait_until(lambda: phone.got, process)
+        process.terminate()
+        assert process.stderr.read().count("Warning") == 1
+        process.wait()
+    assert len(phone.got) == 1
+
+
+def test_many_make_one_message_and_lost_state_repeats_none(clawban, phone):
+    for number in range(2, 8):
+        clawban.ok("create", "--title", "More")
+        clawban.ok("ask", number, "--text", "Why?")
+    clawban.ok("sync")
+    for database in ("notified.db", "catalog.db", "journal.db"):
+        (clawban.folder / ".clawban" / database).unlink()
+    clawban.ok("ask", "T-1", "--text", "Redis?")
+    clawban.ok("sync")
+    assert [title for title, _ in phone.got] == ["6 tickets wait for you", "T-1 asks: Keep carts"]
+
+
+def test_text_stays_text(clawban, phone):
+    clawban.env["CLAWBAN_NOTIFY"] += "?format=html"
+    clawban.ok("ask", "T-1", "--text", "<script>\x1b")
+    clawban.ok("sync")
+    assert phone.got[0][1] == "&lt;script&gt;\\x1b"
+
+
+def test_a_damaged_database_is_only_a_warning(clawban, phone):
+    (clawban.folder / ".clawban" / "notified.db").write_text("not a database" * 20)
+    [warning] = clawban.ok("sync")["warnings"]
+    assert "notified.db" in warning
+
+
+def test_a_missing_extra_is_one_warning(clawban, phone, monkeypatch):
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    monkeypatch.delitem(sys.modules, "clawban.app.notifying_targets", raising=False)
+    [warning] = clawban.ok("sync")["warnings"]
+    assert "clawban[notify]" in warning
+
+
+def test_agents_do_not_get_the_targets(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAWBAN_NOTIFY", SECRET)
+    assert SECRET not in scrubbed_environment(tmp_path).values()
