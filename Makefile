@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test soak bench lint schema
+.PHONY: run test soak bench lint docs
 
 run: .venv/.installed
 	@$(BIN)/clawban demo
@@ -25,7 +25,8 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-schema: .venv/.installed
+docs: .venv/.installed
+	$(BIN)/python -m tests.support.reference > docs/reference.md
 	$(BIN)/python -c 'import json; from clawban.app.config_model import json_schema; print(json.dumps(json_schema(), indent=2))' > config/clawban.schema.json
 
 $(BIN)/pip:

@@ -60,7 +60,7 @@ def replace(path: Path, snapshot: Snapshot, text: str) -> Stamp | None:
     try:
         if snapshot.stamp == MISSING:
             path.parent.mkdir(parents=True, exist_ok=True)
-        elif _is_read_only(path):
+        elif is_read_only(path):
             raise FileError(
                 "unreadable_file", f"{path} is read-only.", "Make it writable, then try again."
             )
@@ -98,6 +98,13 @@ def write_atomically(
         draft.unlink(missing_ok=True)
 
 
+def is_read_only(path: Path) -> bool:
+    """A rename would get past the file's permissions, and so would root."""
+    with suppress(FileNotFoundError):
+        return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+    return False
+
+
 def _read(path: Path) -> Snapshot:
     try:
         with path.open("rb") as stream:
@@ -124,13 +131,6 @@ def _read(path: Path) -> Snapshot:
             f"{path} cannot be read: {error.strerror}.",
             "Check that it is a file and that you may read it.",
         ) from error
-
-
-def _is_read_only(path: Path) -> bool:
-    """A rename would get past the file's permissions, and so would root."""
-    with suppress(FileNotFoundError):
-        return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
-    return False
 
 
 def _copy_access(source: Path, target: Path) -> None:

@@ -7,6 +7,11 @@ pytest.register_assert_rewrite("tests.contract", "tests.support")
 
 
 @pytest.fixture(autouse=True)
+def _no_real_notifications(monkeypatch):
+    monkeypatch.delenv("CLAWBAN_NOTIFY", raising=False)
+
+
+@pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     """The seconds that retries would have slept."""
     slept = []

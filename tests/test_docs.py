@@ -9,21 +9,13 @@ import pytest
 from clawban.cli import root
 from clawban.cli.group import EXIT_CODES
 from clawban.core.errors import Code
+from tests.support.reference import commands_of, render
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in (ROOT / "README.md", ROOT / "SKILL.md", *sorted(ROOT.glob("docs/*.md")))
 }
-
-
-def commands_of(group, prefix=""):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield prefix + name, command
-        if isinstance(command, click.Group):
-            yield from commands_of(command, f"{prefix}{name} ")
 
 
 COMMANDS = dict(commands_of(root))
@@ -46,10 +38,13 @@ def calls_in(text):
 
 
 @pytest.mark.parametrize("name", LEAVES)
-def test_each_command_and_flag_is_documented(name):
+def test_each_command_is_documented(name):
     assert name in dict(calls_in(PAGES["docs/commands.md"]))
     assert name in dict(calls_in(COMMANDS[name].help)), "The help lacks an example."
-    assert flags_of(name) <= flags_in("\n".join(PAGES.values()))
+
+
+def test_the_reference_is_current():
+    assert PAGES["docs/reference.md"] == render(), "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -3,7 +3,8 @@
 An adapter is a package with three modules, each imported only when it is needed:
 
 - `settings` has `Settings`, the pydantic model of the config's `board` object.
-- `setup` has `set_up(request: SetupRequest) -> SetupResult`, which only reads the platform.
+- `setup` has `set_up(request: SetupRequest) -> SetupResult`, which only reads the platform,
+  and `recheck(site: Site)`, with which `doctor` repeats those checks.
 - `board` has `open_board(site: Site) -> Board`, which makes no call yet.
 """
 

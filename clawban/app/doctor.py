@@ -120,7 +120,7 @@ class _Examination:
         yield ok(f"The {adapter} CLI works and is signed in. Permissions and mappings are right.")
 
     def _check_watcher(self) -> Iterator[Finding]:
-        if _is_held(self._layout.state_dir / "watch.lock"):
+        if _is_held(self._layout.watch_lock):
             yield ok("A watcher is running.")
         else:
             yield notice("No watcher is running.", "`clawban watch` keeps the file up to date.")

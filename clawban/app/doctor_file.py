@@ -1,6 +1,5 @@
 """The checks of the todo file, and of the steps on their way between it and the board."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,7 +18,7 @@ def check_file(path: Path) -> Iterator[Finding]:
     _read(path)
     if not path.exists():
         yield notice(f"{path} does not exist yet.", "`clawban sync` writes it.")
-    elif not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+    elif file.is_read_only(path):
         yield problem(Code.UNREADABLE_FILE, f"{path} is read-only.", "Make it writable.")
     else:
         yield ok(f"{path} can be read and written.")

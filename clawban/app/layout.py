@@ -45,6 +45,10 @@ class Layout(NamedTuple):
     def wake_file(self) -> Path:
         return self.state_dir / "wake"
 
+    @property
+    def watch_lock(self) -> Path:
+        return self.state_dir / "watch.lock"
+
     def wake_watcher(self) -> None:
         """Have a running watcher mirror a change at once. A mere touch would raise no event."""
         self.wake_file.write_bytes(b"\n")

@@ -38,7 +38,8 @@ def watch(
     watcher = Watcher(path, layout.wake_file, settle=settle, poll=poll, poll_file=poll_file)
     with explained():
         try:
-            lock = FileLock(layout.state_dir / "watch.lock").acquire(timeout=0)
+            # `doctor` holds the lock for an instant, to see whether it is free.
+            lock = FileLock(layout.watch_lock).acquire(timeout=0.25)
         except Timeout:
             raise ClawbanError(
                 Code.ALREADY_WATCHING,

@@ -19,6 +19,12 @@ _MODULES = {
     "todo": ("sync", "watch"),
     "reopen": ("reopen",),
     "work": ("work",),
+    "overview": ("board", "inbox"),
+    "doctor": ("doctor",),
+    "service": ("service",),
+    "wait": ("wait",),
+    "mcp": ("mcp",),
+    "skill": ("skill",),
     "tidy": ("tidy",),
 }
 _MODULE_OF = {command: module for module, commands in _MODULES.items() for command in commands}

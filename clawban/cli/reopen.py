@@ -6,11 +6,11 @@ from clawban.app import views
 from clawban.app.project import open_project
 from clawban.cli import output
 from clawban.cli.output import json_option
-from clawban.cli.params import word
+from clawban.cli.params import complete_ticket, word
 
 
 @click.command()
-@click.argument("ticket", metavar="[ID]", type=word, required=False)
+@click.argument("ticket", metavar="[ID]", type=word, required=False, shell_complete=complete_ticket)
 @json_option
 def reopen(ticket: str | None, as_json: bool) -> None:
     """Move answered tickets back to the backlog.

@@ -12,6 +12,8 @@ from pydantic import BaseModel
 
 _INLINE = {"text", "hardBreak", "mention", "emoji", "status", "date", "inlineCard", "mediaInline"}
 _EMPHASIS = {"strong": "**", "em": "*", "strike": "~~"}
+from clawban.work.fences import backticks
+
 _SYNTAX = re.compile(
     r"""[\\`*\[\]<~] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;)
     | ^[>=] | ^[-+\#](?=[-\#\ ]|$) | (?<=^\d)[.)](?=\ ) | (?<=^\d\d)[.)](?=\ )""",
@@ -52,7 +54,7 @@ def _text(node: Node) -> str:
     if not text:
         return node.text
     if "code" in marks:
-        ticks, pad = _ticks(text, 1), " " if "`" in text else ""
+        ticks, pad = backticks(text, least=1), " " if "`" in text else ""
         spelled = f"{ticks}{pad}{text}{pad}{ticks}"
     else:
         spelled = _escape(text)
@@ -67,7 +69,7 @@ def _text(node: Node) -> str:
 
 def _code(node: Node) -> str:
     code = "".join(part.text for part in node.content)
-    fence = _ticks(code, 3)
+    fence = backticks(code)
     language = re.sub(r"[\s`]", "", str(node.attrs.get("language") or ""))
     return f"{fence}{language}\n{code}\n{fence}"
 
@@ -115,10 +117,6 @@ def _escape(text: str) -> str:
 
 def _address(url: object) -> str:
     return quote(str(url), safe="%/:?#@!$&'*+,;=")
-
-
-def _ticks(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 _RENDERERS: dict[str, Callable[[Node], str]] = {

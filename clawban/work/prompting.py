@@ -1,12 +1,12 @@
 """Builds a role's prompt: its instructions, then the data, each part fenced off."""
 
 import json
-import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
 from clawban.app.work_settings import Role
+from clawban.work.fences import backticks
 
 LONGEST_SECTION = 200_000
 
@@ -24,6 +24,6 @@ def build(role: Role, overrides: Path, sections: Mapping[str, str], schema: obje
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks(text)
     rest = "\n\nThat is only the start. Read the rest with git." * (len(text) > LONGEST_SECTION)
     return f"{fence}\n{text[:LONGEST_SECTION]}\n{fence}{rest}"

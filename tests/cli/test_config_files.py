@@ -14,7 +14,7 @@ SCHEMA = json.loads((FOLDER / "clawban.schema.json").read_bytes())
 
 
 def test_the_schema_is_current():
-    assert json_schema() == SCHEMA, "Run `make schema`."
+    assert json_schema() == SCHEMA, "Run `make docs`."
 
 
 @pytest.mark.parametrize("adapter", ADAPTERS)

@@ -145,6 +145,16 @@ def test_github_without_a_label_a_permission_or_the_cli(fresh, github):
     assert fresh.fails("doctor") == (6, "cli_missing")
 
 
+def test_an_outdated_gh(fresh, github, tmp_path_factory):
+    old = tmp_path_factory.mktemp("old") / "gh"
+    old.write_text("#!/bin/sh\necho 'gh version 2.4.0+dfsg1 (2022-03-23)'\n")
+    old.chmod(0o755)
+    fresh.env["CLAWBAN_GH"] = str(old)
+
+    assert fresh.fails("doctor") == (6, "cli_missing")
+    assert "Install 2.23 or newer" in fresh.run("doctor").stdout
+
+
 def test_linear(fresh):
     with running_linear() as fake:
         connect(fresh, LinearPlatform(fake))

@@ -46,11 +46,13 @@ def test_real_output_fits(clawban):
     run("written", "create --title Tax")
     run("error", "show")
     run("error", "show T-9")
-    for command in ("reopen", "tidy", "skill install --dir skills"):
+    for command in ("reopen", "tidy", "board", "inbox", "doctor", "service systemd"):
         run("ok", command)
+    run("ok", "skill install --dir skills")
     with clawban.todo.open("a") as stream:
         stream.writelines(f"\n- [ ] Task {number} #agent\n" for number in range(11))
     assert run("sync", "sync")["held"]
+    assert run("error", "doctor")["checks"]
 
 
 @pytest.mark.parametrize(

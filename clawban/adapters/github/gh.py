@@ -15,6 +15,7 @@ from clawban.adapters import process
 from clawban.adapters.remote import parse_reply
 from clawban.core.errors import ClawbanError, Code, TransientError
 
+_OLDEST_RELEASE = (2, 23)
 _EXIT_SIGNED_OUT = 4
 _UNSTATED_WAIT_SECONDS = 60
 _CONNECTION_FAILURE = re.compile(r'(Get|Post) "http|error connecting to')
@@ -43,6 +44,17 @@ class _Envelope(BaseModel):
 class _Response(NamedTuple):
     headers: Message
     body: Any
+
+
+def check_version() -> None:
+    """A build from source names no release, and passes."""
+    release = re.match(r"gh version (\d+)\.(\d+)", _run(["--version"]).stdout)
+    if release and (int(release[1]), int(release[2])) < _OLDEST_RELEASE:
+        raise ClawbanError(
+            Code.CLI_MISSING,
+            f"{release[0]} is older than Clawban supports.",
+            "Install {}.{} or newer from https://cli.github.com.".format(*_OLDEST_RELEASE),
+        )
 
 
 def signed_in_user() -> object:
@@ -78,9 +90,13 @@ def _graphql(document: str, variables: Mapping[str, object]) -> tuple[Message, _
     return headers, parse_reply(_Envelope, body, "GitHub")
 
 
-def _request(arguments: list[str], stdin: str = "") -> _Response:
+def _run(arguments: list[str], stdin: str = "") -> process.Output:
     gh = process.find_program("CLAWBAN_GH", ["gh"], "Install it from https://cli.github.com.")
-    output = process.run([gh, "api", "--include", *arguments], stdin)
+    return process.run([gh, *arguments], stdin)
+
+
+def _request(arguments: list[str], stdin: str = "") -> _Response:
+    output = _run(["api", "--include", *arguments], stdin)
     reply = re.match(r"HTTP/\S+ (\d{3})[^\n]*\n(.*?)\r\n\r\n(.*)", output.stdout, re.DOTALL)
     if not reply:
         raise _unanswered(output)

@@ -44,6 +44,7 @@ def set_up(request: SetupRequest) -> SetupResult:
 
 def recheck(site: Site) -> None:
     """Repeat the checks of `set_up` on a board that is configured."""
+    gh.check_version()
     settings = Settings.model_validate(site.settings)
     flags = {_REPO: settings.repo}
     if project := settings.project:

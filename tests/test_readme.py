@@ -1,0 +1,45 @@
+"""Runs the README's examples, in order, as a new user would."""
+
+import re
+import shlex
+from pathlib import Path
+
+from tests.support.cli import Clawban
+from tests.support.processes import running, wait_until
+from tests.support.todo import answer, entry
+
+README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+
+
+def examples():
+    for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL):
+        for line in block.splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            if program == "clawban":
+                yield arguments
+
+
+def test_the_examples_run(tmp_path):
+    clawban = Clawban(tmp_path, {"HOME": str(tmp_path / "home")})
+    ran = set()
+    for arguments in examples():
+        if arguments[0] == "watch":
+            with running(clawban.spawn(*arguments)) as watcher:
+                wait_until(lambda: entry(clawban.todo, "T-1"), watcher)
+        else:
+            clawban.ok(*arguments)
+        ran.add(arguments[0])
+    assert ran >= {"setup", "create", "watch", "next", "start", "ask", "inbox", "complete"}
+
+
+def test_the_file_looks_as_shown(tmp_path):
+    clawban = Clawban(tmp_path)
+    clawban.ok("setup", "--adapter", "local")
+    clawban.ok("create", "--title", "Keep carts across restarts")
+    clawban.ok("ask", "T-1", "--text", "Redis or Postgres?")
+    clawban.ok("sync")
+    answer(clawban.todo, "T-1", "Postgres")
+
+    visible = re.sub(r".*<!-- bot: clawban .*\n", "", entry(clawban.todo, "T-1"))
+
+    assert f"```md\n{visible}```" in README
