@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-_INLINE = {"text", "hardBreak", "mention", "emoji", "status", "date", "inlineCard", "mediaInline"}
-_EMPHASIS = {"strong": "**", "em": "*", "strike": "~~"}
 from clawban.work.fences import backticks
 
+_INLINE = {"text", "hardBreak", "mention", "emoji", "status", "date", "inlineCard", "mediaInline"}
+_EMPHASIS = {"strong": "**", "em": "*", "strike": "~~"}
 _SYNTAX = re.compile(
     r"""[\\`*\[\]<~] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;)
     | ^[>=] | ^[-+\#](?=[-\#\ ]|$) | (?<=^\d)[.)](?=\ ) | (?<=^\d\d)[.)](?=\ )""",

@@ -1,12 +1,12 @@
 import json
 import sys
-import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from clawban.work.environment import scrubbed_environment
 from tests.support.processes import running, wait_until
+from tests.support.serving import serving
 from tests.support.todo import answer
 
 pytest.importorskip("apprise")
@@ -30,13 +30,11 @@ class Receiver(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def phone(clawban):
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+    with serving(HTTPServer(("127.0.0.1", 0), Receiver)) as server:
         server.got, server.refused, server.down = [], [], set()
         server.url = f"json://me:{SECRET}@127.0.0.1:{server.server_port}"
         clawban.env |= {"CLAWBAN_NOTIFY": f"{server.url}/a", "no_proxy": "127.0.0.1"}
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
-        server.shutdown()
 
 
 def test_each_question_and_finish_is_sent_once(clawban, phone):

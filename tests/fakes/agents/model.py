@@ -5,10 +5,11 @@ from collections import deque
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from threading import Thread
 from typing import NamedTuple
 
 import pytest
+
+from tests.support.serving import serving
 
 CODEX = Path(__file__).parents[3] / ".tools/codex/node_modules/.bin/codex"
 CONFIG = """\
@@ -124,15 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
 def model_or_skip(home):
     if not CODEX.exists():
         pytest.skip("needs Codex in .tools/: run .ci/install-tools")
-    with HTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with serving(HTTPServer(("127.0.0.1", 0), _Handler)) as server:
         config = home / ".codex" / "config.toml"
         config.parent.mkdir(parents=True)
         config.write_text(CONFIG.format(url=f"http://127.0.0.1:{server.server_port}"))
         server.model = ScriptedModel(home)
-        thread = Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield server.model
-        finally:
-            server.shutdown()
-            thread.join()
+        yield server.model

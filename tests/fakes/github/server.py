@@ -10,11 +10,11 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import UnixStreamServer
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import NamedTuple
 
 from tests.fakes.github import api
 from tests.fakes.github.world import Bot, World
+from tests.support.serving import serving
 
 
 class Fault(NamedTuple):
@@ -122,12 +122,6 @@ def running_github():
         home = Path(folder)
         socket = home / "socket"
         (home / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {socket}\n')
-        with _Server(str(socket), _Handler) as server:
+        with serving(_Server(str(socket), _Handler)) as server:
             server.fake = FakeGitHub(home)
-            thread = Thread(target=server.serve_forever, args=(0.01,))
-            thread.start()
-            try:
-                yield server.fake
-            finally:
-                server.shutdown()
-                thread.join()
+            yield server.fake

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from socketserver import StreamRequestHandler, UnixStreamServer
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import NamedTuple
 
 from tests.fakes.linear import api
 from tests.fakes.linear.dialects import DIALECTS
 from tests.fakes.linear.world import World
+from tests.support.serving import serving
 
 
 class Fault(NamedTuple):
@@ -68,12 +68,6 @@ def running_linear():
         for program in DIALECTS:
             (folder / program).write_text(f"#!{sys.executable} -IS\n{source}")
             (folder / program).chmod(0o755)
-        with UnixStreamServer(str(folder / "socket"), _Handler) as server:
+        with serving(UnixStreamServer(str(folder / "socket"), _Handler)) as server:
             server.fake = FakeLinear(folder)
-            thread = Thread(target=server.serve_forever, args=(0.01,))
-            thread.start()
-            try:
-                yield server.fake
-            finally:
-                server.shutdown()
-                thread.join()
+            yield server.fake

@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from socketserver import StreamRequestHandler, UnixStreamServer
 from tempfile import TemporaryDirectory
-from threading import Lock, Thread
+from threading import Lock
 from typing import NamedTuple
 
 from tests.fakes.plane.api import Api
 from tests.fakes.plane.world import World
+from tests.support.serving import serving
 
 _USAGE = argparse.ArgumentParser("plane", add_help=False, allow_abbrev=False, exit_on_error=False)
 _USAGE.add_argument("words", nargs="*")
@@ -97,12 +98,6 @@ def running_plane():
         script = Path(__file__).with_name("stand_in.py").read_text()
         fake.program.write_text(f"#!{Path(sys.executable).resolve()} -IS\n{script}")
         fake.program.chmod(0o755)
-        with UnixStreamServer(str(fake.socket), _Handler) as server:
+        with serving(UnixStreamServer(str(fake.socket), _Handler)) as server:
             server.fake = fake
-            thread = Thread(target=server.serve_forever, args=(0.01,))
-            thread.start()
-            try:
-                yield fake
-            finally:
-                server.shutdown()
-                thread.join()
+            yield fake

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 from tests.fakes.planka import administration  # noqa: F401 - It adds its routes.
 from tests.fakes.planka.api import ROUTES, Api
 from tests.fakes.planka.world import RefusalError, World
+from tests.support.serving import serving
 
 ADMIN = ("admin@example.test", "secret")
 PREFIX = "/planka"
@@ -89,11 +90,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def running_planka():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
         server.fake = FakePlanka()
         server.fake.url = f"http://127.0.0.1:{server.server_port}{PREFIX}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server.fake
-        finally:
-            server.shutdown()
+        yield server.fake
