@@ -121,5 +121,5 @@ def _invalid(path: Path, problem: str) -> ClawbanError:
     return ClawbanError(
         Code.INVALID_CONFIG,
         f"{path} is invalid: {problem}.",
-        "Correct the file, or write it anew with `clawban setup --force`.",
+        "Correct the file, or write it anew with `clawban setup --force`, which keeps a backup.",
     )

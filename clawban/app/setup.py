@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +43,7 @@ class Summary(NamedTuple):
 @explained()
 def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     from clawban.app.config_model import validate
+    from clawban.app.old_config import inherit
 
     layout = Layout.at(folder)
     request = _request(choices)
@@ -63,7 +63,6 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
         "file": todo.relative_to(folder).as_posix() if inside else "TODO.md",
         "pick": choices.pick,
         "reopen_by": choices.reopen_by,
-        **_work_settings(layout),
     }
     values = validate(json.dumps(draft).encode(), layout.config)
 
@@ -76,6 +75,9 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     finally:
         board.disconnect()
 
+    # Read only now, so that an edit made while the board was being checked is kept too.
+    inherited = inherit(layout.config, draft)
+    values |= inherited.settings
     layout.config.parent.mkdir(exist_ok=True)
     write_atomically(layout.config, f"{json.dumps(values, indent=2)}\n".encode())
     layout.remember_todo_file(None if inside else todo)
@@ -86,15 +88,9 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
         order=result.order,
         unstaged=unstaged,
         staging_hint=board.staging_hint,
-        warnings=_public_warnings(choices.reopen_by) if result.public else [],
+        warnings=inherited.warnings
+        + (_public_warnings(choices.reopen_by) if result.public else []),
     )
-
-
-def _work_settings(layout: Layout) -> dict[str, object]:
-    """A person typed these and no flag can, so they outlive a new setup."""
-    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
-        return {"work": json.loads(layout.config.read_bytes())["work"]}
-    return {}
 
 
 def _request(choices: Choices) -> SetupRequest:

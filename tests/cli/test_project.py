@@ -38,6 +38,54 @@ def test_setup_again_keeps_the_board(clawban):
     assert clawban.ok("show", "T-1")["ticket"]["title"] == "Keep carts"
 
 
+def backups(clawban):
+    return sorted(config(clawban).parent.glob("*.bak"))
+
+
+def test_setup_again_keeps_each_setting_that_has_no_flag(clawban):
+    typed = {"answered": "clear", "settle": 2, "poll": 7.5, "work": {"tries": 9}, "$schema": "s"}
+    clawban.configure(**typed, pick="any")
+
+    assert clawban.ok(*LOCAL, "--force", "--pick", "mine")["warnings"] == []
+    assert json.loads(config(clawban).read_text()).items() >= (typed | {"pick": "mine"}).items()
+    assert backups(clawban) == []
+
+
+def test_each_unparsable_config_gets_a_backup_of_its_own(clawban):
+    contents = [b'{"work": {"tries": 9},}', b"\xff\xfe\xff", b'["settle"]']
+
+    for content in contents:
+        config(clawban).write_bytes(content)
+        warning = clawban.run(*LOCAL, "--force").stderr
+        assert f"kept as {backups(clawban)[-1]}. None of its settings" in warning
+
+    assert [backup.read_bytes() for backup in backups(clawban)] == contents
+    assert clawban.ok("next")["ticket"]["id"] == "T-1"
+
+
+@pytest.mark.parametrize(
+    ("fault", "is_named"),
+    [
+        ({"settle": -1}, True),
+        ({"setle": 1}, True),
+        ({"work": {"tries": "many"}}, True),
+        ({"board": {"note": "Ask Ann"}}, False),
+        ({"version": 2}, False),
+    ],
+)
+def test_a_config_with_a_fault_is_backed_up_and_the_rest_carried_over(clawban, fault, is_named):
+    clawban.configure(poll=7, **fault)
+    before = config(clawban).read_bytes()
+
+    [warning] = clawban.ok(*LOCAL, "--force")["warnings"]
+
+    [backup], [key] = backups(clawban), fault
+    assert (backup.read_bytes(), str(backup) in warning) == (before, True)
+    assert (f"Not carried over: {key}." in warning) is is_named
+    assert json.loads(config(clawban).read_text())["poll"] == 7
+    assert clawban.ok("next")["ticket"]["id"] == "T-1"
+
+
 def test_a_file_outside_the_project_stays_out_of_the_config(clawban, tmp_path):
     clawban.ok(*LOCAL, "--force", "--file", tmp_path / "synced.md")
     clawban.ok("sync")

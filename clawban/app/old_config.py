@@ -1,0 +1,66 @@
+"""What becomes of the config that `setup --force` replaces: nothing typed in it is lost."""
+
+import json
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clawban.app.config_model import validate
+from clawban.core.errors import ClawbanError
+
+
+class Inheritance(NamedTuple):
+    settings: dict[str, Any]
+    warnings: list[str]
+
+
+def inherit(path: Path, draft: dict[str, Any]) -> Inheritance:
+    """The valid settings in `path` that `draft` lacks. A config with a fault is backed up."""
+    source = path.read_bytes() if path.exists() else b""
+    if not source.strip():
+        return Inheritance({}, [])
+    old = _json_object(source)
+    typed = {key: value for key, value in (old or {}).items() if key not in draft}
+    settings = {
+        key: value
+        for key, value in typed.items()
+        if _is_valid(json.dumps(draft | {key: value}).encode(), path)
+    }
+    if _is_valid(source, path):
+        return Inheritance(settings, [])
+
+    warning = f"The old config was invalid, and is kept as {_back_up(path, source)}."
+    if old is None:
+        warning += " None of its settings were carried over: copy back those that you need."
+    elif left_out := [key for key in typed if key not in settings]:
+        warning += f" Not carried over: {', '.join(left_out)}. Correct and copy back what you need."
+    return Inheritance(settings, [warning])
+
+
+def _json_object(source: bytes) -> dict[str, Any] | None:
+    try:
+        values = json.loads(source)
+    except (ValueError, RecursionError):
+        return None
+    return values if isinstance(values, dict) else None
+
+
+def _is_valid(source: bytes, path: Path) -> bool:
+    try:
+        validate(source, path)
+    except ClawbanError:
+        return False
+    return True
+
+
+def _back_up(path: Path, source: bytes) -> Path:
+    names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+    backup = next(name for name in names if not os.path.lexists(name))
+    with backup.open("xb") as stream:
+        shutil.copymode(path, backup)
+        stream.write(source)
+        stream.flush()
+        os.fsync(stream.fileno())  # The original is about to be replaced.
+    return backup
