@@ -1,6 +1,7 @@
 """Finds the commands, and is the one place that turns errors into exit codes."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -81,7 +82,25 @@ class Root(click.Group):
         except click.Abort:
             sys.exit(_INTERRUPTED)
         except ClawbanError as error:
-            failure = error
+            failure = _deleted_folder(error.__cause__) or error
+        except FileNotFoundError as error:
+            if not (explanation := _deleted_folder(error)):
+                raise
+            failure = explanation
         # A usage error ends the parsing, perhaps before it has reached the flag.
         output.fail(failure, as_json="--json" in arguments)
         sys.exit(EXIT_CODES[failure.code])
+
+
+def _deleted_folder(cause: BaseException | None) -> ClawbanError | None:
+    """Asked only after a failure, so that a command which needs no current folder still runs."""
+    if isinstance(cause, FileNotFoundError):
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            return ClawbanError(
+                Code.USAGE,
+                "The current folder has been deleted.",
+                "Change to the project with `cd` and its full path, then run the command again.",
+            )
+    return None
