@@ -7,17 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mdbridge.errors import FileError
-    from mdbridge.tasks import Answer, Task, TaskError
+    from mdbridge.errors import FileError, TodoError
+    from mdbridge.tasks import Answer, Selector, Task, TaskError
     from mdbridge.todo import TodoFile
 
-__all__ = ["Answer", "FileError", "Task", "TaskError", "TodoFile"]
+__all__ = ["Answer", "FileError", "Selector", "Task", "TaskError", "TodoError", "TodoFile"]
 
 _MODULE_OF = {
     "Answer": "tasks",
     "FileError": "errors",
+    "Selector": "tasks",
     "Task": "tasks",
     "TaskError": "tasks",
+    "TodoError": "errors",
     "TodoFile": "todo",
 }
 

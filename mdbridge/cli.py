@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from mdbridge.errors import FileError
+from mdbridge.errors import TodoError
 from mdbridge.tasks import Answer, Selector, Task, TaskError
 from mdbridge.terminal import harmless
 from mdbridge.todo import TodoFile
@@ -28,7 +28,7 @@ class _Root(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         options["standalone_mode"] = False
-        failure: FileError | TaskError
+        failure: TodoError
         try:
             sys.exit(super().main(arguments, *rest, **options) or 0)
         except click.exceptions.NoArgsIsHelpError as error:
@@ -38,7 +38,7 @@ class _Root(click.Group):
             failure = TaskError("usage", error.format_message(), "See `mdbridge --help`.")
         except click.Abort:
             sys.exit(_INTERRUPTED)
-        except (FileError, TaskError) as error:
+        except TodoError as error:
             failure = error
         if "--json" in arguments:  # A usage error may end the parsing before the flag.
             fields = {"code": failure.code, "message": failure.message, "hint": failure.hint}
@@ -71,6 +71,7 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print one J
 
 
 @click.group("mdbridge", cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="clawban", message="mdbridge %(version)s")
 def main() -> None:
     """Ask and read answers in a todolist-md file.
 
@@ -85,7 +86,11 @@ def main() -> None:
 @_file_argument
 @_json_option
 def list_tasks(todo: TodoFile, as_json: bool) -> None:
-    """List the tasks, with their line numbers."""
+    """List the tasks, with their line numbers.
+
+    \b
+    Example: mdbridge list TODO.md
+    """
     tasks = todo.tasks()
     lines = [line for task in tasks for line in _describe_task(task)]
     _print(lines or ["No tasks."], as_json, tasks=[asdict(task) for task in tasks])
@@ -97,7 +102,11 @@ def list_tasks(todo: TodoFile, as_json: bool) -> None:
 @_text_option
 @_json_option
 def ask(todo: TodoFile, task: Selector, text: str, as_json: bool) -> None:
-    """Put a question under a task."""
+    """Put a question under a task.
+
+    \b
+    Example: mdbridge ask TODO.md domain --text "For how many years?"
+    """
     changed = todo.ask(task, text)
     _print(["Asked." if changed else "Already asked."], as_json, changed=changed)
 
@@ -108,7 +117,11 @@ def ask(todo: TodoFile, task: Selector, text: str, as_json: bool) -> None:
 @_text_option
 @_json_option
 def suggest(todo: TodoFile, task: Selector, text: str, as_json: bool) -> None:
-    """Put a suggestion under a task."""
+    """Put a suggestion under a task.
+
+    \b
+    Example: mdbridge suggest TODO.md domain --text "Turn on auto-renewal."
+    """
     changed = todo.suggest(task, text)
     _print(["Suggested." if changed else "Already suggested."], as_json, changed=changed)
 
@@ -117,7 +130,11 @@ def suggest(todo: TodoFile, task: Selector, text: str, as_json: bool) -> None:
 @_file_argument
 @_json_option
 def answers(todo: TodoFile, as_json: bool) -> None:
-    """Print the answers that wait, with their ids."""
+    """Print the answers that wait, with their ids.
+
+    \b
+    Example: mdbridge answers TODO.md --json
+    """
     _print_answers(todo.answers(), "Answer", as_json)
 
 
@@ -127,7 +144,11 @@ def answers(todo: TodoFile, as_json: bool) -> None:
 @_answer_option
 @_json_option
 def archive(todo: TodoFile, task: Selector, answer: str | None, as_json: bool) -> None:
-    """Move a task's answers to the Bot Log, and print them."""
+    """Move a task's answers to the Bot Log, and print them.
+
+    \b
+    Example: mdbridge archive TODO.md database --answer ff183eeb86c7
+    """
     retired = todo.archive(task, answer)
     _print_answers(retired, "Archived", as_json, changed=bool(retired))
 
@@ -138,7 +159,11 @@ def archive(todo: TodoFile, task: Selector, answer: str | None, as_json: bool) -
 @_answer_option
 @_json_option
 def clear(todo: TodoFile, task: Selector, answer: str | None, as_json: bool) -> None:
-    """Erase a task's answers with no log entry, and print them."""
+    """Erase a task's answers with no log entry, and print them.
+
+    \b
+    Example: mdbridge clear TODO.md database --answer ff183eeb86c7
+    """
     retired = todo.clear(task, answer)
     _print_answers(retired, "Cleared", as_json, changed=bool(retired))
 

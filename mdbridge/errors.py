@@ -5,14 +5,27 @@ from typing import Literal
 FileErrorCode = Literal["unreadable_file", "file_conflict", "too_large"]
 
 
-class FileError(Exception):
-    """The file cannot be used as it is. It has not been changed."""
+class TodoError(Exception):
+    """What went wrong (`message`) and what to do (`hint`). The file has not been changed."""
 
-    def __init__(self, code: FileErrorCode, message: str, hint: str) -> None:
+    def __init__(self, code: str, message: str, hint: str) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.hint = hint
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # By default an exception is rebuilt from `args`, which holds only the message.
+        return type(self), (self.code, self.message, self.hint), vars(self)
+
+
+class FileError(TodoError):
+    """The file cannot be used as it is."""
+
+    code: FileErrorCode
+
+    def __init__(self, code: FileErrorCode, message: str, hint: str) -> None:
+        super().__init__(code, message, hint)
 
 
 class TrackerError(Exception):

@@ -4,26 +4,26 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal, Self
+from typing import Literal
 
 from mdbridge import document
+from mdbridge.errors import TodoError
 
 TaskErrorCode = Literal["usage", "not_found", "inconsistent_state"]
 
 _LINES_NAMED = 10
 
 
-class TaskError(Exception):
-    """The request does not fit the file, which has not been changed."""
+class TaskError(TodoError):
+    """The request does not fit the file."""
+
+    code: TaskErrorCode
 
     def __init__(self, code: TaskErrorCode, message: str, hint: str) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
-        self.hint = hint
+        super().__init__(code, message, hint)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
     id: str
     """Changes with the words of the answer or its question, but not when they are reformatted."""
@@ -32,14 +32,8 @@ class Answer:
     task_line: int
     task_title: str
 
-    @classmethod
-    def of(cls, answer: document.Answer, task: document.Task) -> Self:
-        question = answer.question.text if answer.question else None
-        digest = hashlib.sha256(f"{question or ''}\0{answer.fingerprint}".encode()).hexdigest()
-        return cls(digest[:12], answer.text, question, task.line + 1, task.title)
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Task:
     line: int
     title: str
@@ -54,25 +48,37 @@ class Task:
     synced_by: str | None
     """The bot that mirrors this task from a ticket, and so handles its answers."""
 
-    @classmethod
-    def of(cls, task: document.Task) -> Self:
-        return cls(
-            line=task.line + 1,
-            title=task.title,
-            checked=task.checked,
-            depth=task.depth,
-            tags=task.tags,
-            due=task.due,
-            description=task.description,
-            questions=tuple(each.text for each in task.markers if each.kind == "question"),
-            suggestions=tuple(each.text for each in task.markers if each.kind == "suggested"),
-            answers=tuple(Answer.of(answer, task) for answer in task.answers),
-            synced_by=next((h.bot for h in task.hidden_lines if "ticket" in h.fields), None),
-        )
-
 
 Selector = int | str | Task
 """A line number, text that only one title holds, or a task that was read earlier."""
+
+
+def to_answer(answer: document.Answer, task: document.Task) -> Answer:
+    question = answer.question.text if answer.question else None
+    digest = hashlib.sha256(f"{question or ''}\0{answer.fingerprint}".encode()).hexdigest()
+    return Answer(
+        id=digest[:12],
+        text=answer.text,
+        question=question,
+        task_line=task.line + 1,
+        task_title=task.title,
+    )
+
+
+def to_task(task: document.Task) -> Task:
+    return Task(
+        line=task.line + 1,
+        title=task.title,
+        checked=task.checked,
+        depth=task.depth,
+        tags=task.tags,
+        due=task.due,
+        description=task.description,
+        questions=tuple(each.text for each in task.markers if each.kind == "question"),
+        suggestions=tuple(each.text for each in task.markers if each.kind == "suggested"),
+        answers=tuple(to_answer(answer, task) for answer in task.answers),
+        synced_by=next((h.bot for h in task.hidden_lines if "ticket" in h.fields), None),
+    )
 
 
 def select(tasks: Sequence[document.Task], selector: Selector) -> document.Task:
@@ -80,7 +86,7 @@ def select(tasks: Sequence[document.Task], selector: Selector) -> document.Task:
         # Lines shift as the person edits, so a line number cannot tell namesakes apart for long.
         name = f"the title {selector.title!r}"
         found = [task for task in tasks if task.title == selector.title]
-        found = [task for task in found if Task.of(task) == selector] or found
+        found = [task for task in found if to_task(task) == selector] or found
     elif isinstance(selector, int):
         name = f"its checkbox on line {selector}"
         found = [task for task in tasks if task.line + 1 == selector]

@@ -10,20 +10,20 @@ from mdbridge import document, file
 from mdbridge.document import Document, Editor, log_entry, parse, tombstone
 from mdbridge.errors import FileError
 from mdbridge.rewrite import rewrite
-from mdbridge.tasks import Answer, Selector, Task, TaskError, required, select
+from mdbridge.tasks import Answer, Selector, Task, TaskError, required, select, to_answer, to_task
 
 _Outcome = TypeVar("_Outcome")
 
 
 class TodoFile:
-    """Each call reads the file afresh. One that raises FileError or TaskError changes nothing."""
+    """Each call reads the file afresh. One that raises a TodoError changes nothing."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
 
     def tasks(self) -> list[Task]:
         self._require_file()
-        return [Task.of(task) for task in parse(file.read(self.path).text).tasks]
+        return [to_task(task) for task in parse(file.read(self.path).text).tasks]
 
     def answers(self) -> list[Answer]:
         """The answers that wait, except under tasks that are synced with a board."""
@@ -34,7 +34,7 @@ class TodoFile:
         question = required(text, "question")
 
         def edit(editor: Editor, found: document.Task) -> bool:
-            if question in Task.of(found).questions:
+            if question in to_task(found).questions:
                 return False
             if found.answers:  # It could be taken for an answer to the new question.
                 raise TaskError(
@@ -52,17 +52,17 @@ class TodoFile:
         suggestion = required(text, "suggestion")
 
         def edit(editor: Editor, found: document.Task) -> bool:
-            if is_new := suggestion not in Task.of(found).suggestions:
+            if is_new := suggestion not in to_task(found).suggestions:
                 editor.suggest(found, suggestion)
             return is_new
 
         return self._edit(task, edit)
 
-    def archive(self, task: Selector, answer: str | None = None) -> list[Answer]:
-        """Move a task's answers, or only the one with that id, to the Bot Log, and return them."""
+    def archive(self, task: Selector, answer: Answer | str | None = None) -> list[Answer]:
+        """Move a task's answers, or only the one given, to the Bot Log, and return them."""
         return self._edit(task, lambda editor, found: _retire(editor, found, answer, logged=True))
 
-    def clear(self, task: Selector, answer: str | None = None) -> list[Answer]:
+    def clear(self, task: Selector, answer: Answer | str | None = None) -> list[Answer]:
         """Like `archive`, but with no log entry."""
         return self._edit(task, lambda editor, found: _retire(editor, found, answer, logged=False))
 
@@ -72,7 +72,7 @@ class TodoFile:
         def plan(current: Document) -> tuple[str, _Outcome]:
             nonlocal selector
             found = select(current.tasks, selector)
-            selector = Task.of(found)  # A second try means this task, wherever it has moved.
+            selector = to_task(found)  # A second try means this task, wherever it has moved.
             if selector.synced_by:
                 raise TaskError(
                     "inconsistent_state",
@@ -92,11 +92,12 @@ class TodoFile:
 
 
 def _retire(
-    editor: Editor, task: document.Task, wanted: str | None, *, logged: bool
+    editor: Editor, task: document.Task, only: Answer | str | None, *, logged: bool
 ) -> list[Answer]:
+    wanted = only.id if isinstance(only, Answer) else only
     retired = []
     for typed in task.answers:
-        answer = Answer.of(typed, task)
+        answer = to_answer(typed, task)
         if wanted in (None, answer.id):
             retired.append(answer)
             editor.retire(task, typed, tombstone("answered", logged=logged))

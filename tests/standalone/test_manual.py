@@ -5,11 +5,13 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import mdbridge
+from mdbridge.cli import main
 
 PAGE = (Path(__file__).parents[2] / "docs" / "mdbridge.md").read_text(encoding="utf-8")
 BLOCKS = dict(re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.M | re.S))
@@ -38,7 +40,18 @@ def test_the_python_example_runs_as_shown():
 
 @pytest.mark.parametrize("name", mdbridge.__all__)
 def test_each_public_name_is_documented(name):
-    assert f"`{getattr(mdbridge, name).__name__}" in PAGE
+    assert hasattr(mdbridge, name)
+    assert re.search(rf"^\| `{name}\b", PAGE, re.M)
+
+
+@pytest.mark.parametrize("name", main.commands)
+def test_the_example_in_each_commands_help_runs(name):
+    [example] = re.findall(rf"Example: (mdbridge {name} .*)", python("-m", "mdbridge", name, "-h"))
+    assert python("-m", *shlex.split(example))
+
+
+def test_the_version_is_that_of_the_distribution():
+    assert python("-m", "mdbridge", "--version") == f"mdbridge {version('clawban')}\n"
 
 
 def test_importing_the_package_does_not_load_the_parser():
