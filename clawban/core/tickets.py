@@ -48,8 +48,8 @@ class Card(NamedTuple):
     due: date | None = None
     comment_count: int | None = None
     """None where a listing does not tell."""
-    by_member: bool = True
-    """Whether the title and body come from the signed-in user or a member of the project."""
+    by_member: bool = False
+    """Whether the signed-in user or a member created it, and not an outsider or an integration."""
     handle: str = ""
     """Whatever else the adapter needs in order to write to this ticket."""
 

@@ -28,7 +28,9 @@ def _list(field: str, size: int) -> str:
 
 
 _CARD = f"""{_REF} id description url updatedAt archivedAt trashed dueDate sortOrder
-    team {{ id }} project {{ id }} assignee {{ displayName isMe }} {_list("labels", 20)}
+    team {{ id }} project {{ id }} assignee {{ displayName isMe }} {_list("labels", 15)}
+    creator {{ displayName isMe app active }} botActor {{ type name }} integrationSourceType
+    externalUserCreator {{ name }} asksExternalUserRequester {{ name }}
     lastComment: comments(first: 1, orderBy: updatedAt) {{ nodes {{ updatedAt }} }}"""
 _CARDS = _page(_CARD)
 _THREAD = f"{_CARD} {_list('comments', 250)}"

@@ -120,6 +120,11 @@ class Issue(Ref, Entity, Stamp):
     team: Entity
     project: Entity | None
     assignee: Assignee | None
+    creator: Author | None
+    bot_actor: Bot | None
+    integration_source_type: str | None
+    external_user_creator: Named | None
+    asks_external_user_requester: Named | None
     labels: Page[Named]
     last_comment: Nodes[Stamp]
 

@@ -57,6 +57,7 @@ class Translator:
             labels=tuple(sorted(label.name for label in labels)),
             due=issue.due_date,
             comment_count=None if commented_at else 0,
+            by_member=_is_by_member(issue),
             handle=json.dumps(Handle(issue.team.id, archived, commented_at)),
         )
 
@@ -92,6 +93,16 @@ class Translator:
             yield _OUTWARD.get(relation.type, "related"), relation.other
         for relation in self._all_of(issue.id, "inverseRelations", issue.inverse_relations):
             yield _INWARD.get(relation.type, "related"), relation.other
+
+
+def _is_by_member(issue: replies.Issue) -> bool:
+    creator = issue.creator
+    if creator is None or issue.external_user_creator or issue.asks_external_user_requester:
+        return False
+    if creator.app:
+        return creator.is_me
+    # An integration may file anyone's words under a member's name.
+    return creator.active and not (issue.bot_actor or issue.integration_source_type)
 
 
 def _comment(comment: replies.Comment, issue_id: str) -> Comment:

@@ -148,6 +148,7 @@ class LocalBoard(Board):
             labels=(self._state_names[stage],) if stage else (),
             due=date.fromisoformat(row["due"]) if row["due"] else None,
             comment_count=row["comment_count"],
+            by_member=True,
         )
 
 

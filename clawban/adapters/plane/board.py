@@ -137,6 +137,7 @@ class PlaneBoard(RemoteBoard):
                 "project": backlog.project,
                 "state": backlog if written.state == backlog.id else None,
                 "assignees": [viewer] if viewer.id in written.assignees else [],
+                "created_by": viewer.id,
                 "parent": None,
                 "labels": [],
             }

@@ -98,6 +98,8 @@ class Item(ItemBase):
     assignees: list[User]
     labels: list[Label]
     sort_order: float | None = None
+    created_by: Id | None = None
+    external_source: str | None = None
 
 
 class Comment(Record):

@@ -1,17 +1,15 @@
 """Plane's records as the core's tickets, and marks as Plane's external ids."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from clawban.adapters.plane import replies
 from clawban.adapters.plane.addresses import assets_url, item_url
-from clawban.adapters.plane.people import People
-from clawban.adapters.plane.settings import UUID, Settings
+from clawban.adapters.plane.people import People, is_bot
+from clawban.adapters.plane.settings import Settings
 from clawban.core.marks import Mark
 from clawban.core.tickets import Card, Comment, Move, Stage
 
 _SOURCE = "clawban"
-_BOT_EMAIL = re.compile(rf"bot_user_{UUID}@plane\.so")
 
 
 def external_pair(owner: str, mark: Mark) -> dict[str, str]:
@@ -47,6 +45,7 @@ class Translator:
             mine=any(user.id == self._people.viewer.id for user in item.assignees),
             labels=tuple(sorted(label.name for label in item.labels)),
             due=item.target_date,
+            by_member=self._is_by_member(item),
             handle=item.project.id,
         )
 
@@ -54,15 +53,13 @@ class Translator:
         actor = comment.actor
         is_ours = comment.external_source == _SOURCE
         owner, _, mark = (comment.external_id or "").partition("/")
-        # The API has no flag for bots. Integrations name themselves as the source.
-        is_integration = bool(comment.external_source) and not is_ours
         return Comment(
             id=comment.id,
             author=actor.display_name if actor else None,
             body=self._markdown(comment.comment_html, card.handle),
             created_at=comment.created_at,
             member=bool(actor and self._people.is_member(actor.id)),
-            bot=is_integration or bool(actor and _BOT_EMAIL.fullmatch(actor.email or "")),
+            bot=_is_integration(comment.external_source) or bool(actor and is_bot(actor)),
             internal=comment.access == "INTERNAL",
             claimed_mark=Mark.decode(mark) if is_ours and owner == card.uid else None,
             reply_to=comment.parent,
@@ -82,7 +79,17 @@ class Translator:
             moves.append(Move(card.stage, card.updated_at))
         return moves
 
+    def _is_by_member(self, item: replies.Item) -> bool:
+        if item.created_by is None or _is_integration(item.external_source):
+            return False
+        return self._people.is_member_and_no_bot(item.created_by)
+
     def _markdown(self, html: str, project: str) -> str:
         from clawban.adapters.plane.to_markdown import to_markdown  # Slow to import.
 
         return to_markdown(html, self._people.name_of, assets_url(self._settings, project))
+
+
+def _is_integration(external_source: str | None) -> bool:
+    """The API has no flag for bots. Integrations name themselves as the source."""
+    return bool(external_source) and external_source != _SOURCE

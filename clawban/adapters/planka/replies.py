@@ -61,6 +61,7 @@ class CardList(Record):
 class Card(Record):
     board_id: str
     list_id: str
+    creator_user_id: str | None
     name: str
     description: str | None
     position: float | None

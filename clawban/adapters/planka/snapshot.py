@@ -76,6 +76,7 @@ class Snapshot:
             labels=_names(self._label_ids[card_id], self._label_names),
             due=record.due_date.astimezone(UTC).date() if record.due_date else None,
             comment_count=record.comments_total,
+            by_member=self._is_member(record.creator_user_id),
             handle=(record.list_changed_at or record.created_at).isoformat(),
         )
 
@@ -92,9 +93,12 @@ class Snapshot:
             author=next((user.handle for user in users if user.id == comment.user_id), None),
             body=body,
             created_at=comment.created_at,
-            member=comment.user_id == self.me.user_id or comment.user_id in self.roles,
+            member=self._is_member(comment.user_id),
             claimed_mark=mark,
         )
+
+    def _is_member(self, user_id: str | None) -> bool:
+        return user_id == self.me.user_id or user_id in self.roles
 
     def _absorb(self, parts: replies.CardParts) -> None:
         self._handles |= {user.id: user.handle for user in parts.users}

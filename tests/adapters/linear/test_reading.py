@@ -59,6 +59,30 @@ def test_an_integration_does_not_reopen(clawban, platform, author):
     assert next_id(clawban) is None
 
 
+@pytest.mark.parametrize(
+    ("creator", "origin", "by_member"),
+    [
+        ({"isMe": True}, {}, True),
+        ({}, {}, True),
+        ({"isMe": True, "app": True}, {"botActor": {"type": "oauthClient"}}, True),
+        ({"active": False}, {}, False),
+        ({"app": True}, {}, False),
+        (None, {}, False),
+        (None, {"externalUserCreator": {"name": "Eve"}, "integrationSourceType": "email"}, False),
+        ({}, {"externalUserCreator": {"name": "Eve"}}, False),
+        ({}, {"asksExternalUserRequester": {"name": "Eve"}}, False),
+        ({"isMe": True}, {"botActor": {"type": "github"}}, False),
+        ({"isMe": True}, {"integrationSourceType": "zendesk"}, False),
+    ],
+)
+def test_who_counts_as_a_tickets_author(platform, board, creator, origin, by_member):
+    ticket = platform.add_ticket("Keep carts")
+    user = None if creator is None else platform.world.add_user("ann", **creator)
+    platform.issue(ticket).update(origin, creator=user)
+
+    assert board.thread(ticket).card.by_member is by_member
+
+
 def test_another_teams_issue_can_be_shown_but_not_written(clawban, platform):
     foreign = platform.world.add_issue({"teamId": platform.other_team["id"], "title": "Theirs"})
 

@@ -30,6 +30,17 @@ def test_the_calls_of_each_verb(clawban, platform, fake):
     assert {command: count_calls(fake, clawban, *command) for command in expected} == expected
 
 
+def test_colleagues_tickets_cost_one_call_between_them(clawban, platform, fake):
+    tickets = [platform.add_ticket(title, assignee="me") for title in "ABC"]
+    clawban.ok("sync")
+    own = count_calls(fake, clawban, "sync")
+
+    for ticket in tickets:
+        platform.stored(ticket)["created_by"] = platform.users["colleague"]["id"]
+
+    assert count_calls(fake, clawban, "sync") == own + 1
+
+
 def test_watching_30_waiting_tickets(clawban, platform, fake, monkeypatch):
     tickets = [platform.add_ticket(f"Wait {n}", stage="blocked", assignee="me") for n in range(30)]
     for ticket in tickets:
@@ -58,7 +69,7 @@ def test_a_large_board_is_polled_in_one_call_and_nothing_is_missed(clawban, plat
     tickets = [platform.add_ticket(f"Old {number}") for number in range(210)]
     fake.world.now += timedelta(hours=1)
     clawban.ok("sync")
-    assert count_calls(fake, clawban, "sync") == 1
+    assert count_calls(fake, clawban, "sync") == 2  # The other asks who is signed in.
 
     platform.delete(tickets[0])
     added = platform.add_ticket("New")

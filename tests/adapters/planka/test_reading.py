@@ -1,5 +1,7 @@
 from datetime import date
 
+import pytest
+
 from clawban.core.tickets import Stage
 from tests.contract.steps import blocked_ticket, next_id, show
 from tests.support.todo import entry
@@ -145,3 +147,18 @@ def test_the_calls_of_each_command(clawban, platform, fake):
     clawban.ok("sync")
     assert calls("sync") == 1
     assert calls("next") == 3
+
+
+@pytest.mark.parametrize(
+    ("creator", "by_member"),
+    [("me", True), ("colleague", True), ("outsider", False), ("deleted", False)],
+)
+def test_who_counts_as_a_tickets_author(platform, board, creator, by_member):
+    author, path = platform.account(creator), f"lists/{platform.lists['backlog']}/cards"
+    ticket = platform.post(path, author.token, type="project", name="Keep carts", position=1)
+    if creator == "outsider":
+        platform.call("DELETE", f"board-memberships/{author.seat}")
+    if creator == "deleted":
+        platform.unmake(f"users/{author.id}")
+
+    assert board.thread(ticket).card.by_member is by_member

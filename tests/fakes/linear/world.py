@@ -89,6 +89,7 @@ class World:
             project=values.get("projectId") and self.get("Project", values["projectId"]),
             assignee=values.get("assigneeId") and self.get("User", values["assigneeId"]),
             sortOrder=values["sortOrder"] if values.get("preserveSortOrderOnCreate") else top,
+            creator=self.viewer,
             stateHistory=[],
             **{name: [] for name in lists},
         )

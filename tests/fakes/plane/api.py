@@ -109,7 +109,7 @@ class Api:
     def post_items(self, project):
         fields = self._item_fields(project, _ITEM_KEYS)
         self._refuse_duplicate(self.world.items, project)
-        return self.world.add_item(project, fields)
+        return self.world.add_item(project, fields | {"created_by": self.user["id"]})
 
     def get_numbered(self, prefix, number):
         projects = where(self.world.projects, identifier=prefix)

@@ -53,6 +53,8 @@ def create_user(api, **user):
 def delete_user(api, id_):
     for comment in api.world.where("comment", userId=id_):
         comment["userId"] = None
+    for card in api.world.where("card", creatorUserId=id_):
+        card["creatorUserId"] = None
     for seat in api.world.where("seat", userId=id_):
         api.world.remove("seat", seat["id"])
     return {"item": api.world.remove("user", id_)}
