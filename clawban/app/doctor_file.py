@@ -5,8 +5,8 @@ from pathlib import Path
 
 from clawban.app import mirroring
 from clawban.app.doctor_findings import Finding, notice, ok, problem
+from clawban.app.outbox import open_outbox
 from clawban.app.project import Project
-from clawban.app.waiting import open_outbox
 from clawban.core.errors import Code
 from mdbridge import file
 from mdbridge.copies import conflict_copies

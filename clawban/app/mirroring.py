@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from clawban.app.failures import explained
-from clawban.app.waiting import open_outbox
+from clawban.app.outbox import open_outbox
 from clawban.bridge.preview import PreviewTracker
 from clawban.bridge.tracker import BoardTracker
 from mdbridge import file

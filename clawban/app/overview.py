@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from clawban.app import mirroring, views
+from clawban.app.outbox import open_outbox
 from clawban.app.project import Project
 from clawban.app.views import Json
-from clawban.app.waiting import open_outbox
 from clawban.core.conversation import Question, questions
 from clawban.core.selection import in_order
 from clawban.core.tickets import Card, Stage

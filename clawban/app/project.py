@@ -76,9 +76,9 @@ class Project:
         return found
 
     def post_answers(self) -> None:
-        from clawban.app import waiting
+        from clawban.app import outbox
 
-        if not waiting.may_have_answers(self):
+        if not outbox.may_have_answers(self):
             return
         from clawban.app import mirroring
 

@@ -36,9 +36,5 @@ class PullRequests:
         return pull_feedback.collect(pull.id, trust_anyone=trust_anyone)
 
     def answer_thread(self, thread: Feedback, text: str, *, key: str, resolve: bool) -> None:
-        """Reply once for each `key`. A thread that went on since it was read stays unresolved.
-
-        A review or a plain comment has no thread to answer in, and is passed over.
-        """
-        if thread.kind == "thread":
-            pull_feedback.answer(thread, text, key=key, resolve=resolve)
+        """Reply once for each `key`. A thread that went on since it was read stays unresolved."""
+        pull_feedback.answer(thread, text, key=key, resolve=resolve)

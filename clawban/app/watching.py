@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from clawban.app import mirroring, notifying, views, waiting
+from clawban.app import mirroring, notifying, outbox, views
 from clawban.app.config import Config
 from clawban.app.failures import explained
 from clawban.app.project import Project, open_project
@@ -118,7 +118,7 @@ class _Passes:
     def _is_still_at_rest(self, project: Project) -> bool:
         """Spares a poll that finds no change the parsing of the file."""
         rest, self._rest = self._rest, None
-        if rest is None or rest != _Rest.of(project) or waiting.may_have_answers(project):
+        if rest is None or rest != _Rest.of(project) or outbox.may_have_answers(project):
             return False
         project.catalog.refresh(full=project.catalog.full_read_is_due)
         if rest != _Rest.of(project) or project.catalog.has_unexamined:

@@ -54,7 +54,7 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     tries: int = Field(default=3, gt=0)
     """How often one step may fail."""
     replans: int = Field(default=5, gt=0)
-    """How often the agents may plan again with no word from a person."""
+    """How often the developer may find the plan impossible."""
     per_ticket: TicketAllowance = TicketAllowance()
     per_run: RunAllowance = RunAllowance()
     silence_seconds: float = Field(default=600, gt=0)

@@ -23,10 +23,17 @@ from clawban.work.workshop import Workshop
 
 Command = Callable[..., None]
 
+_SHELL_OPERATORS = ("&&", "||", "|", ";", ">", ">>", "<")
+
 
 def _arguments(value: str) -> list[str]:
     if not (arguments := shlex.split(value)):
         raise click.BadParameter("the command is empty.")
+    if operator := next((word for word in arguments if word in _SHELL_OPERATORS), None):
+        raise click.BadParameter(
+            f"no shell runs the command, so `{operator}` would be a mere argument. "
+            "Repeat --check for each command, or write sh -c '…'."
+        )
     return arguments
 
 

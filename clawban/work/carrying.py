@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from clawban.app.work_settings import Role
 from clawban.core.errors import ClawbanError, Code
-from clawban.work import commands, pipeline, publishing, roles
+from clawban.work import commands, pipeline, publishing, roles, sharing, state
 from clawban.work.desks import LEFT_OUT
 from clawban.work.git import Base
-from clawban.work.job import Job
+from clawban.work.job import Job, abridged
 from clawban.work.ledger import Ledger, OpenQuestion, Phase, Spending
 from clawban.work.results import Sketch
 from clawban.work.stops import CapError, QuestionError, WithdrawnError
@@ -40,8 +40,12 @@ def _work_or_wait(job: Job, *, with_feedback: bool) -> Ending:
     except QuestionError as question:
         return _wait(job, str(question), is_cap=False)
     except CapError as cap:
-        text = f"I stopped: {cap}\n\nThe work is kept on `{ledger.branch}`. How should I go on?"
-        return _wait(job, text, is_cap=True)
+        return _stop(job, str(cap))
+    except ClawbanError as error:
+        if error.code is not Code.WORK_STOPPED or not ledger.board_ref:
+            raise
+        # Left in progress, this one ticket would hold up the whole board, and nobody would know.
+        return _stop(job, f"{abridged(error.message)}\n\n{error.hint}")
     return Ending(ledger, changed=ledger.total.calls > calls_before)
 
 
@@ -49,6 +53,9 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     ledger, workshop = job.ledger, job.run.workshop
     base = workshop.repository.fetch_base(ledger.base or workshop.settings.base)
     ledger.base, ledger.phase = base.branch, Phase.WORKING
+    ledger.checks = workshop.checks_from_flags or ledger.checks
+    if job.run.opens_pull_requests and not (ledger.start_commit or ledger.pull_url):
+        sharing.adopt(job, base)
     ledger.start_commit = ledger.start_commit or base.commit
     job.save()
     job.desk.begin()
@@ -56,11 +63,11 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     _take_answer(job)
     _prepare(job, base)
     if with_feedback and ledger.pull_url and job.run.opens_pull_requests:
-        publishing.fetch_feedback(job)
+        publishing.fetch_feedback(job, base)
 
     plan = pipeline.build(job)
     if ledger.pull_url and job.run.opens_pull_requests:
-        job.worktree.catch_up()  # What a person pushed meanwhile is validated with the rest.
+        sharing.catch_up(job, base)  # What a person pushed meanwhile is validated with the rest.
         plan = pipeline.build(job)
     where = f"The work is on the branch `{ledger.branch}`."
     if job.run.opens_pull_requests:
@@ -76,9 +83,9 @@ def _work(job: Job, *, with_feedback: bool) -> None:
 
 def _take_answer(job: Job) -> None:
     ledger = job.ledger
+    if question := ledger.unanswered:
+        raise QuestionError(question.text)
     if question := ledger.question:
-        if ledger.heard <= question.heard:
-            raise QuestionError(question.text)
         if question.is_cap:
             ledger.spent = Spending()
         ledger.question, ledger.failures = None, {}
@@ -95,15 +102,31 @@ def _prepare(job: Job, base: Base) -> None:
     if not job.folder.exists():
         ledger.is_initialised = False
         job.save()
-    job.worktree.ensure(ledger.start_commit or base.commit)
-    init = None if ledger.is_initialised else job.run.workshop.settings.init
-    if init and (failure := commands.failure_of(job, init)):
-        raise CapError(f"the init command failed. {failure[-600:]}")
-    ledger.is_initialised = True
+    job.worktree.ensure(ledger.shared_commit or ledger.start_commit or base.commit)
+    state.prepare(job.state)
+    if not ledger.is_initialised:
+        _initialise(job)
     if job.image and not ledger.ticket.description:
         seen = roles.call(job, Role.TICKET_CREATOR, Sketch, {}, "describing the sketch")
         ledger.ticket.summary, ledger.ticket.description = seen.summary, seen.description
     job.save()
+
+
+def _initialise(job: Job) -> None:
+    init = job.run.workshop.settings.init
+    if init and (failure := commands.failure_of(job, init)):
+        raise CapError(f"the init command failed. {abridged(failure)}")
+    job.ledger.is_initialised = True
+    if init and (files := job.worktree.uncommitted_files()):
+        raise CapError(
+            f"the init command changed files that git does not ignore: {abridged(', '.join(files))}"
+            ". They will be committed, unless you undo that or add them to .git/info/exclude."
+        )
+
+
+def _stop(job: Job, reason: str) -> Ending:
+    kept = f"The work is kept on `{job.ledger.branch}`."
+    return _wait(job, f"I stopped: {reason}\n\n{kept} How should I go on?", is_cap=True)
 
 
 def _wait(job: Job, text: str, *, is_cap: bool) -> Ending:

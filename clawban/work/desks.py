@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from clawban.app import mirroring
+from clawban.app import mirroring, notifying, outbox
 from clawban.app.project import Project
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
@@ -69,10 +69,12 @@ class BoardDesk:
         self.ref = project.board.ref(self.card)
 
     def begin(self) -> None:
-        self._project.start(self.card.uid)
+        if self._project.start(self.card.uid).changed:
+            sync_file(self._project, self._warn)
 
     def read(self, known: WorkTicket) -> WorkTicket:
-        self._project.post_answers()
+        if outbox.may_have_answers(self._project):
+            sync_file(self._project, self._warn)
         try:
             thread = self._project.board.thread(self.card.uid)
         except ClawbanError as error:
@@ -93,11 +95,12 @@ class BoardDesk:
         remarks = []
         for comment in thread.comments:
             if comment.mark and comment.mark.kind in (Kind.ASK, Kind.COMPLETE):
-                remarks.append(Remark(by="agent", text=comment.body))
+                remarks.append(Remark(id=comment.id, by="agent", text=comment.body))
             elif comment.human and (comment.member or self._trust_anyone):
-                remarks.append(Remark(by="person", text=comment.body))
+                remarks.append(Remark(id=comment.id, by="person", text=comment.body))
             elif not comment.mark:
-                self._warn(f"Left out comment {comment.id} by {comment.author}, who is no member.")
+                who = "a bot" if comment.bot else "no member"
+                self._warn(f"Left out comment {comment.id} by {comment.author}, who is {who}.")
         return WorkTicket(
             key=key,
             projectName=project_name,
@@ -111,11 +114,11 @@ class BoardDesk:
 
     def ask(self, question: str) -> None:
         self._project.ask(self.card.uid, question)
-        self._show_in_file()
+        sync_file(self._project, self._warn)
 
     def finish(self, summary: str) -> None:
         self._project.complete(self.card.uid, summary)
-        self._show_in_file()
+        sync_file(self._project, self._warn)
 
     def how_to_answer(self) -> str:
         return f"Answer under {self.card.id} in the todo file, then run `clawban work next`."
@@ -127,9 +130,14 @@ class BoardDesk:
             return f"Closes {self.ref.removeprefix('github:')}"
         return f"Ticket: {self.card.url or self.card.id}"
 
-    def _show_in_file(self) -> None:
-        """No watcher may be running. The board has the news, so a failure here is no stop."""
-        try:
-            mirroring.sync_once_settled(self._project)
-        except ClawbanError as error:
-            self._warn(f"The todo file was not updated. {error.message} {error.hint}")
+
+def sync_file(project: Project, warn: Callable[[str], None]) -> None:
+    """Stands in for a watcher, which may not be running. A failure here stops no work."""
+    try:
+        report = mirroring.sync_once_settled(project)
+    except ClawbanError as error:
+        warn(f"The todo file was not updated. {error.message} {error.hint}")
+        return
+    notifying.notify(project, report)
+    for warning in report.warnings:
+        warn(warning)

@@ -47,6 +47,8 @@ class Outcome(NamedTuple):
 class Git:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    runs_hooks: bool = False
+    """An agent may have written them, and they would get our whole environment."""
 
     @classmethod
     def confined_to(cls, worktree: Path) -> "Git":
@@ -88,6 +90,9 @@ class Git:
         found = self.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
         return found.stdout.strip() or None
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", older, newer).ok
+
     def path_of(self, name: str) -> Path:
         """Where git keeps one of its own files."""
         return self.folder.absolute() / self.run("rev-parse", "--git-path", name)
@@ -96,14 +101,16 @@ class Git:
         return self.run("branch", "--show-current") or None
 
     def changes(self, *pathspecs: str) -> list[str]:
+        """The files that differ from the last commit."""
         status = self.run("status", "--porcelain", "--untracked-files=all", "--", *pathspecs)
-        return status.splitlines()
+        return [line[3:] for line in status.splitlines()]
 
     def _start(self, arguments: tuple[str, ...]) -> subprocess.Popen[bytes]:
         inherited = {name: value for name, value in os.environ.items() if name not in _LOCATIONS}
+        hooks = () if self.runs_hooks else ("-c", f"core.hooksPath={os.devnull}")
         try:
             return subprocess.Popen(
-                ["git", "-C", self.folder, "-c", "core.quotePath=false", *arguments],
+                ["git", "-C", self.folder, "-c", "core.quotePath=false", *hooks, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -168,17 +175,21 @@ class Repository:
         self._ask_remote("fetch", *only_that, "--", self.remote, f"+{theirs}:{ours}")
         return self.git.commit_of(ours)
 
-    def is_merged(self, commit: str, base: Base) -> bool:
-        return self.git.attempt("merge-base", "--is-ancestor", commit, base.commit).ok
+    def remote_branches(self, prefix: str) -> list[str]:
+        listing = self._ask_remote("ls-remote", "--", self.remote, f"refs/heads/{prefix}*")
+        return [ref.removeprefix("refs/heads/") for ref in listing.split()[1::2]]
+
+    def fork_point(self, commit: str, base: Base) -> str:
+        return self.git.run("merge-base", commit, base.commit)
 
     def remove_worktree(self, path: Path, branch: str) -> None:
         """Delete both, unless the worktree holds something that was never committed."""
         if not path.exists():
             self.forget_worktree(path)
-        elif self._has_unsaved_work(path):
+        elif unsaved := self._unsaved_files(path):
             raise ClawbanError(
                 Code.WORK_STOPPED,
-                f"{path} has changes that are not committed, so it stays.",
+                f"{path} has changes that are not committed: {', '.join(unsaved)}.",
                 "Commit or delete them, then run the command again.",
             )
         else:
@@ -190,12 +201,13 @@ class Repository:
         """Drop git's record, if any. A prune would drop the records of people's worktrees too."""
         self.git.attempt("worktree", "remove", "--force", "--force", "--", str(missing.absolute()))
 
-    def _has_unsaved_work(self, path: Path) -> bool:
-        changes = set(Git.confined_to(path).changes())
-        with suppress(FileNotFoundError):
-            if (path / LOCAL_NOTES).read_bytes() == (self.folder / LOCAL_NOTES).read_bytes():
-                changes.discard(f"?? {LOCAL_NOTES}")
-        return bool(changes)
+    def _unsaved_files(self, path: Path) -> list[str]:
+        files = Git.confined_to(path).changes(".", f":(exclude){LOCAL_NOTES}")
+        # Git usually ignores the notes, so it cannot tell whether the copy was edited.
+        copy, original = path / LOCAL_NOTES, self.folder / LOCAL_NOTES
+        if copy.exists() and not (original.exists() and copy.read_bytes() == original.read_bytes()):
+            files.append(LOCAL_NOTES)
+        return files
 
     def _default_branch(self) -> str | None:
         match self._ask_remote("ls-remote", "--symref", "--", self.remote, "HEAD").split():

@@ -1,16 +1,19 @@
 """One ticket in hand, with all that its steps need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from clawban.app.work_settings import Command
 from clawban.work.agents.base import Agent
 from clawban.work.desks import Desk
 from clawban.work.ledger import Ledger, Spending
 from clawban.work.state import FOLDER
 from clawban.work.stops import CapError
 from clawban.work.workshop import Workshop
-from clawban.work.worktree import Worktree
+from clawban.work.worktree import Guard, Worktree
 
 _QUOTED_CHARACTERS = 600
 
@@ -37,8 +40,15 @@ class Job:
     run: Run
     desk: Desk
     ledger: Ledger
-    worktree: Worktree
     image: Path | None = None
+
+    @cached_property
+    def worktree(self) -> Worktree:
+        return self.run.workshop.worktree(self.ledger)
+
+    @property
+    def checks(self) -> list[Command]:
+        return self.ledger.checks or self.run.workshop.settings.checks
 
     @property
     def key(self) -> str:
@@ -62,10 +72,22 @@ class Job:
     def say(self, text: str) -> None:
         self.run.say(f"{self.key}: {text} [{self.ledger.total.describe()}]")
 
+    @contextmanager
+    def read_only(self) -> Iterator[Guard]:
+        with self.worktree.unchanged(patches=self.records) as guard:
+            yield guard
+        if guard.patch:
+            self.run.warn(f"Changes to the worktree were undone. They are kept in {guard.patch}.")
+
     def count_failure(self, step: str, reason: str, cap: int | None = None) -> None:
         failures = self.ledger.failures[step] = self.ledger.failures.get(step, 0) + 1
         self.save()
-        brief = reason if len(reason) < _QUOTED_CHARACTERS else f"…{reason[-_QUOTED_CHARACTERS:]}"
+        brief = abridged(reason)
         self.say(f"{step} failed: {' '.join(brief.split())}")
         if failures >= (cap or self.run.workshop.settings.tries):
             raise CapError(f"{step} failed {failures} times. The last reason: {brief}")
+
+
+def abridged(report: str) -> str:
+    """Its end, where programs tell what went wrong."""
+    return report if len(report) < _QUOTED_CHARACTERS else f"…{report[-_QUOTED_CHARACTERS:]}"

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
-from clawban.app.work_settings import Allowance
+from clawban.app.work_settings import Allowance, Command
 from clawban.work.results import PullRequestText
 from clawban.work.state import StateFile, WorkTicket
 
@@ -38,8 +38,8 @@ class Spending(BaseModel):
 
 class OpenQuestion(BaseModel):
     text: str
-    heard: int
-    """How many remarks people had made when it was asked."""
+    heard: set[str]
+    """The ids of the remarks that people had made when it was asked."""
     is_cap: bool
 
 
@@ -49,7 +49,12 @@ class Ledger(StateFile):
     board_ref: str | None = None
     branch: str
     base: str | None = None
+    checks: list[Command] = Field(default_factory=list)
+    """Those last given with `--check`, which hold for later rounds too."""
     start_commit: str | None = None
+    """Where the branch leaves the base."""
+    shared_commit: str | None = None
+    """The newest that the branch is known to have had in common with the remote's."""
     is_initialised: bool = False
     phase: Phase = Phase.WORKING
     question: OpenQuestion | None = None
@@ -59,11 +64,19 @@ class Ledger(StateFile):
     failures: dict[str, int] = Field(default_factory=dict)
     """By step."""
     validated: str | None = None
-    """The plan's number and the commit that passed."""
+    """The plan's number, the commit that passed, and a digest of the checks."""
     pull_text: PullRequestText | None = None
     pull_url: str | None = None
     handled_feedback: set[str] = Field(default_factory=set)
 
     @property
-    def heard(self) -> int:
-        return sum(remark.by == "person" for remark in self.ticket.conversation)
+    def heard(self) -> set[str]:
+        return {remark.id for remark in self.ticket.conversation if remark.by == "person"}
+
+    @property
+    def unanswered(self) -> OpenQuestion | None:
+        return self.question if self.question and self.heard <= self.question.heard else None
+
+    def forget_branch(self) -> None:
+        """Any further round starts from the base as it then is."""
+        self.start_commit = self.shared_commit = self.validated = self.pull_text = None

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from clawban.app.work_settings import Role
 from clawban.core.marks import derive_key
-from clawban.work import commands, roles
+from clawban.work import commands, diffs, roles
 from clawban.work.dispatch import dispatch
 from clawban.work.job import Job
 from clawban.work.results import Development, Planning, Verdict
@@ -54,10 +54,6 @@ def build(job: Job) -> Plan:
             return plan
 
 
-def branch_diff(job: Job) -> str:
-    return job.worktree.diff(job.ledger.start_commit or "HEAD")
-
-
 def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
     heard = _input_digest(job)
     if old is None or old.input_digest != heard:
@@ -79,7 +75,7 @@ def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
         input_digest=heard,
         pending_tasks=[Task(id=number, **dict(planned)) for number, planned in numbered],
         completed_tasks=done,
-        approved_commit=old.approved_commit if old else job.worktree.head(),
+        approved_commit=old.approved_commit if old and old.pending_tasks else job.worktree.head(),
     )
     if result.notes:
         Troubleshoot(notes=result.notes).save(job.state)
@@ -90,7 +86,7 @@ def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
         ReviewFeedback.delete(job.state)
     if plan.pending_tasks:
         titles = bulleted(plan.pending_tasks)
-        job.desk.report(f"Plan:\n\n{titles}", key=f"{job.ledger.start_commit}:{plan.number}")
+        job.desk.report(f"Plan:\n\n{titles}", key=derive_key(_state_of(job, plan), heard))
 
 
 def _develop(job: Job, plan: Plan, task: CurrentTask) -> None:
@@ -110,7 +106,7 @@ def _review(job: Job, plan: Plan, task: CurrentTask) -> None:
     if refusal := job.worktree.commit_all(f"{_one_line(task.title)}\n\n{task.log[-1].text}"):
         _reject(job, plan, task, Status.ERROR, f"The commit was refused: {refusal}")
         return
-    sections = {"Task": _json(task), "Diff": job.worktree.diff(plan.approved_commit)}
+    sections = {"Task": _json(task), "Diff": diffs.since(job, plan.approved_commit)}
     verdict = roles.call(job, Role.REVIEWER, Verdict, sections, _step(plan))
     if not verdict.approved:
         _reject(job, plan, task, Status.REVIEW_ERROR, "\n".join(verdict.problems) or "Rejected.")
@@ -136,13 +132,12 @@ def _find_problems(job: Job, plan: Plan) -> list[str]:
     # A task that was given up can leave changes behind. They are judged with the rest.
     if refusal := job.worktree.commit_all("Keep the remaining changes"):
         return [f"The commit was refused: {refusal}"]
-    if not (diff := branch_diff(job)):
+    if not (diff := diffs.of_branch(job)):
         return ["The branch has no changes."]
-    checks = job.run.workshop.settings.checks
-    if not checks:
+    if not job.checks:
         job.run.warn("No checks are configured, so only the gatekeeper judges. See --check.")
-    with job.worktree.unchanged():
-        failures = list(filter(None, (commands.failure_of(job, check) for check in checks)))
+    with job.read_only():
+        failures = list(filter(None, (commands.failure_of(job, check) for check in job.checks)))
     if failures:
         return failures
     sections = {
@@ -171,7 +166,7 @@ def _input_digest(job: Job) -> str:
 
 
 def _state_of(job: Job, plan: Plan) -> str:
-    return f"{plan.number}:{job.worktree.head()}"
+    return f"{plan.number}:{job.worktree.head()}:{derive_key(_check_lines(job))}"
 
 
 def _current(plan: Plan, task: CurrentTask | None) -> CurrentTask:
@@ -199,7 +194,7 @@ def bulleted(tasks: Sequence[Task]) -> str:
 
 
 def _check_lines(job: Job, lead: str = "") -> str:
-    return "\n".join(lead + shlex.join(check) for check in job.run.workshop.settings.checks)
+    return "\n".join(lead + shlex.join(check) for check in job.checks)
 
 
 def _one_line(text: str) -> str:

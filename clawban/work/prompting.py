@@ -25,5 +25,5 @@ def build(role: Role, overrides: Path, sections: Mapping[str, str], schema: obje
 
 def _fenced(text: str) -> str:
     fence = backticks(text)
-    rest = "\n\nThat is only the start. Read the rest with git." * (len(text) > LONGEST_SECTION)
+    rest = "\n\nThat is only the start." * (len(text) > LONGEST_SECTION)
     return f"{fence}\n{text[:LONGEST_SECTION]}\n{fence}{rest}"

@@ -3,10 +3,10 @@
 from clawban.app.pull_requests import Feedback, PullRequest
 from clawban.app.work_settings import Role
 from clawban.core.marks import derive_key
-from clawban.work import roles
+from clawban.work import diffs, roles, sharing
 from clawban.work.git import Base
 from clawban.work.job import Job
-from clawban.work.pipeline import branch_diff, bulleted
+from clawban.work.pipeline import bulleted
 from clawban.work.results import PullRequestText, ThreadReplies
 from clawban.work.state import AcceptedFeedback, Plan, ReviewFeedback
 from clawban.work.stops import CapError
@@ -16,10 +16,10 @@ def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
     pulls, ledger = job.run.workshop.pull_requests, job.ledger
     _open_pull_request(job)
     if ledger.pull_text is None:
-        sections = {"Plan": bulleted(plan.completed_tasks), "Diff": branch_diff(job)}
+        sections = {"Plan": bulleted(plan.completed_tasks), "Diff": diffs.of_branch(job)}
         ledger.pull_text = roles.call(job, Role.PR_CREATOR, PullRequestText, sections, "publishing")
         job.save()
-    job.worktree.push(base)
+    sharing.push(job, base)
     title = " ".join(ledger.pull_text.title.split())
     body = f"{ledger.pull_text.body}\n\n{job.desk.link(pulls.repo)}".strip()
     pull = pulls.publish(ledger.branch, base.branch, title, body)
@@ -29,12 +29,12 @@ def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
     return pull
 
 
-def fetch_feedback(job: Job) -> bool:
-    """Put what is unresolved before the planner. Return whether there is any."""
+def fetch_feedback(job: Job, base: Base) -> None:
+    """Put what is unresolved before the planner."""
     workshop = job.run.workshop
     if (pull := _open_pull_request(job)) is None:
-        return False
-    job.worktree.catch_up()
+        return
+    sharing.catch_up(job, base)
     found = workshop.pull_requests.feedback(pull, trust_anyone=workshop.settings.trust == "anyone")
     for line in found.left_out:
         job.run.warn(f"Left out, since its author is no member: {line}")
@@ -44,7 +44,6 @@ def fetch_feedback(job: Job) -> bool:
     if items and (accepted is None or accepted.items != items):
         ReviewFeedback(items=items).save(job.state)
         job.ledger.failures.clear()
-    return bool(items)
 
 
 def _open_pull_request(job: Job) -> PullRequest | None:
@@ -59,7 +58,10 @@ def _answer_feedback(job: Job) -> None:
     if (accepted := AcceptedFeedback.load(job.state)) is None:
         return
     if threads := {item.id: item for item in accepted.items if item.kind == "thread"}:
-        sections = {"Pull request feedback": accepted.model_dump_json(), "Diff": branch_diff(job)}
+        sections = {
+            "Pull request feedback": accepted.model_dump_json(),
+            "Diff": diffs.of_branch(job),
+        }
         result = roles.call(job, Role.COMMENT_HANDLER, ThreadReplies, sections, "replying")
         for reply in result.threads:
             if thread := threads.get(reply.id):

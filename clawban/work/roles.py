@@ -1,5 +1,6 @@
 """Calls a role: within the budget, with its result validated, and with bounded tries."""
 
+import json
 import time
 from collections.abc import Mapping
 from typing import TypeVar
@@ -30,7 +31,7 @@ def call(
     }
     while True:
         job.say(f"{role}, {step}")
-        reply = _attempt(job, role, shape, context)
+        reply = _storable(_attempt(job, role, shape, context))
         question = reply.result.get("question") if isinstance(reply.result, dict) else None
         if isinstance(question, str) and question.strip():
             raise QuestionError(question.strip())
@@ -70,9 +71,14 @@ def _attempt(job: Job, role: Role, shape: type[Result], sections: Mapping[str, s
     with preserved(job.state):
         if request.may_write:
             return _charged(job, request)
-        with job.worktree.unchanged() as guard:
+        with job.read_only() as guard:
             reply = _charged(job, request)
     return Reply(problem="This role must not change files.") if guard.violated else reply
+
+
+def _storable(reply: Reply) -> Reply:
+    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return Reply(*json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace")))
 
 
 def _allowance_left(job: Job) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from pathlib import Path
 
 from clawban.app.project import Project, open_project
@@ -12,7 +12,7 @@ from clawban.core.selection import NoWork
 from clawban.core.tickets import Stage
 from clawban.work.agents.base import AgentUnavailableError
 from clawban.work.carrying import Ending, carry
-from clawban.work.desks import BoardDesk, TerminalDesk
+from clawban.work.desks import BoardDesk, TerminalDesk, sync_file
 from clawban.work.job import Job, Run
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.state import Remark, WorkTicket
@@ -41,8 +41,8 @@ def work_item(
         if not image:
             ledger.ticket.summary, ledger.ticket.description = ticket.summary, ticket.description
         if answer:
-            _add_answer(ledger, answer)
-        job = Job(run, TerminalDesk(), ledger, run.workshop.worktree(ledger), image)
+            _add_answer(run, ledger, answer)
+        job = Job(run, TerminalDesk(), ledger, image)
         return carry(job, with_feedback=with_feedback)
 
 
@@ -79,7 +79,7 @@ def work_review(run: Run, key: str, answer: str | None) -> Ending:
 
 def work_on(run: Run) -> Iterator[Ending]:
     """`--loop`: one ticket after another, until a cap ends the run or the person does."""
-    with _open(run) as project:
+    with open_project(run.workshop.start) as project:
         poll = project.config.poll
     failures, is_idle = 0, False
     while not (limit := run.spent.exhausted(run.workshop.settings.per_run)):
@@ -114,7 +114,7 @@ def _work_ticket(run: Run, project: Project, name: str, *, with_feedback: bool =
     with workshop.claim(key):
         ticket = desk.as_ticket(desk.thread, key, workshop.project_name)
         ledger = workshop.ledger(key) or _new_ledger(ticket, desk.ref)
-        job = Job(run, desk, ledger, workshop.worktree(ledger))
+        job = Job(run, desk, ledger)
         return carry(job, with_feedback=with_feedback or desk.card.stage is not Stage.IN_REVIEW)
 
 
@@ -153,12 +153,16 @@ def _note_ending(run: Run, key: str, stage: Stage | None) -> None:
         ledger.save(run.workshop.records(key))
 
 
-def _add_answer(ledger: Ledger, answer: str) -> None:
-    conversation, said = ledger.ticket.conversation, Remark(by="person", text=answer)
-    if ledger.question and ledger.heard <= ledger.question.heard:
-        conversation += [Remark(by="agent", text=ledger.question.text), said]
-    elif conversation[-1:] != [said]:
-        conversation.append(said)
+def _add_answer(run: Run, ledger: Ledger, answer: str) -> None:
+    conversation, question = ledger.ticket.conversation, ledger.unanswered
+    # A command is repeated after a crash, perhaps by someone who never saw the next question.
+    if conversation and conversation[-1].text == answer:
+        if question:
+            run.warn("That was your previous answer. If it holds here too, say it in other words.")
+        return
+    if question:
+        conversation.append(Remark(id=str(len(conversation)), by="agent", text=question.text))
+    conversation.append(Remark(id=str(len(conversation)), by="person", text=answer))
 
 
 def _new_ledger(ticket: WorkTicket, board_ref: str | None = None) -> Ledger:
@@ -167,8 +171,11 @@ def _new_ledger(ticket: WorkTicket, board_ref: str | None = None) -> Ledger:
     )
 
 
-def _open(run: Run) -> AbstractContextManager[Project]:
-    return open_project(run.workshop.start)
+@contextmanager
+def _open(run: Run) -> Iterator[Project]:
+    with open_project(run.workshop.start) as project:
+        sync_file(project, run.warn)
+        yield project
 
 
 def _loop_stopped(reason: str) -> ClawbanError:

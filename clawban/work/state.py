@@ -1,5 +1,6 @@
 """`.agent-state/`, through which the roles coordinate. Only the orchestrator writes it."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -43,6 +44,7 @@ class StateFile(BaseModel, validate_by_name=True, serialize_by_alias=True):
 
 
 class Remark(BaseModel):
+    id: str
     by: Literal["agent", "person"]
     text: str
 
@@ -121,14 +123,27 @@ class ValidatorFeedback(StateFile):
     problems: list[str]
 
 
+def prepare(folder: Path) -> None:
+    """Leave only plain files. Clawban writes here with no sandbox, so it must follow no link."""
+    if folder.is_symlink() or folder.is_file():
+        folder.unlink()
+    folder.mkdir(exist_ok=True)
+    for path in folder.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.is_symlink() or not path.is_file():
+            path.unlink()
+    write_atomically(folder / ".gitignore", b"*\n")
+
+
 @contextmanager
 def preserved(folder: Path) -> Iterator[None]:
-    """Undo whatever an agent does to the state, such as ticking off its own task."""
+    """Undo whatever an agent or a command does to the state, such as ticking off a task."""
     before = {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}
     try:
         yield
     finally:
-        folder.mkdir(exist_ok=True)
+        prepare(folder)
         for path in set(folder.glob("*.json")) - before.keys():
             path.unlink()
         for path, content in before.items():

@@ -31,16 +31,18 @@ def status(workshop: Workshop, ledger: Ledger) -> Json:
 def clean(workshop: Workshop) -> tuple[list[str], dict[str, str]]:
     """The keys whose worktrees were removed, and for the others why they stay."""
     removed, kept = [], {}
-    for ledger in workshop.ledgers():
-        key = ledger.ticket.key
+    for key in (listed.ticket.key for listed in workshop.ledgers()):
         if not workshop.worktree_path(key).exists():
             continue
         try:
             with workshop.claim(key):
+                ledger = workshop.find(key)  # A run may have changed it since the listing.
                 if reason := _reason_to_keep(workshop, ledger):
                     kept[key] = reason
                 else:
                     workshop.repository.remove_worktree(workshop.worktree_path(key), ledger.branch)
+                    ledger.forget_branch()
+                    ledger.save(workshop.records(key))
                     removed.append(key)
         except ClawbanError as error:
             kept[key] = error.message.removesuffix(".")
@@ -49,11 +51,13 @@ def clean(workshop: Workshop) -> tuple[list[str], dict[str, str]]:
 
 def _reason_to_keep(workshop: Workshop, ledger: Ledger) -> str | None:
     worktree, repository = workshop.worktree(ledger), workshop.repository
-    if worktree.is_dirty():
+    if not worktree.is_on_its_branch():
+        return f"it has left the branch {ledger.branch}"
+    if worktree.uncommitted_files():
         return "it has changes that are not committed"
     head = worktree.head()
-    if head != ledger.start_commit and repository.is_merged(
-        head, repository.fetch_base(ledger.base)
+    if head != ledger.start_commit and repository.git.is_ancestor(
+        head, repository.fetch_base(ledger.base).commit
     ):
         return None
     # A squash or a rebase leaves no trace in git.

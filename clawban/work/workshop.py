@@ -35,6 +35,7 @@ class Workshop:
             raise ClawbanError(
                 Code.USAGE, f"--{flag} cannot be {given[str(flag)]!r}.", "Correct it."
             ) from error
+        self.checks_from_flags = self.settings.checks if "checks" in given else []
         self.repository = Repository(top, self.settings.remote)
         self.project_name = self.layout.home.name
         self._top = Layout.at(top).home

@@ -1,23 +1,27 @@
 """One ticket's worktree and branch. The caller holds the ticket's lock."""
 
+import os
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.git import LOCAL_NOTES, TIMEOUT_SECONDS, Base, Git, Repository
 from clawban.work.processes import supervise
+from clawban.work.state import FOLDER
 
-_STATE_FOLDER = ".agent-state"
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff")
 
 
 @dataclass
 class Guard:
     violated: bool = False
+    patch: Path | None = None
+    """What was undone in the files."""
 
 
 class Worktree:
@@ -30,38 +34,39 @@ class Worktree:
         self.branch = branch
         self._ref = f"refs/heads/{branch}"
         self._git = Git.confined_to(self.path)
-        names = [_STATE_FOLDER, LOCAL_NOTES, *(each.as_posix() for each in private)]
+        names = [FOLDER, LOCAL_NOTES, *(each.as_posix() for each in private)]
         self._private = [f":(literal){name}" for name in names]
         self._public = [".", *(f":(literal,exclude){name}" for name in names)]
 
-    def ensure(self, start_commit: str) -> bool:
-        """Make whatever is missing, and tell whether the files had to be checked out."""
+    def ensure(self, start_commit: str) -> None:
+        """Make whatever is missing."""
         if self._is_empty():
             self._register(start_commit)
         for name in ("index", "HEAD", "ORIG_HEAD", self._ref):
             self._git.path_of(f"{name}.lock").unlink(missing_ok=True)
         # Git writes the index last, so a checkout that was cut short has none.
-        is_new = not self._git.path_of("index").exists()
-        if is_new:
+        if not self._git.path_of("index").exists():
             self._git.run("read-tree", "--reset", "-u", "HEAD")
         notes = self.repository.folder / LOCAL_NOTES
-        if notes.is_file() and not (self.path / LOCAL_NOTES).exists():
+        if notes.is_file() and not os.path.lexists(self.path / LOCAL_NOTES):
             shutil.copyfile(notes, self.path / LOCAL_NOTES)
-        (self._state_folder() / ".gitignore").write_text("*\n", encoding="utf-8")
-        return is_new
 
     def head(self) -> str:
         return self._git.run("rev-parse", "HEAD")
 
-    def is_dirty(self) -> bool:
-        return bool(self._git.changes(*self._public))
+    def is_on_its_branch(self) -> bool:
+        return self._git.current_branch() == self.branch
+
+    def uncommitted_files(self) -> list[str]:
+        return self._git.changes(*self._public)
 
     def has_changes_since(self, commit: str) -> bool:
-        return bool(self._compare(commit, "--name-only"))
+        return bool(self.diff(commit, "--name-only"))
 
-    def diff(self, since: str) -> str:
+    def diff(self, since: str, *options: str) -> str:
         """All that changed, committed or not, with new files."""
-        return self._compare(since)
+        with self._snapshot() as (_, files):
+            return self._git.run(*_PLAIN_DIFF, *options, since, files, "--", *self._public)
 
     def commit_all(self, message: str) -> str | None:
         """Commit what changed, if anything did. Returns the reason if that is refused."""
@@ -89,10 +94,10 @@ class Worktree:
         return None
 
     @contextmanager
-    def unchanged(self) -> Iterator[Guard]:
+    def unchanged(self, patches: Path) -> Iterator[Guard]:
         """Undo what the block does to the branch and to files that git does not ignore.
 
-        What is undone stays as a patch in the state folder, in case a person typed it.
+        What is undone stays as a file in `patches`, in case a person typed it.
         """
         guard = Guard()
         branch, head = self._git.current_branch(), self.head()
@@ -104,31 +109,28 @@ class Worktree:
                     now = (self._git.current_branch(), self._git.commit_of("HEAD"), files_now)
                 guard.violated = now != (branch, head, files)
                 if files_now != files:
-                    patch = self._state_folder() / f"undone-{files_now[:12]}.patch"
+                    guard.patch = patch = patches / f"undone-{files_now[:12]}.patch"
                     self._git.run(*_PLAIN_DIFF, "--binary", f"--output={patch}", files, files_now)
                     before.run("read-tree", "--reset", "-u", files)
-                    before.run("clean", "--force", "-d", f"--exclude=/{_STATE_FOLDER}")
+                    before.run("clean", "--force", "-d", f"--exclude=/{FOLDER}")
                 if guard.violated:
                     self._return_to(branch, head)
 
-    def catch_up(self) -> None:
-        """Merge what people have pushed to the branch."""
-        theirs = self.repository.fetch(self.branch) if self.repository.has_remote else None
+    def catch_up(self, shared: str | None) -> str | None:
+        """Take in what people have pushed since the commit `shared`. Returns their newest."""
+        theirs = self.repository.fetch(self.branch)
         if theirs is None:
-            return
+            return None
         if objection := self._objection():
             raise self._stopped(objection)
         tracking = f"{self.repository.remote}/{self.branch}"
-        a_person_is_merging = self._git.commit_of("MERGE_HEAD")
-        merge = self._git.attempt("merge", "--ff", "--no-verify", "-m", f"Merge {tracking}", theirs)
-        if not merge.ok:
-            if not a_person_is_merging:
-                self._git.attempt("merge", "--abort")
-            raise ClawbanError(
-                Code.WORK_STOPPED,
-                f"What was pushed to {self.branch} does not merge with the work: {merge.report}",
-                f"Run `git merge {tracking}` in {self.path}, finish it, then run this again.",
-            )
+        is_ancestor = self._git.is_ancestor
+        if shared and is_ancestor(shared, "HEAD") and not is_ancestor(shared, theirs):
+            # They forced a push. A merge would bring back the commits that they dropped.
+            self._integrate("rebase", "--no-autostash", "--onto", tracking, shared)
+        else:
+            self._integrate("merge", "--ff", "-m", f"Merge {tracking}", tracking)
+        return theirs
 
     def push(self, base: Base) -> None:
         if self.branch == base.branch:
@@ -140,7 +142,13 @@ class Worktree:
         if objection := self._objection():
             raise self._stopped(objection)
         remote, refspec = self.repository.remote, f"{self._ref}:{self._ref}"
-        self._git.run("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, refspec)
+        git = replace(self._git, runs_hooks=True)  # Git LFS and secret scanners need `pre-push`.
+        pushed = git.attempt(
+            "push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, refspec
+        )
+        if not pushed.ok:
+            self.repository.fetch(self.branch)  # Raises if the remote is only out of reach.
+            raise self._stopped(f"The push was refused: {pushed.report}")
 
     def _is_empty(self) -> bool:
         return not self.path.exists() or all(
@@ -157,14 +165,17 @@ class Worktree:
             git.run("branch", "--no-track", "--", self.branch, start_commit)
         git.run("worktree", "add", "--no-checkout", "--", str(self.path), self.branch)
 
-    def _state_folder(self) -> Path:
-        folder = self.path / _STATE_FOLDER
-        folder.mkdir(exist_ok=True)
-        return folder
-
-    def _compare(self, commit: str, *options: str) -> str:
-        with self._snapshot() as (_, files):
-            return self._git.run(*_PLAIN_DIFF, *options, commit, files, "--", *self._public)
+    def _integrate(self, verb: str, *arguments: str) -> None:
+        a_person_is_merging = self._git.commit_of("MERGE_HEAD")
+        if (outcome := self._git.attempt(verb, *arguments)).ok:
+            return
+        if not a_person_is_merging:
+            self._git.attempt(verb, "--abort")
+        raise ClawbanError(
+            Code.WORK_STOPPED,
+            f"What was pushed to {self.branch} does not merge with the work: {outcome.report}",
+            f"Run `{shlex.join(['git', verb, *arguments])}` in {self.path}, and finish it.",
+        )
 
     @contextmanager
     def _snapshot(self) -> Iterator[tuple[Git, str]]:
@@ -186,7 +197,7 @@ class Worktree:
 
     def _objection(self) -> str | None:
         """Why the branch cannot be built on as it stands."""
-        if self._git.current_branch() != self.branch:
+        if not self.is_on_its_branch():
             return f"The worktree has left its branch. Switch back to {self.branch}."
         if conflicts := self._git.run("diff", "--name-only", "--diff-filter=U"):
             return f"These files have unresolved conflicts:\n{conflicts}"
@@ -214,5 +225,4 @@ class Worktree:
             )
 
     def _stopped(self, reason: str) -> ClawbanError:
-        hint = f"Put that right in {self.path}, then run the command again."
-        return ClawbanError(Code.WORK_STOPPED, reason, hint)
+        return ClawbanError(Code.WORK_STOPPED, reason, f"Put that right in {self.path}.")

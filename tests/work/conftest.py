@@ -24,3 +24,11 @@ def board(shop):
     platform = LocalPlatform()
     platform.attach(shop.folder)
     return platform
+
+
+@pytest.fixture
+def remote(shop, tmp_path):
+    folder = tmp_path / "remote.git"
+    shop.git("clone", "--bare", ".", folder)
+    shop.git("remote", "add", "origin", folder)
+    return lambda *args: shop.git("-C", folder, *args).splitlines()

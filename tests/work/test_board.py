@@ -1,5 +1,7 @@
 """A board ticket: its stages, its questions, and what people do to it meanwhile."""
 
+import subprocess
+
 import pytest
 
 from tests.support import todo
@@ -119,3 +121,48 @@ def test_a_ticket_taken_away_during_a_call_is_not_blocked(
     shop.stops("next")
 
     assert (board.stage("T-1"), board.comments("T-1")) == (stage, [])
+
+
+def test_an_answer_counts_although_an_older_comment_was_deleted(shop, agent, board):
+    board.comment("T-1", "Old")
+    agent.follows(plan_creator=[asks(QUESTION)])
+    shop.stops("next", code="needs_answer")
+    [deletion] = meanwhile(shop, "DELETE FROM comments WHERE body = 'Old'")["run"]
+    subprocess.run(deletion, check=True)
+    todo.answer(shop.todo, "T-1", "Postgres")
+    shop.work("next")
+
+    assert board.stage("T-1") == "in-review"
+
+
+def test_a_repeated_command_does_not_answer_the_next_question(shop, agent):
+    agent.follows(plan_creator=[asks("Use Postgres?"), asks("Drop the old table?")])
+    shop.stops("task", "Keep carts", code="needs_answer")
+    for _ in range(2):
+        stop = shop.stops("task", "Keep carts", "--answer", "Yes", code="needs_answer")
+        assert "Drop the old table?" in stop
+
+    shop.work("task", "Keep carts", "--answer", "Yes, drop it")
+    assert agent.roles().count("plan_creator") == 3
+
+
+def test_a_tick_in_the_file_stops_the_work_with_no_watcher(shop, agent, board):
+    tick = f"from pathlib import Path; p = Path({str(shop.todo)!r}); "
+    tick += "p.write_text(p.read_text().replace('[ ]', '[x]'))"
+    agent.follows(plan_creator=[{"run": [python(tick)]}])
+
+    assert "T-1 was closed" in shop.stops("next")
+    assert agent.roles() == ["plan_creator"]
+
+
+def test_a_ticket_that_is_ticked_in_the_file_is_not_taken(shop, agent, board):
+    shop.ok("sync")
+    todo.tick(shop.todo, "T-1")
+
+    assert shop.work("next")["code"] == "no_work"
+
+
+def test_the_files_warnings_are_passed_on(shop, board):
+    shop.todo.with_name("TODO (conflicted copy).md").write_text("")
+
+    assert "conflict copy" in shop.run("work", "ticket", "T-1", *shop.flags).stderr

@@ -19,14 +19,6 @@ def model(tmp_path):
 
 
 @pytest.fixture
-def remote(shop, tmp_path):
-    folder = tmp_path / "remote.git"
-    shop.git("clone", "--bare", ".", folder)
-    shop.git("remote", "add", "origin", folder)
-    return lambda *args: shop.git("-C", folder, *args).splitlines()
-
-
-@pytest.fixture
 def github(shop, model, remote):
     with github_or_skip() as fake:
         platform = GitHubPlatform(fake)

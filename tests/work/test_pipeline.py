@@ -109,3 +109,29 @@ def test_the_persons_checkout_and_todo_file_are_left_alone(shop, agent, board):
     assert (shop.folder / "README.md").read_text() == "Half a thought"
     assert (shop.worktree() / "CLAUDE.local.md").read_text() == "Use tabs."
     assert shop.changed_files() == ["README.md"]
+
+
+def test_a_check_named_later_is_run_and_holds_for_later_rounds(shop, agent):
+    shop.work(*TASK)
+    shop.work(*TASK, "--check", "test -e change-2.txt")
+    assert shop.changed_files() == ["change-1.txt", "change-2.txt"]
+
+    shop.work(*TASK, "--answer", "One more thing.")
+    assert "passed: test -e change-2.txt" in agent.prompts("gatekeeper")[-1]
+    assert "One more thing." in agent.prompts("gatekeeper")[-1]
+
+
+@pytest.mark.parametrize("check", ["true && false", "false | cat", "true ; false"])
+def test_a_check_that_counts_on_a_shell_is_refused(shop, check):
+    assert shop.fails("work", *TASK, *shop.flags, "--check", check) == (2, "usage")
+
+
+def test_a_huge_file_does_not_hide_the_code_from_the_reviewer(shop, agent):
+    lock = "".join(f"package {number}\n" for number in range(20_000))
+    agent.follows(developer=[{"write": {"a.lock": lock, "cart.py": "TOTAL = 0\n"}}])
+    shop.work(*TASK)
+
+    for role in ("reviewer", "gatekeeper"):
+        assert "+TOTAL = 0" in agent.prompts(role)[0]
+        assert ".agent-state/whole.diff" in agent.prompts(role)[0]
+    assert "+package 19999" in (shop.worktree() / ".agent-state" / "whole.diff").read_text()

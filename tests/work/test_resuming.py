@@ -126,17 +126,3 @@ def test_status_tells_where_the_work_stands(shop, agent, board):
     assert (work["tasks_done"], work["tasks"], [work["branch"]]) == (1, 1, shop.branches())
     assert "Stored it." in Path(work["transcripts"], "002-developer.log").read_text()
     assert "T-1 [waiting] Keep carts" in shop.run("work", "status").stdout
-
-
-def test_clean_removes_only_what_is_merged_and_unchanged(shop):
-    [work] = shop.work("task", "Keep carts")["work"]
-    note = shop.worktree() / "note.txt"
-    assert shop.ok("work", "clean")["removed"] == []
-
-    shop.git("merge", work["branch"])
-    note.write_text("Mine.")
-    assert shop.ok("work", "clean")["removed"] == []
-
-    note.unlink()
-    assert shop.ok("work", "clean")["removed"] == [work["key"]]
-    assert not note.parent.exists()

@@ -36,4 +36,7 @@ def _is_script(word: str) -> bool:
 def _locate(program: str, hint: str) -> str:
     if path := shutil.which(program):
         return os.path.abspath(path)
+    if os.path.isfile(program):
+        hint = "Make it executable with `chmod +x`, and give its path, starting with / or ./"
+        raise ClawbanError(Code.CLI_MISSING, f"The agent `{program}` cannot be run.", hint)
     raise ClawbanError(Code.CLI_MISSING, f"The agent `{program}` was not found.", hint)

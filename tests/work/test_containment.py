@@ -1,0 +1,66 @@
+"""What an agent or a command leaves in the worktree does not turn Clawban against its owner."""
+
+import pytest
+
+from tests.work.shop import ONE_PASS, python
+
+TASK = ("task", "Keep carts")
+
+
+@pytest.mark.parametrize("name", ["action.json", "whole.diff", ".gitignore"])
+def test_a_link_among_the_state_files_is_not_followed(shop, agent, name):
+    mine = shop.folder / "README.md"
+    agent.follows(developer=[{"run": [["ln", "-sf", str(mine), f".agent-state/{name}"]]}])
+    shop.work(*TASK)
+
+    assert mine.read_text() == "A shop.\n"
+    assert not any(path.is_symlink() for path in (shop.worktree() / ".agent-state").iterdir())
+
+
+def test_a_link_in_place_of_the_state_folder_is_not_followed(shop, agent, tmp_path):
+    mine = tmp_path / "mine"
+    mine.mkdir()
+    (mine / "data.json").write_text("{}")
+    swap = [["rm", "-r", ".agent-state"], ["ln", "-s", str(mine), ".agent-state"]]
+    agent.follows(developer=[{"run": swap}])
+    shop.work(*TASK)
+
+    assert [path.name for path in mine.iterdir()] == ["data.json"]
+
+
+def test_a_check_may_clean_the_worktree(shop, agent):
+    shop.work(*TASK, "--check", "git clean -fdxq")
+
+    assert agent.roles() == ONE_PASS
+
+
+def test_a_hook_that_the_agent_wrote_sees_no_token(shop, agent, tmp_path):
+    seen = tmp_path / "seen"
+    shop.git("config", "core.hooksPath", ".githooks")
+    shop.env["GH_TOKEN"] = "secret"
+    hooks = ["post-index-change", "reference-transaction", "pre-commit"]
+    script = f'#!/bin/sh\necho "[$GH_TOKEN]" >> {seen}\n'
+    install = [["chmod", "+x", *hooks], ["mkdir", ".githooks"], ["mv", *hooks, ".githooks"]]
+    agent.follows(developer=[{"write": dict.fromkeys(hooks, script), "run": install}])
+    shop.work(*TASK)
+
+    assert set(seen.read_text().split()) == {"[]"}
+
+
+def test_what_init_leaves_for_git_to_commit_is_asked_about(shop, agent):
+    shop.settings(init=python("open('.env.local', 'w').write('SECRET=1')"))
+    assert ".env.local" in shop.stops(*TASK)
+    assert agent.roles() == []
+
+    (shop.folder / ".git" / "info" / "exclude").write_text(".env.local")
+    shop.work(*TASK, "--answer", "It is ignored now.")
+    assert shop.changed_files() == ["change-1.txt"]
+
+
+def test_half_a_surrogate_pair_is_replaced(shop, agent):
+    agent.follows(
+        developer=[{"result": {"summary": "Done \ud83d"}}],
+        reviewer=[{"result": {"question": "Why \ud83d"}}],
+    )
+
+    assert "Why ?" in shop.stops(*TASK, code="needs_answer")
