@@ -1,13 +1,16 @@
 """A small real project on the local board, to try Clawban in."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from clawban.app import mirroring
+from clawban.app import mirroring, overview
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
 from clawban.app.project import open_project
 from clawban.app.setup import Choices, set_up
 from clawban.core.errors import ClawbanError, Code
+
+QUESTION = "Redis or Postgres?"
 
 _TICKETS = {
     "Keep carts across restarts": "Carts live in memory, so each restart empties them.",
@@ -16,9 +19,14 @@ _TICKETS = {
 }
 
 
+class Demo(NamedTuple):
+    todo_file: Path
+    is_asking: bool
+
+
 @explained()
-def prepare(folder: Path) -> Path:
-    """Make the demo, or take up the one that is there, and return its todo file."""
+def prepare(folder: Path) -> Demo:
+    """Make the demo, or take up the one that is there."""
     marker = Layout.at(folder).state_dir / "demo"
     if not marker.exists():
         if folder.exists() and any(folder.iterdir()):
@@ -30,8 +38,9 @@ def prepare(folder: Path) -> Path:
         with open_project(folder) as project:
             first, *_ = (project.create(*ticket).card for ticket in _TICKETS.items())
             project.start(first.id)
-            project.ask(first.id, "Redis or Postgres?")
+            project.ask(first.id, QUESTION)
         marker.touch()
     with open_project(folder) as project:
         mirroring.sync(project)
-        return project.todo_file
+        asked = (each["question"]["text"] for each in overview.inbox(project)["tickets"])
+        return Demo(project.todo_file, QUESTION in asked)

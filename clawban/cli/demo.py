@@ -18,11 +18,15 @@ _GUIDE = """\
 An agent has a question for you.
 
 1. Open {file}
-2. At the end of the line that asks "Redis or Postgres?", type:  Answer: Postgres
+2. At the end of the line that asks "{question}", type:  Answer: Postgres
 3. Save, and watch the answer being posted below.
 4. In another terminal, see what the agent gets:
 
    cd {folder} && {python} -m clawban next
+"""
+_ANSWERED = """\
+The demo's question has been answered. Go on in {file},
+or delete {folder} to start over.
 """
 
 
@@ -42,7 +46,8 @@ def demo(folder: Path, as_json: bool) -> None:
     \b
     Example: clawban demo
     """
-    todo = demo_project.prepare(folder)
+    todo, is_asking = demo_project.prepare(folder)
+    guide = _GUIDE if is_asking else _ANSWERED
     paths = {"folder": shlex.quote(str(folder)), "python": shlex.quote(sys.executable)}
-    output.say(_GUIDE.format(file=todo, **paths), err=as_json)
+    output.say(guide.format(file=todo, question=demo_project.QUESTION, **paths), err=as_json)
     watching.watch(folder, partial(events.log, as_json=as_json), _SETTLE_SECONDS, None)

@@ -76,7 +76,7 @@ def _excerpt(words: str) -> Text:
 def _in_full(ticket: Json, file: Path) -> str:
     question = ticket["question"]
     kind = "To review" if question["kind"] == Kind.COMPLETE else "To answer"
-    place = f"{file}:{question['line']}" if question["line"] else "not in the file yet"
+    place = f"{file}:{question['line']}" if question["line"] else "not found in the file"
     lines = [
         _wrapped(" ".join([ticket["id"], *ticket["title"].split()]), "", "    "),
         f"  {kind}, {_wait(question)}, {place}",

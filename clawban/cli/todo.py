@@ -38,7 +38,8 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
         held=held,
         warnings=report.warnings,
     )
-    closing = "A dry run: nothing was changed." if dry_run else f"{path} is up to date."
+    state = "synced, except as noted" if held or report.warnings else "up to date"
+    closing = "A dry run: nothing was changed." if dry_run else f"{path} is {state}."
     hint = "`clawban sync` does it." if dry_run else "`clawban watch` keeps it so."
     if held:
         hint = (

@@ -4,7 +4,8 @@ from mdbridge.document.archive import log_entry, tombstone
 from mdbridge.document.blocks import MAX_CHARACTERS, MAX_LINES, MAX_NESTING
 from mdbridge.document.editor import Editor
 from mdbridge.document.model import Answer, Document, Link, Marker, NewTask, Task
-from mdbridge.document.reader import parse
+from mdbridge.document.reader import orphaned_answers, parse
+from mdbridge.document.rows import has_answer_label
 from mdbridge.document.text import flatten, plain, summarise
 
 __all__ = [
@@ -19,7 +20,9 @@ __all__ = [
     "NewTask",
     "Task",
     "flatten",
+    "has_answer_label",
     "log_entry",
+    "orphaned_answers",
     "parse",
     "plain",
     "summarise",

@@ -1,14 +1,17 @@
 """Where an answer ends, what it says, and which question it answers."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
 
 from mdbridge.document.model import Answer, Marker
 from mdbridge.document.rows import ANSWER_LABEL, Kind, Piece, Row, Zone, whole
+from mdbridge.document.spelling import QUESTION_END
 from mdbridge.document.text import fingerprint
 
 _LINE = attrgetter("line")
+_LEADS_ON = re.compile(r"(?<!\S)[^\s:]*:\s*\Z")  # Not an emoji such as ":+1:".
 
 
 def read_answers(rows: list[Row], markers: list[Marker]) -> Iterator[Answer]:
@@ -35,7 +38,9 @@ def read_answers(rows: list[Row], markers: list[Marker]) -> Iterator[Answer]:
         if meaning := fingerprint(lines[0] + gap + "\n".join(lines[1:])):
             question = _question(first, rows, index, markers)
             end = (further[-1] if further else first).end
-            yield Answer("\n".join(lines).strip("\n"), meaning, first.line, question, piece, end)
+            text = "\n".join(lines).replace(QUESTION_END, "").strip("\n")
+            is_cut_short = _LEADS_ON.search(text) is not None and _unquoted_follows(rows, index)
+            yield Answer(text, meaning, first.line, question, is_cut_short, piece, end)
 
 
 def without_marker_end(answer: Piece) -> str:
@@ -48,6 +53,11 @@ def _continues(first: Row, previous: Row, row: Row, description: Row | None) -> 
     if row.line != previous.end or row.has(Kind.MARKER):
         return False
     return row is not description if first.zone is Zone.BODY else row.zone is first.zone
+
+
+def _unquoted_follows(rows: list[Row], after: int) -> bool:
+    row = next((row for row in rows[after:] if not row.is_blank), None)
+    return row is not None and row.zone is Zone.BODY and row.pieces[0].kind is Kind.TEXT
 
 
 def _first_line(row: Row, piece: Piece) -> str:

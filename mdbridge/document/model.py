@@ -9,7 +9,17 @@ from functools import cached_property
 from markdown_it.common.utils import unescapeAll
 
 from mdbridge.document.blocks import Blocks
-from mdbridge.document.rows import LINK, Kind, Piece, Row, Zone, due_date, join, tag_name
+from mdbridge.document.rows import (
+    LINK,
+    Kind,
+    Piece,
+    Row,
+    Zone,
+    due_date,
+    has_answer_label,
+    join,
+    tag_name,
+)
 from mdbridge.document.text import names_itself, plain, read_inline
 
 _LINK = re.compile(LINK)
@@ -41,6 +51,8 @@ class Answer:
     fingerprint: str
     line: int
     question: Marker | None
+    is_cut_short: bool
+    """It ends in a colon, and what that leads to stands outside the description."""
     piece: Piece = field(repr=False, compare=False)
     end: int = field(repr=False, compare=False)
 
@@ -120,6 +132,27 @@ class Task:
     @property
     def question(self) -> Marker | None:
         return next((each for each in reversed(self.markers) if each.kind == "question"), None)
+
+    @property
+    def has_unlabelled_reply(self) -> bool:
+        """Whether there is no answer, but words on the question's line or a label out of place."""
+        if self.answers or self.question is None:
+            return False
+        asking, *below = (row for row in self.rows if row.line >= self.question.line)
+        after = asking.pieces[asking.pieces.index(self.question.piece) :]
+        return any(piece.kind is Kind.TEXT for piece in after) or any(
+            piece.kind is Kind.TEXT and has_answer_label(piece.text)
+            for row in below
+            if not row.is_code
+            for piece in row.pieces
+        )
+
+    @property
+    def title_runs_on(self) -> bool:
+        """Whether words follow below the title's first tag or, with no tag, its first line."""
+        rows = [row for row in self.rows if row.zone is Zone.TITLE]
+        tagged = next((index for index, row in enumerate(rows) if row.has(Kind.TAG)), 0)
+        return any(row.has(Kind.TEXT) for row in rows[tagged + 1 :])
 
     def hidden(self, bot: str) -> Mapping[str, str] | None:
         """The fields of this task's `<!-- bot: BOT key=value … -->` line."""

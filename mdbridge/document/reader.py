@@ -1,6 +1,7 @@
 """Give each line of a file to the task that owns it, and read the tasks."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from mdbridge.document.answers import read_answers
@@ -10,6 +11,7 @@ from mdbridge.document.model import Document, HiddenLine, Marker, Task
 from mdbridge.document.rows import (
     MARKER_START,
     QUESTION_START,
+    Kind,
     Row,
     Zone,
     cut,
@@ -27,6 +29,22 @@ def parse(text: str) -> Document:
     # Backwards, so that children take their lines before their parents do.
     tasks = [reader.task(item) for item in reversed(blocks.items)]
     return Document(text, tuple(reversed(tasks)), blocks)
+
+
+def orphaned_answers(document: Document, bot: str) -> Iterator[int]:
+    """The lines of answers under a hidden line that has been parted from its task."""
+    blocks = document.blocks
+    owned = {
+        number for task in document.tasks for r in task.rows for number in range(r.line, r.end)
+    }
+    is_orphaned = False
+    for number, line in enumerate(blocks.lines):
+        if number in owned or number in blocks.code or line.startswith("#"):
+            is_orphaned = False
+        elif f"<!-- bot: {bot} " in line:
+            is_orphaned = True
+        elif is_orphaned and any(piece.kind is Kind.ANSWER for piece in cut(line, Zone.QUOTE)):
+            yield number
 
 
 class _Reader:

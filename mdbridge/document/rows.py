@@ -100,6 +100,10 @@ def whole(content: str, kind: Kind = Kind.TEXT) -> list[Piece]:
     return _pieces(content, [(0, len(content), kind)])
 
 
+def has_answer_label(text: str) -> bool:
+    return ANSWER_LABEL.search(text) is not None
+
+
 def starts_answer(content: str) -> re.Match[str] | None:
     return ANSWER_LABEL.match(content, len(content) - len(_QUOTING.sub("", content, count=1)))
 

@@ -54,7 +54,8 @@ class Archive:
 
     def _exchange(self, item: Item, moment: datetime, question: str | None, answer: str) -> None:
         self._steps.append(Step("archived", item.label, question or flatten(answer)))
-        if self._keep:
+        is_retyped = question and all(flatten(each.text) != question for each in item.questions)
+        if self._keep or is_retyped:
             self._editor.log(log_entry(moment, f"{item.label} {item.title}", question, answer))
 
     def _log(self, entry: str) -> None:

@@ -76,7 +76,7 @@ def _edited_state(line: Line, stage_tags: Sequence[str]) -> str | None:
     base, task = line.record.stage, line.task
     if task.checked and base != CLOSED:
         return CLOSED
-    new_tags = " #".join(tag for tag in task.tags if tag in stage_tags and tag != base)
+    new_tags = " #".join(tag for tag in line.stage_tags(stage_tags).values() if tag != base)
     if not task.checked and base == CLOSED:
         return new_tags or stage_tags[0]
     return new_tags or None

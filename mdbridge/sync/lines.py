@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mdbridge.document import Answer, Document, Task, flatten, plain
+from mdbridge.document import Answer, Document, Task, flatten, orphaned_answers, plain
 from mdbridge.sync.record import VERSION, Record, digest, step_key
 from mdbridge.sync.tracker import Delivery, Item, Tracker
 
@@ -29,6 +29,14 @@ class Line(NamedTuple):
         # A link keeps the label that the ticket had when it was written.
         may_be_label = not label or (self.task.link and self.task.link.label == first)
         return rest if may_be_label and digest(rest) == self.record.title else whole
+
+    def stage_tags(self, known: Sequence[str]) -> dict[str, str]:
+        """The line's stage tags, by how they are spelt. `#in-review` may replace the only one."""
+        tags = {tag: tag for tag in self.task.tags if tag in known}
+        if tags or self.record.stage not in known:
+            return tags
+        joined = {tag: tag.replace("-", "").replace("_", "") for tag in self.task.tags}
+        return {tag: stage for tag, stage in joined.items() if stage in known}
 
 
 class Survey:
@@ -58,11 +66,14 @@ class Survey:
                 claims[fields["ticket"]].append(Line(task, Record.from_fields(fields)))
         self._has_foreign = bool(foreign)
         if foreign:
-            self._warn(foreign, "from another board, and left alone.")
+            self._warn(foreign, "from another board, and left alone. Move or delete such tasks.")
+        for number in orphaned_answers(document, tracker.bot):
+            warn(f"Line {number + 1}: an answer under no ticket is not sent. Move it to its task.")
         self._adopt(claims)
 
     def deliveries(self) -> list[Delivery]:
-        return [delivery for line in self.lines.values() for _, delivery in line.answers()]
+        answers = (each for line in self.lines.values() for each in line.answers())
+        return [delivery for answer, delivery in answers if not answer.is_cut_short]
 
     def holds(self, ref: str) -> bool:
         return ref in self.lines or ref in self.untouchable
@@ -73,13 +84,20 @@ class Survey:
         claims: dict[str, list[Line]] = defaultdict(list)
         remaining = []
         for task in self.own_tasks:
-            item = absent.get(task.title.partition(" ")[0].casefold())
+            item = absent.get(_label(task))
             if item and self._resembles(line := Line(task, _recovered(task, item)), item):
                 claims[item.ref].append(line)
             else:
                 remaining.append(task)
         self.own_tasks = remaining
         self._adopt(claims)
+
+    def is_displaced(self, line: Line, item: Item) -> bool:
+        """Whether another task was typed between the ticket's title and its hidden line."""
+        return _label(line.task) != item.label.casefold() and any(
+            _label(task) == item.label.casefold() and self._resembles(Line(task, line.record), item)
+            for task in self.own_tasks
+        )
 
     def _resembles(self, line: Line, item: Item) -> bool:
         """An id alone is too little: a person's own task may well start with one."""
@@ -108,6 +126,10 @@ class Survey:
         *others, last = numbers
         place = f"Lines {', '.join(others)} and {last}" if others else f"Line {last}"
         self._report_warning(f"{place}: {problem}")
+
+
+def _label(task: Task) -> str:
+    return task.title.partition(" ")[0].casefold()
 
 
 def _recovered(task: Task, item: Item) -> Record:

@@ -141,11 +141,11 @@ class Mirror:
     def _show_state(self, line: Line, item: Item) -> str | None:
         if (item.ref, "state") in self._outcome.pending:
             return line.record.stage
-        task, stage_tags = line.task, self._context.stage_tags
+        task, shown = line.task, list(line.stage_tags(self._context.stage_tags))
         if task.checked != (item.state == CLOSED):
             self._editor.set_checked(task, item.state == CLOSED)
-        if [tag for tag in task.tags if tag in stage_tags] != ([item.stage] if item.stage else []):
-            self._editor.replace_tags(task, stage_tags, item.stage)
+        if shown != ([item.stage] if item.stage else []):
+            self._editor.replace_tags(task, shown, item.stage)
         return item.state
 
     def _show_title(self, line: Line, item: Item) -> str | None:

@@ -11,6 +11,7 @@ from mdbridge.copies import conflict_copies
 from mdbridge.document import Document, Editor, parse
 from mdbridge.errors import FileError, SignedOutError, UnavailableError
 from mdbridge.sync.delivery import deliver
+from mdbridge.sync.doubts import Doubts
 from mdbridge.sync.edits import Edit, find_edits, needs_ticket
 from mdbridge.sync.journal import Journal
 from mdbridge.sync.lines import Survey
@@ -20,11 +21,7 @@ from mdbridge.sync.outbox import Outbox
 from mdbridge.sync.outcome import Outcome
 from mdbridge.sync.promoting import Promoter, tagged_tasks
 from mdbridge.sync.report import Report, Step
-from mdbridge.sync.tracker import (
-    Delivery,
-    Item,
-    Tracker,
-)
+from mdbridge.sync.tracker import Delivery, Item, Tracker
 
 
 class Options(NamedTuple):
@@ -52,6 +49,7 @@ class Pass:
         report.begin(self._snapshot.stamp)
         self._document = _parse(path, self._snapshot.text)
         self._survey = Survey(self._document, tracker, report.warn)
+        self._doubts = Doubts(self._survey, self._outcome, report)
         self._answers_in_copies = list(self._read_conflict_copies())
 
     def record_answers(self) -> None:
@@ -75,6 +73,7 @@ class Pass:
             if not options.dry_run:
                 self._write(self._with_notes_on_waiting_steps(f"Waiting: {error}"))
             raise
+        self._doubts.check_replies(items)
         context = Context(
             bot=self._tracker.bot,
             stage_tags=self._tracker.stage_tags,
@@ -109,10 +108,11 @@ class Pass:
         promoter = Promoter(self._tracker, self._journal, self._survey, *shared)
         if not items.keys() >= set(promoter.known.values()):
             items = self._items(promoter.known.values())
+        edits = self._doubts.without_doubtful(self._edits(items), items)
         outage = None
         with self._tracker.batch():
             try:
-                merger.merge(self._edits(items), items, confirmed=options.confirmed)
+                merger.merge(edits, items, confirmed=options.confirmed)
                 promoter.promote(items, confirmed=options.confirmed)
             except UnavailableError as error:
                 outage = error  # What went through before it must still reach the journal.

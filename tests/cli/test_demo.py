@@ -20,3 +20,17 @@ def test_the_demo_leaves_a_used_folder_alone(fresh):
 
     assert fresh.fails("demo", "--dir", ".") == (2, "usage")
     assert list(fresh.folder.iterdir()) == [fresh.todo]
+
+
+def test_an_answered_demo_says_how_to_start_over(fresh):
+    demo = Clawban(fresh.folder / "clawban-demo")
+    with running(fresh.spawn("demo")) as process:
+        assert "has a question" in process.stdout.readline()
+        wait_until(lambda: entry(demo.todo, "T-1"), process)
+        answer(demo.todo, "T-1", "Postgres")
+        wait_until(lambda: "#backlog" in entry(demo.todo, "T-1"), process)
+
+    with running(fresh.spawn("demo")) as process:
+        assert "has been answered" in process.stdout.readline()
+        assert "start over" in process.stdout.readline()
+        wait_until(lambda: "Watching" in process.stdout.readline(), process)

@@ -1,0 +1,151 @@
+"""Typing in the wrong place changes nothing on the board, and the person is told."""
+
+import pytest
+
+from tests.support.todo import add_lines, answer, bot_log, entry, retype
+from tests.sync.steps import edit, on_board, replies, ticket
+
+TITLE = "- [ ] T-1 Keep carts #blocked\n"
+
+
+def held_once(clawban):
+    """The reason of the one held step, which stays the same from pass to pass."""
+    (held,) = clawban.ok("sync")["held"]
+    again = clawban.ok("sync")
+    assert (again["held"], again["changed"]) == ([held], False)
+    assert clawban.todo.read_text().count("bot: note: Held") == 1
+    assert on_board(clawban, "SELECT title, stage FROM tickets") == [("Keep carts", "blocked")]
+    return held["reason"]
+
+
+def is_mended(clawban):
+    report = clawban.ok("sync")
+    return not (report["held"] or report["warnings"] or "Held" in clawban.todo.read_text())
+
+
+@pytest.mark.parametrize("task", ["- [ ] Buy milk\n", "- [x] Buy milk\n", "- [ ] Milk #backlog\n"])
+def test_a_task_above_the_hidden_line_does_not_take_over_the_ticket(clawban, task):
+    edit(clawban.todo, TITLE, TITLE + task)
+
+    assert "hidden line" in held_once(clawban)
+    assert TITLE + task in clawban.todo.read_text()
+
+    edit(clawban.todo, TITLE + task, task + TITLE)
+    assert is_mended(clawban)
+    assert ticket(clawban)["title"] == "Keep carts"
+
+
+def test_the_answer_under_such_a_task_still_goes_out(clawban):
+    answer(clawban.todo, "T-1", "Postgres")
+    edit(clawban.todo, TITLE, TITLE + "- [ ] Buy milk\n")
+    clawban.ok("sync")
+
+    assert replies(clawban) == ["Postgres"]
+
+
+@pytest.mark.parametrize("note", ["  ask Sam first\n", "ask Sam first #later\n"])
+def test_a_note_right_under_the_title_is_no_new_title(clawban, note):
+    edit(clawban.todo, TITLE, TITLE + note)
+
+    assert "runs on" in held_once(clawban)
+    assert TITLE + note in clawban.todo.read_text()
+
+
+def test_a_wrapped_title_is_a_new_title(clawban):
+    retype(clawban.todo, "T-1", "carts #blocked", "carts\n  and baskets #blocked")
+
+    assert is_mended(clawban)
+    assert ticket(clawban)["title"] == "Keep carts and baskets"
+
+
+def test_an_answer_in_the_title_is_no_new_title(clawban):
+    retype(clawban.todo, "T-1", "#blocked", "#blocked Answer: Postgres")
+
+    assert "in the title" in held_once(clawban)
+    assert "#blocked Answer: Postgres" in entry(clawban.todo, "T-1")
+
+
+def test_an_answer_whose_list_is_outside_the_quote_waits_for_it(clawban):
+    answer(clawban.todo, "T-1", "Use both:\n  - Redis\n  - Postgres")
+
+    assert "colon" in held_once(clawban)
+    clawban.ok("next")
+    assert replies(clawban) == []
+
+    edit(clawban.todo, "  - Redis\n  - Postgres", "  > - Redis\n  > - Postgres")
+    assert is_mended(clawban)
+    assert replies(clawban) == ["Use both:\n- Redis\n- Postgres"]
+
+
+@pytest.mark.parametrize("text", ["Postgres", "Postgres :+1:"])
+def test_a_note_outside_the_quote_holds_up_no_whole_answer(clawban, text):
+    answer(clawban.todo, "T-1", f"{text}\n  - my own note")
+
+    assert is_mended(clawban)
+    assert replies(clawban) == [text]
+    assert "  - my own note" in entry(clawban.todo, "T-1")
+
+
+@pytest.mark.parametrize(
+    "typed", [" Postgres", "\n  - Answer: Postgres", "\n  > - Answer: Postgres"]
+)
+def test_a_reply_without_its_label_gets_a_note(clawban, typed):
+    retype(clawban.todo, "T-1", "Postgres? -->", f"Postgres? -->{typed}")
+
+    assert "Answer:" in held_once(clawban)
+
+    retype(clawban.todo, "T-1", f"Postgres? -->{typed}", "Postgres? --> Answer: Postgres")
+    assert is_mended(clawban)
+    assert replies(clawban) == ["Postgres"]
+
+
+def test_more_description_under_a_question_gets_no_note(clawban):
+    add_lines(clawban.todo, "T-1", "  > Ask Sam about this.\n")
+
+    assert clawban.ok("sync")["changed"] is False
+
+
+def test_an_answer_that_is_cut_off_from_its_ticket_is_named(clawban):
+    answer(clawban.todo, "T-1", "Postgres")
+    edit(clawban.todo, TITLE, TITLE + "- a plain bullet\n")
+    clawban.ok("sync")
+    lines = clawban.todo.read_text().splitlines()
+    (number,) = (n for n, line in enumerate(lines, 1) if line.endswith("Answer: Postgres"))
+
+    printed = clawban.run("sync")
+
+    assert f"Line {number}: an answer under no ticket" in printed.stderr
+    assert "up to date" not in printed.stdout
+
+
+def test_an_answer_typed_before_a_long_questions_invisible_end_is_clean(clawban):
+    clawban.ok("ask", "T-1", "--text", "Which store? " * 9 + "Say.")
+    clawban.ok("sync")
+    edit(clawban.todo, "Say.\u2060", "Say. Answer: Postgres\u2060")
+    clawban.ok("sync")
+
+    assert replies(clawban) == ["Postgres"]
+
+
+def test_words_typed_into_a_question_are_logged_even_when_questions_are_cleared(clawban):
+    clawban.configure(answered="clear")
+    retype(clawban.todo, "T-1", "Postgres? -->", "Postgres? I like neither -->")
+    clawban.ok("comment", "T-1", "--text", "Postgres")
+    clawban.ok("sync")
+
+    assert "I like neither" in bot_log(clawban.todo)
+
+
+@pytest.mark.parametrize("tag", ["#in-progress", "#in_progress"])
+def test_a_stage_tag_may_be_spelt_as_the_commands_print_it(clawban, tag):
+    retype(clawban.todo, "T-1", "#blocked", tag)
+    clawban.ok("sync")
+
+    assert ticket(clawban)["stage"] == "stage:in-progress"
+    assert entry(clawban.todo, "T-1").startswith("- [ ] T-1 Keep carts #inprogress\n")
+
+
+def test_such_a_tag_beside_the_stage_tag_is_the_persons_own(clawban):
+    retype(clawban.todo, "T-1", "#blocked", "#blocked #in-progress")
+
+    assert clawban.ok("sync")["changed"] is False
