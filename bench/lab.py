@@ -21,7 +21,7 @@ class Plan(NamedTuple):
     idle_passes: int
 
 
-FULL = Plan(small=1_000, large=10_000, quick_rounds=15, slow_rounds=3, idle_passes=10_000)
+FULL = Plan(small=1_000, large=10_000, quick_rounds=41, slow_rounds=3, idle_passes=10_000)
 TRIAL = Plan(small=100, large=200, quick_rounds=2, slow_rounds=1, idle_passes=200)
 
 

@@ -92,7 +92,7 @@ def _take_answer(job: Job) -> None:
         job.save()
     if ledger.ticket.description == LEFT_OUT and not ledger.heard:
         raise QuestionError(
-            "Someone without write access wrote this ticket, so its text is withheld from the "
+            "This ticket's author is no member of the project, so its text is withheld from the "
             "agent. What should be done, in your own words?"
         )
 

@@ -11,7 +11,7 @@ from clawban.core.tickets import Stage, Thread
 from clawban.work.state import Remark, WorkTicket
 from clawban.work.stops import WithdrawnError
 
-LEFT_OUT = "(Left out: written by someone without write access.)"
+LEFT_OUT = "(Left out: its author is no member of the project.)"
 
 
 class Desk(Protocol):
