@@ -40,7 +40,10 @@ class Doubts:
         fields: list[Field] = ["title"]
         if self._survey.is_displaced(line, item):
             fields.append("state")
-            advice = f"this task parts {item.label} from its hidden line. Move it above or below."
+            advice = (
+                f"the hidden line of {item.label} is under this task. Move or delete it, "
+                f"or start the title with {item.label} if this is that ticket."
+            )
         elif line.task.title_runs_on:
             advice = "the title runs on below its line. Join it up, or move a note under the >."
         elif line.record.ask and has_answer_label(edit.value) and not has_answer_label(item.title):

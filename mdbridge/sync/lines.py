@@ -93,9 +93,12 @@ class Survey:
         self._adopt(claims)
 
     def is_displaced(self, line: Line, item: Item) -> bool:
-        """Whether another task was typed between the ticket's title and its hidden line."""
-        return _label(line.task) != item.label.casefold() and any(
-            _label(task) == item.label.casefold() and self._resembles(Line(task, line.record), item)
+        """Whether a line with a new title is another task, which has inherited the hidden line."""
+        label = item.label.casefold()
+        if _label(line.task) == label:
+            return False
+        return self._stage_tags.isdisjoint(line.task.tags) or any(
+            _label(task) == label and self._resembles(Line(task, line.record), item)
             for task in self.own_tasks
         )
 
@@ -129,7 +132,7 @@ class Survey:
 
 
 def _label(task: Task) -> str:
-    return task.title.partition(" ")[0].casefold()
+    return task.title.partition(" ")[0].rstrip(":").casefold()
 
 
 def _recovered(task: Task, item: Item) -> Record:

@@ -35,6 +35,21 @@ def test_a_task_above_the_hidden_line_does_not_take_over_the_ticket(clawban, tas
     assert ticket(clawban)["title"] == "Keep carts"
 
 
+@pytest.mark.parametrize("task", ["- [ ] Buy milk\n", "- [x] Buy milk\n"])
+def test_nor_does_the_task_above_a_deleted_title(clawban, task):
+    edit(clawban.todo, TITLE, task)
+
+    assert "hidden line" in held_once(clawban)
+
+
+@pytest.mark.parametrize("line", ["T-1 Keep baskets", "Keep baskets #blocked"])
+def test_a_new_title_needs_only_the_id_or_the_stage_tag(clawban, line):
+    edit(clawban.todo, TITLE, f"- [ ] {line}\n")
+
+    assert is_mended(clawban)
+    assert ticket(clawban)["title"] == "Keep baskets"
+
+
 def test_the_answer_under_such_a_task_still_goes_out(clawban):
     answer(clawban.todo, "T-1", "Postgres")
     edit(clawban.todo, TITLE, TITLE + "- [ ] Buy milk\n")
