@@ -21,7 +21,9 @@ def commands_of(group, prefix=""):
 def render():
     sections = [INTRODUCTION]
     for name, command in commands_of(root):
-        context = click.Context(command, info_name=f"clawban {name}", terminal_width=100)
+        context = click.Context(
+            command, info_name=f"clawban {name}", terminal_width=100, **root.context_settings
+        )
         sections.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```")
     return "\n\n".join(sections) + "\n"
 
