@@ -31,12 +31,13 @@ def status(workshop: Workshop, ledger: Ledger) -> Json:
 def clean(workshop: Workshop) -> tuple[list[str], dict[str, str]]:
     """The keys whose worktrees were removed, and for the others why they stay."""
     removed, kept = [], {}
-    for key in (listed.ticket.key for listed in workshop.ledgers()):
+    for listed in workshop.ledgers():
+        key = listed.ticket.key
         if not workshop.worktree_path(key).exists():
             continue
         try:
             with workshop.claim(key):
-                ledger = workshop.find(key)  # A run may have changed it since the listing.
+                ledger = workshop.ledger(key) or listed  # A run may have changed it meanwhile.
                 if reason := _reason_to_keep(workshop, ledger):
                     kept[key] = reason
                 else:
