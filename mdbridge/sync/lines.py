@@ -24,7 +24,7 @@ class Line(NamedTuple):
         """The title as the file has it, without the ticket's label, which may be unknown."""
         whole = self.task.title
         first, _, rest = whole.partition(" ")
-        if first.rstrip(":").casefold() == label.casefold():
+        if _label(self.task) == label.casefold():
             return rest
         # A link keeps the label that the ticket had when it was written.
         may_be_label = not label or (self.task.link and self.task.link.label == first)
