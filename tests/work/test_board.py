@@ -1,10 +1,9 @@
 """A board ticket: its stages, its questions, and what people do to it meanwhile."""
 
-import subprocess
-
 import pytest
 
 from tests.support import todo
+from tests.sync.steps import on_board
 from tests.work.shop import CRASH, ONE_PASS, asks, plan, python
 
 QUESTION = "Redis or Postgres?"
@@ -127,8 +126,7 @@ def test_an_answer_counts_although_an_older_comment_was_deleted(shop, agent, boa
     board.comment("T-1", "Old")
     agent.follows(plan_creator=[asks(QUESTION)])
     shop.stops("next", code="needs_answer")
-    [deletion] = meanwhile(shop, "DELETE FROM comments WHERE body = 'Old'")["run"]
-    subprocess.run(deletion, check=True)
+    on_board(shop, "DELETE FROM comments WHERE body = 'Old'")
     todo.answer(shop.todo, "T-1", "Postgres")
     shop.work("next")
 

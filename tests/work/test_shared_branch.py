@@ -83,7 +83,7 @@ def test_another_machine_goes_on_with_the_same_pull_request(shop, agent, board, 
     shop.git("branch", "-D", branch)
     shutil.rmtree(shop.folder / ".clawban" / "work")
     github.pulls[0].add_comment("Name it better.")
-    shop.todo.write_text(shop.todo.read_text().replace("Keep carts", "Store baskets"))
+    todo.retype(shop.todo, "T-1", "Keep carts", "Store baskets")
     todo.answer(shop.todo, "T-1", "See the review.")
     shop.work("next")
 
