@@ -40,4 +40,7 @@ jobs:
           # To act as a member, store their token as the secret CLAWBAN_TOKEN.
           GH_TOKEN: ${{ secrets.CLAWBAN_TOKEN || github.token }}
           ISSUE: ${{ github.event.issue.number }}
-        run: clawban reopen "$ISSUE"
+        # The log may be public, so it gets no title and no error's text.
+        shell: bash
+        run: |
+          clawban reopen "$ISSUE" --json 2> /dev/null | jq --compact-output '{status, code, changed}'

@@ -2,6 +2,8 @@
 # 1. Commit config/clawban.json, and copy this to .github/workflows/ on the default branch.
 # 2. Fill in CLAWBAN_SOURCE and the commits' email address, and install what your checks need.
 # 3. Store the secrets CLAWBAN_TOKEN and ANTHROPIC_API_KEY.
+# The log and the summary may be public, so they get only numbers and an error's code. Questions are
+# on the tickets. To see what a command printed, run `clawban work ticket ID` on your own machine.
 name: Clawban work
 
 on:
@@ -36,13 +38,15 @@ jobs:
           # Name a commit, because this code gets the token.
           CLAWBAN_SOURCE: git+https://github.com/OWNER/clawban@COMMIT
         run: pipx install "$CLAWBAN_SOURCE"
-      - name: Install Claude Code and its sandbox
+      - name: Install what the sandbox needs
         run: |
           sudo apt-get update -q
           sudo apt-get install -qy bubblewrap socat
-          # Ubuntu 24.04 denies bubblewrap the namespaces that it needs.
+          # Ubuntu 24.04 denies bubblewrap the user namespaces that it needs.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-          npm install -g @anthropic-ai/claude-code
+          bwrap --unshare-user --unshare-net --ro-bind / / true
+      - name: Install Claude Code
+        run: npm install -g @anthropic-ai/claude-code
       # Install here what your init command and checks need.
       - name: Work until nothing is ready
         env:
@@ -50,11 +54,17 @@ jobs:
           GH_TOKEN: ${{ secrets.CLAWBAN_TOKEN }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           WORKER: ${{ matrix.worker }}
+        shell: bash
         run: |
           gh auth setup-git
           git config user.name "Clawban ($WORKER)"
           git config user.email "clawban@example.com"
-          clawban work next --until-empty --stack --as "$WORKER"
+          clawban work next --until-empty --stack --as "$WORKER" --json 2> /dev/null |
+            jq --compact-output '{status, code}'
       - name: Report
         if: always()
-        run: clawban work report >> "$GITHUB_STEP_SUMMARY"
+        shell: bash
+        run: |
+          clawban work report --json 2> /dev/null |
+            jq --raw-output '.report | .counts + .spent | to_entries[] | "- \(.key): \(.value)"' \
+            >> "$GITHUB_STEP_SUMMARY"
