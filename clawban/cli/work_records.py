@@ -37,7 +37,7 @@ def report(hours: int | None, as_json: bool) -> None:
         found = report_of(workspace, active_since(workspace, start) if start else None)
     document = views.ok(changed=False, report=found.as_json())
     hint = "`clawban work logs KEY` tells one ticket's history."
-    output.result(document, found.as_text(), hint, as_json=as_json)
+    output.result(document, found.as_text(with_output=True), hint, as_json=as_json)
 
 
 @click.command()

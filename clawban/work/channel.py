@@ -13,6 +13,7 @@ from clawban.core.claims import claim_of, read_claim
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
 from clawban.core.tickets import Claim, Stage, Thread
+from clawban.work.privacy import Public
 from clawban.work.state import Remark, WorkTicket
 from clawban.work.text import as_comment
 
@@ -30,11 +31,11 @@ class Channel(Protocol):
     def read(self, known: WorkTicket, *, has_pull_request: bool) -> WorkTicket:
         """The ticket as it is now. Raises `WithdrawnError`."""
 
-    def report(self, text: str, key: str) -> None: ...
+    def report(self, text: Public, key: str) -> None: ...
 
-    def ask(self, question: str) -> None: ...
+    def ask(self, question: Public) -> None: ...
 
-    def finish(self, summary: str) -> None: ...
+    def finish(self, summary: Public) -> None: ...
 
     def how_to_answer(self) -> str: ...
 
@@ -51,13 +52,13 @@ class TerminalChannel:
     def read(self, known: WorkTicket, *, has_pull_request: bool) -> WorkTicket:
         return known
 
-    def report(self, text: str, key: str) -> None:
+    def report(self, text: Public, key: str) -> None:
         pass
 
-    def ask(self, question: str) -> None:
+    def ask(self, question: Public) -> None:
         pass
 
-    def finish(self, summary: str) -> None:
+    def finish(self, summary: Public) -> None:
         pass
 
     def how_to_answer(self) -> str:
@@ -154,16 +155,16 @@ class BoardChannel:
             conversation=remarks,
         )
 
-    def report(self, text: str, key: str) -> None:
+    def report(self, text: Public, key: str) -> None:
         with _unless_withdrawn():
             self.project.update(self.card.uid, as_comment(text), f"work:{key}")
 
-    def ask(self, question: str) -> None:
+    def ask(self, question: Public) -> None:
         with _unless_withdrawn():
             self.project.ask(self.card.uid, as_comment(question))
         sync_file(self.project, self._warn)
 
-    def finish(self, summary: str) -> None:
+    def finish(self, summary: Public) -> None:
         with _unless_withdrawn():
             self.project.complete(self.card.uid, as_comment(summary))
         sync_file(self.project, self._warn)

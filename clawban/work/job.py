@@ -1,5 +1,6 @@
 """One ticket in hand, with all that its steps need."""
 
+import os
 import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,12 +11,16 @@ from functools import cached_property
 from pathlib import Path
 
 from clawban.app.config.work import Command
-from clawban.work import history
+from clawban.core.marks import derive_key
+from clawban.work import history, privacy
 from clawban.work.agents.base import Agent
 from clawban.work.channel import Channel
+from clawban.work.failure import Failure
 from clawban.work.git.worktree import Guard, Worktree
 from clawban.work.ledger import Ledger, Spending
+from clawban.work.privacy import PrivateOutput, Public
 from clawban.work.processes import supervise
+from clawban.work.run_budget import RunBudget
 from clawban.work.state import FOLDER, WorkTicket, preserved
 from clawban.work.text import abridged, one_line
 from clawban.work.workspace import Workspace
@@ -28,7 +33,11 @@ class QuestionError(Exception):
 
 
 class CapError(Exception):
-    """A loop or a budget has run out, or something else needs a person to step in."""
+    """A ticket's tries or budget have run out, or something else needs a person to step in."""
+
+    def __init__(self, summary: str, output: str = "") -> None:
+        super().__init__(summary)
+        self.failure = Failure(summary, output)
 
 
 class Delivery(Enum):
@@ -51,15 +60,21 @@ class Run:
     name: str | None = None
     """The one given with `--as`."""
     loops: bool = False
-    spent: Spending = field(default_factory=Spending)
-    budget_lock: threading.Lock = field(default_factory=threading.Lock)
-    """Jobs share `spent`, so each holds this from its look at the budget to its charge."""
-    base_failures: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    budget: RunBudget = field(init=False)
+    base_failures: dict[tuple[str, str], Failure | None] = field(default_factory=dict)
     """By commit and check."""
     touched: set[str] = field(default_factory=set)
     """The keys of the tickets that it has done anything about."""
     stopping: threading.Event = field(default_factory=threading.Event)
     _warned: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        settings = self.workspace.settings
+        self.budget = RunBudget(settings.per_run, settings.per_ticket)
+
+    @property
+    def spent(self) -> Spending:
+        return self.budget.spent
 
     @property
     def opens_pull_requests(self) -> bool:
@@ -68,6 +83,10 @@ class Run:
     @property
     def pushes(self) -> bool:
         return self.delivery is not Delivery.NONE
+
+    def masked(self, text: str) -> Public:
+        """Hide the passed variables' values. All that is posted or committed goes through this."""
+        return privacy.masked(text, ())
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
@@ -106,6 +125,19 @@ class Job:
     def records(self) -> Path:
         return self.run.workspace.records(self.key)
 
+    def checks_on(self, commit: str) -> str:
+        """Name a run of the ticket's checks on `commit`."""
+        lines = "\n".join(map(shlex.join, self.checks))
+        return f"{commit}:{derive_key(lines)}"
+
+    def was_validated(self, commit: str) -> bool:
+        """Tell whether the checks and the gatekeeper have passed `commit`, under any plan."""
+        return (self.ledger.validated or "").endswith(f":{self.checks_on(commit)}")
+
+    def has_passed_checks(self, commit: str) -> bool:
+        is_checked = self.ledger.checked == self.checks_on(commit)
+        return not self.checks or is_checked or self.was_validated(commit)
+
     def save(self) -> None:
         self.ledger.save(self.records)
 
@@ -125,13 +157,22 @@ class Job:
         if guard.patch:
             self.run.warn(f"Changes to the worktree were undone. They are kept in {guard.patch}.")
 
-    def failure_of(self, command: Sequence[str]) -> str | None:
-        """Run `init` or a check. If it fails, tell what happened, with the end of its output."""
+    def run_init(self, folder: Path | None = None) -> Failure | None:
+        """Run `init`, if there is one, in the worktree or in `folder`."""
+        init = self.run.workspace.settings.init
+        return self._failure_of(init, folder or self.folder) if init else None
+
+    def run_check(self, check: Sequence[str], folder: Path | None = None) -> Failure | None:
+        """Run a check in the worktree or in `folder`."""
+        return self._failure_of(check, folder or self.folder)
+
+    def _failure_of(self, command: Sequence[str], folder: Path) -> Failure | None:
+        """Run the command. If it fails, tell what happened, with the end of its output."""
         self.say(f"running {shlex.join(command)}")
         with preserved(self.state):
             done = supervise(
                 command,
-                folder=self.folder,
+                folder=folder,
                 log=self.records / "commands.log",
                 timeout_seconds=self.run.workspace.settings.command_seconds,
                 wrap=self.run.workspace.settings.wrap,
@@ -139,12 +180,38 @@ class Job:
         if done.exit_code == 0:
             return None
         fate = "ran out of time" if done.killed_for else f"ended with exit code {done.exit_code}"
-        return f"`{shlex.join(command)}` {fate}:\n{(done.stdout + done.stderr)[-_KEPT_OUTPUT:]}"
+        output = (done.stdout + done.stderr)[-_KEPT_OUTPUT:]
+        self.keep_private(output)
+        return Failure(f"`{shlex.join(command)}` {fate}.", output)
 
-    def count_failure(self, step: str, reason: str, cap: int | None = None) -> None:
+    def private_output(self) -> PrivateOutput:
+        return PrivateOutput.load(self.records) or PrivateOutput()
+
+    def keep_private(self, output: str, *, echoed: str = "") -> None:
+        """Remember what a command printed, so that an agent's quote of it is not published.
+
+        Its echo of the ticket, of a check's command, of a file's name or of `echoed` tells nothing.
+        """
+        ticket, printed = self.ledger.ticket, self.private_output()
+        lines = map(str.strip, output.splitlines())
+        files = (
+            line for line in lines if not os.path.isabs(line) and os.path.exists(self.folder / line)
+        )
+        known = (ticket.summary, ticket.description, *map(" ".join, self.checks), *files, echoed)
+        printed.add(output.encode(errors="replace").decode(), known="\n".join(known))
+        printed.save(self.records)
+
+    def without_output(self, text: str) -> Public:
+        """Make an agent's text fit to be published."""
+        return self.run.masked(self.private_output().without_quotes(text))
+
+    def count_failure(self, step: str, failure: Failure, cap: int | None = None) -> None:
+        """Use up one of the step's tries. Raises `CapError` after the last."""
         failures = self.ledger.failures[step] = self.ledger.failures.get(step, 0) + 1
         self.save()
-        brief = abridged(reason)
-        self.say(f"{step} failed: {one_line(brief)}", reason)
+        reason = failure.with_output()
+        self.say(f"{step} failed: {one_line(abridged(reason))}", reason)
         if failures >= (cap or self.run.workspace.settings.tries):
-            raise CapError(f"{step} failed {failures} times. The last reason: {brief}")
+            brief = abridged(self.without_output(failure.summary))
+            summary = f"{step} failed {failures} times. The last reason: {brief}"
+            raise CapError(summary, failure.output)

@@ -82,6 +82,8 @@ class Ledger(StateFile):
     """By step."""
     validated: str | None = None
     """The plan's number, the commit that passed, and a digest of the checks."""
+    checked: str | None = None
+    """The newest commit that passed the checks, and a digest of those."""
     pull_text: PullRequestText | None = None
     pull_url: str | None = None
     pull_fate: Literal["merged", "closed"] | None = None

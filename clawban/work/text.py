@@ -1,7 +1,6 @@
 """Fits text into a prompt, a comment or a line of progress."""
 
 import re
-from pathlib import Path
 
 _QUOTED_START, _QUOTED_END = 400, 600
 _COMMENT_CHARACTERS = 60_000
@@ -22,7 +21,6 @@ def abridged(report: str) -> str:
 
 def as_comment(text: str) -> str:
     """One that is too long loses its middle, since its end says what is asked."""
-    text = _without_home(text)
     if len(text) <= _COMMENT_CHARACTERS:
         return text
     half = _COMMENT_CHARACTERS // 2
@@ -31,13 +29,3 @@ def as_comment(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _without_home(text: str) -> str:
-    """The home folder's path names the person's account, so `~` is published in its place."""
-    home = Path.home()
-    for form in (home.resolve(), home):
-        # One like /root names nobody, and could as well be a route of the project.
-        if form.parent != form.parent.parent:
-            text = re.sub(rf"(?<![\w.-]){re.escape(str(form))}(?![\w-])", "~", text)
-    return text

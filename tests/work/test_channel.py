@@ -183,8 +183,11 @@ def test_no_path_of_this_machine_is_published(shop, agent, board):
     agent.follows(plan_creator=[asks("Which?")])
     shop.stops("next", code="needs_answer")
     board.comment("T-1", "That one")
-    agent.follows(developer=[{"result": {"summary": f"Wrote {shop.worktree()}/cart.py"}}])
-    shop.settings(tries=1, checks=[["sh", "-c", "pwd; exit 1"]])
+    agent.follows(
+        developer=[{"result": {"summary": f"Wrote {shop.worktree()}/cart.py"}}],
+        gatekeeper=[{"result": {"approved": False, "problems": [f"See {shop.worktree().parent}"]}}],
+    )
+    shop.settings(tries=1)
     shop.stops("next")
 
     assert "Wrote ./cart.py" in shop.git("log", "--format=%B", *shop.branches())

@@ -9,6 +9,7 @@ from textwrap import indent
 from pydantic import BaseModel
 
 from clawban.app import views
+from clawban.work.failure import Failure
 from clawban.work.ledger import Spending
 from clawban.work.text import abridged, one_line
 
@@ -66,7 +67,7 @@ class Report:
     """Only its start."""
     backlog_total: int = 0
     spent: Spending = field(default_factory=Spending)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Failure] = field(default_factory=list)
     """What could not be looked up, and so may be out of date."""
 
     def headline(self) -> str:
@@ -82,10 +83,11 @@ class Report:
             "backlog": [queued.model_dump() for queued in self.backlog],
             "backlog_total": self.backlog_total,
             "spent": self.spent.model_dump(),
-            "warnings": self.warnings,
+            "warnings": [one_line(warning.with_output()) for warning in self.warnings],
         }
 
-    def as_text(self) -> str:
+    def as_text(self, *, with_output: bool = False) -> str:
+        """Write the report. Without what programs printed, it is fit for a notification."""
         parts = [self.headline()]
         for outcome, heading in _HEADINGS.items():
             if entries := [_entry_text(e) for e in self.entries if e.outcome is outcome]:
@@ -94,7 +96,9 @@ class Report:
             more = self.backlog_total - len(self.backlog)
             rest = [f"  and {more} more"] if more else []
             parts.append("\n".join(["In the backlog", *map(_queued_text, self.backlog), *rest]))
-        return "\n\n".join([*parts, *(f"Warning: {warning}" for warning in self.warnings)])
+        for warning in self.warnings:
+            parts.append(f"Warning: {warning.with_output() if with_output else warning.summary}")
+        return "\n\n".join(parts)
 
 
 def _entry_text(entry: Entry) -> str:

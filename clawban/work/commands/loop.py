@@ -17,11 +17,13 @@ from clawban.work.channel import sync_file
 from clawban.work.commands.cut_off import ledgers_by_uid, started_here
 from clawban.work.commands.ticket import carry, channel_to, is_passing, is_taken
 from clawban.work.commands.watch import Watch
+from clawban.work.failure import Failure
 from clawban.work.forge import stack
 from clawban.work.job import Run
 from clawban.work.names import Names
 from clawban.work.pipeline import checks
 from clawban.work.pipeline.lifecycle import Ending
+from clawban.work.run_budget import RunBudgetError
 
 MOST_FAILURES_IN_A_ROW = 3
 
@@ -38,7 +40,7 @@ class Loop:
         self, run: Run, *, jobs: int, until_empty: bool, on_ending: Callable[[Ending], None]
     ) -> None:
         self._run = run
-        self._jobs = jobs
+        self._jobs = run.budget.jobs = jobs
         self._until_empty = until_empty
         self._on_ending = on_ending
         with open_project(run.workspace.start) as project:
@@ -91,8 +93,10 @@ class Loop:
 
     def _turn(self, pool: ThreadPoolExecutor) -> bool:
         """Start what can be started. False once the run is over."""
-        if limit := self._run.spent.exhausted(self._run.workspace.settings.per_run):
-            self._stop_for(f"this run has used its {limit}")
+        try:
+            self._run.budget.require_room()
+        except RunBudgetError as error:
+            self._stop = self._stop or error
         if self._stop:
             return bool(self._running)
         if len(self._running) == self._jobs or time.monotonic() < self._paused_until:
@@ -196,6 +200,8 @@ class Loop:
         error = job.exception()
         if error is None:
             self._take_ending(job.result())
+        elif isinstance(error, RunBudgetError):
+            self._stop = self._stop or error
         elif isinstance(error, ClawbanError) and (error.is_outage or is_passing(error)):
             self._take_outage(error)
         elif not (isinstance(error, ClawbanError) and is_taken(error)):
@@ -213,7 +219,8 @@ class Loop:
             return
         if failing := checks.holding_up(self._run.workspace.records(ending.ledger.ticket.key)):
             named = " and ".join(f"`{check}`" for check in failing)
-            self._stop_for(f"{named} fails on the base already, and would cap every ticket")
+            reason = f"{named} fails on the base already, and would cap every ticket"
+            self._stop_for(self._run.masked(reason), checks.SANDBOX_ADVICE.format(place="checks"))
         self._count_failure()
 
     def _count_failure(self) -> None:
@@ -224,6 +231,11 @@ class Loop:
     def _take_outage(self, error: ClawbanError) -> None:
         if is_passing(error):
             self._paused_until = max(self._paused_until, time.monotonic() + self._pause(error))
+        elif self._run.touched:
+            # The message is then sent as a notification, and the error's may quote a program.
+            summary = f"The loop stopped: {Failure.of_error(error).summary}"
+            hint = f"{error.message} {error.hint}"
+            self._stop = self._stop or ClawbanError(error.code, summary, hint)
         else:
             self._stop = self._stop or error
 
@@ -235,9 +247,7 @@ class Loop:
         self._run.say(f"Paused for {seconds:g} seconds: {error.message} {error.hint}")
         return seconds
 
-    def _stop_for(self, reason: str) -> None:
-        self._stop = self._stop or ClawbanError(
-            Code.WORK_STOPPED,
-            f"The loop stopped: {reason}.",
-            "See `clawban work report`, answer what is asked, and start it again.",
-        )
+    def _stop_for(self, reason: str, *advice: str) -> None:
+        hints = ("See `clawban work report`, answer what is asked, and start it again.", *advice)
+        error = ClawbanError(Code.WORK_STOPPED, f"The loop stopped: {reason}.", " ".join(hints))
+        self._stop = self._stop or error

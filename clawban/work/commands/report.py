@@ -16,6 +16,7 @@ from clawban.core.plans import Plan
 from clawban.core.tickets import Card, Stage
 from clawban.work import history
 from clawban.work.commands.account import Entry, Outcome, Queued, Report
+from clawban.work.failure import Failure
 from clawban.work.forge import follow_up
 from clawban.work.ledger import Ledger, Phase, Spending
 from clawban.work.roles.budget import unpaid
@@ -188,4 +189,4 @@ def _or_warning(report: Report, what: str) -> Iterator[None]:
     except ClawbanError as error:
         if error.code is not Code.NOT_CONFIGURED:
             doubt = f"{what} could not be read, so this may be out of date."
-            report.warnings.append(f"{doubt} {error.message}")
+            report.warnings.append(Failure(doubt, error.message))

@@ -12,12 +12,14 @@ from clawban.core.marks import derive_key
 from clawban.work import history
 from clawban.work.agents.base import AgentUnavailableError
 from clawban.work.channel import BoardChannel, WithdrawnError
+from clawban.work.failure import Failure
 from clawban.work.job import Job, Run
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.pipeline import lifecycle
 from clawban.work.pipeline.lifecycle import Ending
+from clawban.work.privacy import Public
+from clawban.work.run_budget import RunBudgetError
 from clawban.work.state import WorkTicket
-from clawban.work.text import abridged
 from clawban.work.workspace import Workspace, branch_name
 
 _LOOKS_PER_CLAIM = 8
@@ -94,22 +96,25 @@ def _known_ledger(workspace: Workspace, channel: BoardChannel, key: str) -> Ledg
         return workspace.ledger(key)
     except ClawbanError:
         path = (workspace.records(key) / Ledger.file_name).relative_to(workspace.layout.home)
+        question = Public(
+            f"I stopped: `{path}` is damaged, or from a newer release. "
+            "Upgrade Clawban or delete that file, and then reply."
+        )
         with suppress(WithdrawnError):
-            channel.ask(
-                f"I stopped: `{path}` is damaged, or from a newer release. "
-                "Upgrade Clawban or delete that file, and then reply."
-            )
+            channel.ask(question)
         raise
 
 
 def _end_after_error(job: Job, channel: BoardChannel, error: ClawbanError) -> Ending:
     history.record(job.records, error.message, error.hint)
-    if error.code is Code.CLI_MISSING:
+    if isinstance(error, RunBudgetError):
+        _tell_of_break(job, channel, "The run's budget is spent. The next one goes on from here.")
+    elif error.code is Code.CLI_MISSING:
         with suppress(ClawbanError):
             channel.put_back()
     elif job.run.loops and not (error.is_outage or is_passing(error) or is_taken(error)):
         with suppress(WithdrawnError):
-            return lifecycle.stop(job, f"{abridged(error.message)}\n\n{error.hint}")
+            return lifecycle.stop(job, Failure.of_error(error))
     elif not (job.run.loops and is_passing(error)):
         _tell_of_break(
             job, channel, f"The run ended ({error.code}). The next one goes on from here."
@@ -120,7 +125,7 @@ def _end_after_error(job: Job, channel: BoardChannel, error: ClawbanError) -> En
 def _end_after_crash(job: Job, error: Exception) -> Ending:
     what, hint = record_crash(job.run.workspace, job.key, error)
     with suppress(WithdrawnError):
-        return lifecycle.stop(job, f"{what} {hint}")
+        return lifecycle.stop(job, Failure(f"{what} {hint}"))
     raise ClawbanError(Code.WORK_STOPPED, what, hint) from error
 
 
@@ -131,7 +136,8 @@ def _tell_of_break(job: Job, channel: BoardChannel, text: str) -> None:
     history.record(job.records, text)
     with suppress(ClawbanError, WithdrawnError), explained():
         if channel.is_in_progress():
-            channel.report(text, key=f"break:{job.ledger.branch}:{job.ledger.total.calls}")
+            key = f"break:{job.ledger.branch}:{job.ledger.total.calls}"
+            channel.report(Public(text), key=key)
 
 
 @contextmanager

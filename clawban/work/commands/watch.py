@@ -21,6 +21,7 @@ from clawban.work.forge.follow_up import Standing
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger, OpenQuestion, Phase
 from clawban.work.names import Names
+from clawban.work.privacy import Public
 from clawban.work.state import WorkTicket
 
 _MOST_LOOKS_PER_POLL = 10
@@ -164,7 +165,7 @@ class Watch:
     def _ask(self, project: Project, card: Card, ledger: Ledger) -> None:
         if not self._is_still_ours(project, card, ledger) or project.reopen_one(card.uid):
             return
-        question = (
+        question = Public(
             f"{ledger.pull_url} was closed without a merge. If the work is still wanted, reopen "
             "the pull request and say here what should change. If not, close this ticket."
         )

@@ -4,6 +4,7 @@ import re
 
 from clawban.app.config.work import Role
 from clawban.app.pull_requests import Check, Feedback, PullRequest
+from clawban.work.failure import Failure
 from clawban.work.forge import follow_up, remote_branch, whereabouts
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
@@ -34,8 +35,8 @@ def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
         ledger.pull_text = call_role(job, Role.PR_CREATOR, PullRequestText, given, "publishing")
         job.save()
     remote_branch.push(job, base)
-    title = one_line(ledger.pull_text.title)
-    body = f"{ledger.pull_text.body}\n\n{job.channel.link(pulls.repo, pulls.host)}".strip()
+    title, text = map(job.run.masked, (one_line(ledger.pull_text.title), ledger.pull_text.body))
+    body = f"{text}\n\n{job.channel.link(pulls.repo, pulls.host)}".strip()
     pull = pulls.publish(ledger.branch, base.branch, title, body)
     ledger.pull_url = pull.url
     job.save()
@@ -96,7 +97,7 @@ def _count_tries(job: Job, causes: follow_up.Causes, uncounted: list[Check]) -> 
     for check in uncounted:
         # The reason is published, so it is a link and never the log.
         reason = f"see {check.url}." if check.url else "see the pull request."
-        job.count_failure(_CHECK_STEP + follow_up.named(check), reason, cap=tries + 1)
+        job.count_failure(_CHECK_STEP + follow_up.named(check), Failure(reason), cap=tries + 1)
 
 
 def _end_round(job: Job, pull: PullRequest) -> None:
@@ -145,7 +146,8 @@ def _reply(job: Job, pull: PullRequest, items: list[Feedback], errand: str = "")
     waiting = {item.id: item for item in items}
     for reply in result.threads:
         if reply.reply.strip() and (item := waiting.pop(reply.id, None)):
-            job.run.workspace.pull_requests.answer(pull, item, reply.reply, resolve=reply.addressed)
+            text = job.run.masked(reply.reply)
+            job.run.workspace.pull_requests.answer(pull, item, text, resolve=reply.addressed)
     return list(waiting.values())
 
 

@@ -1,9 +1,8 @@
 """The branch on the remote, to which people and other machines push too."""
 
-from clawban.core.errors import ClawbanError
 from clawban.work.forge import whereabouts
 from clawban.work.git.repository import Base
-from clawban.work.job import Job
+from clawban.work.job import CapError, Job
 from clawban.work.state import (
     AcceptedFeedback,
     CurrentTask,
@@ -87,26 +86,11 @@ def catch_up(job: Job, base: Base) -> None:
     job.save()
 
 
-def push(job: Job, base: Base) -> None:
-    job.worktree.push(base)
-    job.ledger.shared_commit = job.worktree.head()
+def push(job: Job, base: Base, commit: str | None = None) -> None:
+    """Push the branch, or as far as `commit`. Every push goes through here, and has passed."""
+    commit = commit or job.worktree.head()
+    if not job.has_passed_checks(commit):
+        raise CapError(f"the commit `{commit[:12]}` has not passed the checks, so it stays here.")
+    job.worktree.push(base, commit)
+    job.ledger.shared_commit = commit
     job.save()
-
-
-def hand_on(job: Job) -> None:
-    """Push the approved tasks of work that has to wait, so that any machine can go on with it.
-
-    Not onto a branch that is in review, and not what failed a check, which may seek secrets.
-    """
-    ledger = job.ledger
-    if ledger.was_delivered or not (ledger.base and ledger.start_commit):
-        return
-    try:
-        plan = Plan.load(job.state)
-        if not (plan and plan.completed_tasks) or ValidatorFeedback.load(job.state):
-            return
-        if plan.approved_commit != ledger.shared_commit:
-            job.worktree.push(Base(ledger.base, ledger.start_commit), plan.approved_commit)
-            ledger.shared_commit = plan.approved_commit
-    except ClawbanError as error:
-        job.run.warn(f"{job.key} can go on only on this machine. {error.message}")

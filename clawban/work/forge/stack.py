@@ -16,6 +16,7 @@ from clawban.work.git.landing import has_landed
 from clawban.work.git.repository import Base
 from clawban.work.job import Job, Run
 from clawban.work.ledger import Ledger, Phase
+from clawban.work.privacy import Public
 
 
 def startable(run: Run, board: Board, no_work: NoWork) -> Iterator[Card]:
@@ -68,11 +69,11 @@ def settle(job: Job, base: Base) -> Base:
     if start := ledger.start_commit:
         # The next merge takes out all that led up to `start` and that the footing lacks.
         if ledger.stack != before and not _was_merged(job.run, before[0], start, footing):
-            job.channel.report(
+            news = Public(
                 f"`{before[0]}` is gone, and I do not find its changes in `{footing.branch}`. "
-                "They stay on this ticket's branch, and show in its diff.",
-                key=derive_key("gone", before[0]),
+                "They stay on this ticket's branch, and show in its diff."
             )
+            job.channel.report(news, key=derive_key("gone", before[0]))
             ledger.start_commit = repository.fork_point(start, footing)
         elif repository.git.is_ancestor(start, base.commit):
             ledger.start_commit = repository.fork_point(start, footing)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger
+from clawban.work.privacy import Public
 from clawban.work.workspace import branch_name
 
 _BRANCH = r"`(clawban/[\w.-]+)`"
@@ -26,15 +27,16 @@ def is_a_tickets(branch: str) -> bool:
     return branch.startswith("clawban/")
 
 
-def describe(ledger: Ledger, *, is_pushed: bool) -> str:
+def describe(ledger: Ledger, *, is_pushed: bool) -> Public:
+    """Say where the work is. Other machines read this, so no part of it may be masked."""
     if is_pushed and ledger.pull_url:
         place = f"Draft pull request: {ledger.pull_url}"
     else:
         place = f"The work is {'pushed to' if is_pushed else 'on'} the branch `{ledger.branch}`."
     if not (ledger.stack and ledger.start_commit):
-        return place
+        return Public(place)
     branches = " and ".join(f"`{branch}`" for branch in ledger.stack)
-    return f"{place}\n\nIt builds on {branches}, as of `{ledger.start_commit[:12]}`."
+    return Public(f"{place}\n\nIt builds on {branches}, as of `{ledger.start_commit[:12]}`.")
 
 
 def find(run: Run, key: str, comments: Iterable[str]) -> Whereabouts | None:

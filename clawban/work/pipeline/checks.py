@@ -1,12 +1,22 @@
 """Runs the project's checks, and tells a ticket's own failures from those of its base."""
 
 import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from clawban.work import history
+from clawban.work.failure import Failure
 from clawban.work.job import Job
+from clawban.work.ledger import Ledger
 from clawban.work.state import StateFile
-from clawban.work.text import abridged
+
+SANDBOX_ADVICE = (
+    "The sandbox may be the cause. `env`, `paths` and `ports` in `work.sandbox.{place}` let a "
+    "variable, a file or a port through, and `work.network` opens the network to the checks."
+)
+"""For the terminal, when `init` or `checks` fail on the base."""
 
 
 class BaseFailures(StateFile):
@@ -29,12 +39,14 @@ def try_on_base(job: Job) -> None:
         if (commit, name) not in known:
             job.say("trying a check on the base")
             with job.read_only():
-                known[commit, name] = job.failure_of(check)
-        if report := known[commit, name]:
-            reports[name] = report
-            history.record(job.records, f"{name} fails on the base already", report)
+                known[commit, name] = job.run_check(check)
+        if failure := known[commit, name]:
+            job.keep_private(failure.output)  # Another ticket's job may have run it.
+            reports[name] = failure.with_output()
+            history.record(job.records, f"{name} fails on the base already", reports[name])
             job.run.warn(
-                f"A check fails on the base `{job.ledger.base}` already: {abridged(report)}"
+                f"A check fails on the base `{job.ledger.base}` already: {failure.for_terminal()}\n"
+                + SANDBOX_ADVICE.format(place="checks")
             )
     _remember(job, BaseFailures(reports=reports))
 
@@ -45,24 +57,72 @@ def failures_on_base(job: Job) -> str:
     return "\n\n".join(found.reports.values()) if found else ""
 
 
-def run_all(job: Job) -> list[str]:
+def run_all(job: Job) -> list[Failure]:
     """What is wrong with the branch."""
     if not job.checks:
         job.run.warn("No checks are configured, so only the gatekeeper judges. See --check.")
-    with job.read_only():
-        failed = {shlex.join(c): report for c in job.checks if (report := job.failure_of(c))}
+    failed = _run_on_head(job)
     before = BaseFailures.load(job.records)
     inherited = {c: report for c, report in before.reports.items() if c in failed} if before else {}
     _remember(job, BaseFailures(reports=inherited, failed_validation=True))
     base = job.ledger.base
     remarks = (f"`{name}` fails on the base `{base}` too, without this work." for name in inherited)
-    return [*failed.values(), *remarks]
+    return [*failed.values(), *map(Failure, remarks)]
+
+
+def pass_on(job: Job, commit: str) -> bool:
+    """Tell whether `commit` passes the checks, and run them if that is not known."""
+    if not job.has_passed_checks(commit):
+        if job.worktree.head() == commit and not job.worktree.uncommitted_files():
+            _run_on_head(job)
+        else:
+            _run_apart(job, commit)
+    return job.has_passed_checks(commit)
 
 
 def holding_up(records: Path) -> list[str]:
     """The checks that failed a ticket's last validation, and fail on its base too."""
     found = BaseFailures.load(records)
     return list(found.reports) if found and found.failed_validation else []
+
+
+def _run_on_head(job: Job) -> dict[str, Failure]:
+    """Run every check, and return the failures by check."""
+    with job.read_only():
+        failed = {shlex.join(c): failure for c in job.checks if (failure := job.run_check(c))}
+    _note_result(job, job.worktree.head(), has_passed=not failed)
+    return failed
+
+
+def _run_apart(job: Job, commit: str) -> None:
+    """Run `init` and the checks in a checkout of their own, as the worktree holds later work."""
+    with _checkout_of(job, commit) as folder:
+        has_failed = job.run_init(folder) or any(job.run_check(c, folder) for c in job.checks)
+    _note_result(job, commit, has_passed=not has_failed)
+
+
+@contextmanager
+def _checkout_of(job: Job, commit: str) -> Iterator[Path]:
+    """Make a second worktree beside the ticket's, and remove it after the block."""
+    workspace, name = job.run.workspace, f"{job.key}+checks"
+    ticket = job.ledger.ticket.model_copy(update={"key": name})
+    worktree = workspace.worktree(Ledger(ticket=ticket, branch=f"clawban/{name}"))
+
+    def remove() -> None:
+        shutil.rmtree(worktree.path, ignore_errors=True)
+        workspace.repository.remove_worktree(worktree.path, worktree.branch)
+
+    remove()  # A run that was killed leaves it behind.
+    try:
+        worktree.ensure(commit)
+        yield worktree.path
+    finally:
+        remove()
+
+
+def _note_result(job: Job, commit: str, *, has_passed: bool) -> None:
+    job.ledger.checked = job.checks_on(commit) if has_passed else None
+    job.save()
 
 
 def _remember(job: Job, found: BaseFailures) -> None:

@@ -6,13 +6,16 @@ from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError, Code
 from clawban.work import history, state
 from clawban.work.channel import LEFT_OUT, BoardChannel, WithdrawnError
+from clawban.work.failure import Failure
 from clawban.work.forge import pull_request, remote_branch, stack, whereabouts
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
 from clawban.work.ledger import Ledger, OpenQuestion, Phase, Spending
-from clawban.work.pipeline import moving_base, steps
+from clawban.work.pipeline import checks, moving_base, steps
+from clawban.work.privacy import Public, paragraphs
 from clawban.work.results import Sketch
 from clawban.work.roles.call import call_role
+from clawban.work.run_budget import RunBudgetError
 from clawban.work.text import abridged
 
 
@@ -42,14 +45,16 @@ def _work_or_wait(job: Job, *, with_feedback: bool) -> Ending:
     try:
         _work(job, with_feedback=with_feedback)
     except QuestionError as question:
-        return wait(job, str(question), is_cap=False)
+        return wait(job, Failure(str(question)), is_cap=False)
     except CapError as cap:
-        return stop(job, str(cap))
+        return stop(job, cap.failure)
+    except RunBudgetError:
+        raise
     except ClawbanError as error:
         if error.code is not Code.WORK_STOPPED or not ledger.board_ref:
             raise
         # Left in progress, this one ticket would hold up the whole board, and nobody would know.
-        return stop(job, f"{abridged(error.message)}\n\n{error.hint}")
+        return stop(job, Failure.of_error(error))
     return Ending(ledger, changed=ledger.total.calls > calls_before)
 
 
@@ -93,8 +98,8 @@ def _work(job: Job, *, with_feedback: bool) -> None:
         return _work(job, with_feedback=False)
     where = whereabouts.describe(ledger, is_pushed=job.run.pushes)
     # Without the commit, a round that only merged would pass for a repeat, and post nothing.
-    tip = f"The branch is at `{ledger.delivered_commit[:12]}`."
-    job.channel.finish(f"{where}\n\n{state.bulleted(plan.completed_tasks)}\n\n{tip}")
+    tip = Public(f"The branch is at `{ledger.delivered_commit[:12]}`.")
+    job.channel.finish(paragraphs(where, job.run.masked(state.bulleted(plan.completed_tasks)), tip))
     ledger.phase = Phase.DONE
     job.save()
     history.record(job.records, "done", where)
@@ -119,8 +124,8 @@ def _find_footing(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
 def _build(job: Job) -> state.Plan:
     if job.ledger.has_stale_init:
         # Not every `init` bears repeating, and the checks tell whether its failure matters.
-        if failure := _run_init(job):
-            job.run.warn(f"After the merge, the init command failed. {abridged(failure)}")
+        if failure := job.run_init():
+            job.run.warn(f"After the merge, the init command failed. {failure.for_terminal()}")
         job.ledger.has_stale_init = False
         job.save()
         _refuse_leftovers(job)
@@ -161,15 +166,11 @@ def _prepare(job: Job, base: Base) -> None:
 
 
 def _initialise(job: Job) -> None:
-    if failure := _run_init(job):
-        raise CapError(f"the init command failed. {abridged(failure)}")
+    if failure := job.run_init():
+        advice = checks.SANDBOX_ADVICE.format(place="init")
+        raise CapError(f"the init command failed. {failure}", f"{failure.output}\n{advice}")
     job.ledger.is_initialised = True
     _refuse_leftovers(job)
-
-
-def _run_init(job: Job) -> str | None:
-    init = job.run.workspace.settings.init
-    return job.failure_of(init) if init else None
 
 
 def _refuse_leftovers(job: Job) -> None:
@@ -180,25 +181,55 @@ def _refuse_leftovers(job: Job) -> None:
         )
 
 
-def stop(job: Job, reason: str) -> Ending:
-    kept = f"The work is kept on `{job.ledger.branch}`."
-    return wait(job, f"I stopped: {reason}\n\n{kept} How should I go on?", is_cap=True)
+def stop(job: Job, failure: Failure) -> Ending:
+    """Block the ticket with the failure's summary, and ask how to go on."""
+    logs = f"`clawban work logs {job.key}` has the details. " if failure.output else ""
+    kept = f"{logs}The work is kept on `{job.ledger.branch}`."
+    question = f"I stopped: {failure.summary}\n\n{kept} How should I go on?"
+    return wait(job, failure.reworded(question), is_cap=True)
 
 
-def wait(job: Job, text: str, *, is_cap: bool) -> Ending:
-    ledger = job.ledger
+def wait(job: Job, question: Failure, *, is_cap: bool) -> Ending:
+    """Ask the question. Its output goes only to the terminal and to `work logs`."""
+    ledger, text = job.ledger, job.run.masked(question.summary)
     job.current_ticket()  # A ticket that was closed or moved meanwhile stays as it is.
-    if ledger.question is None or ledger.question.text != text:
-        if job.run.pushes and ledger.board_ref:
-            remote_branch.hand_on(job)
+    if ledger.question is None or job.run.masked(ledger.question.text) != text:
         ledger.question = OpenQuestion(text=text, heard=ledger.heard, is_cap=is_cap)
+        job.save()
+        if job.run.pushes and ledger.board_ref:
+            _hand_on(job)
     job.save()
     is_handed_on = job.run.pushes and ledger.shared_commit and not ledger.pull_url
-    where = whereabouts.describe(ledger, is_pushed=True) if is_handed_on else ""
-    job.channel.ask(f"{text}\n\n{where}" if where else text)
+    where = [whereabouts.describe(ledger, is_pushed=True)] if is_handed_on else []
+    job.channel.ask(paragraphs(text, *where))
     ledger.phase = Phase.WAITING
     job.save()
-    history.record(job.records, "asked", text)
+    history.record(job.records, "asked", question.with_output())
     code = Code.WORK_STOPPED if ledger.question.is_cap else Code.NEEDS_ANSWER
-    error = ClawbanError(code, f"{job.key} asks: {text}", job.channel.how_to_answer())
+    message = f"{job.key} asks: {question.for_terminal()}"
+    hint = job.channel.how_to_answer()
+    if ledger.question.is_cap and checks.holding_up(job.records):
+        hint += f" {checks.SANDBOX_ADVICE.format(place='checks')}"
+    error = ClawbanError(code, message, hint)
     return Ending(ledger, error=error, failed=ledger.question.is_cap)
+
+
+def _hand_on(job: Job) -> None:
+    """Push the approved tasks if they pass the checks, so that any machine can go on with them."""
+    ledger, stays = job.ledger, f"{job.key} can go on only on this machine."
+    if ledger.was_delivered or not (ledger.base and ledger.start_commit):
+        return
+    try:
+        plan = state.Plan.load(job.state)
+        if not (plan and plan.completed_tasks) or state.ValidatorFeedback.load(job.state):
+            return
+        if (commit := plan.approved_commit) == ledger.shared_commit:
+            return
+        has_passed = checks.pass_on(job, commit)
+        job.current_ticket()  # The checks take their time.
+        if has_passed:
+            remote_branch.push(job, Base(ledger.base, ledger.start_commit), commit)
+        else:
+            job.run.warn(f"{stays} Its approved tasks have not passed the checks.")
+    except ClawbanError as error:
+        job.run.warn(f"{stays} {error.message}")

@@ -4,6 +4,7 @@ The ledger names the merge before it begins, so a run can be killed anywhere in 
 """
 
 from clawban.app.config.work import Role
+from clawban.work.failure import Failure
 from clawban.work.git.merge import Merge
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job
@@ -12,7 +13,6 @@ from clawban.work.pipeline.commits import commit
 from clawban.work.results import Development
 from clawban.work.roles.call import call_role
 from clawban.work.state import Plan, ReviewFeedback
-from clawban.work.text import abridged
 
 _STEP = "merging the base"
 _ERRAND = (
@@ -58,7 +58,7 @@ def take_in(job: Job, base: Base) -> None:
                 worktree.update_submodules()
                 break
         if not _finish(job, record, base):
-            job.count_failure(_STEP, "The merge was aborted.")
+            job.count_failure(_STEP, Failure("The merge was aborted."))
     ledger.merge = None
     job.save()
 
@@ -95,7 +95,7 @@ def _finish(job: Job, record: OpenMerge, base: Base) -> bool:
             return True
         problem = _resolve(job, merge, record.conflicts, base, problem)
         if not (is_resolved := not problem):
-            job.count_failure(_STEP, problem)
+            job.count_failure(_STEP, Failure(problem))
     return False
 
 
@@ -113,7 +113,7 @@ def _resolve(job: Job, merge: Merge, conflicts: list[str], base: Base, last_prob
 
 def _commit_the_rest(job: Job) -> None:
     if refusal := commit(job, "Keep the remaining changes"):
-        raise CapError(f"the base cannot be merged. {abridged(refusal)}")
+        raise CapError(f"the base cannot be merged. {refusal.summary}", refusal.output)
 
 
 def _note_merged(job: Job, record: OpenMerge) -> None:

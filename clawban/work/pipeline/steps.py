@@ -3,11 +3,10 @@
 Each step ends in one write that the dispatcher sees, so a run can be killed anywhere.
 """
 
-import shlex
-
 from clawban.app.config.work import Role
 from clawban.core.marks import derive_key
 from clawban.work import history, preflight
+from clawban.work.failure import Failure
 from clawban.work.job import Job, QuestionError
 from clawban.work.pipeline import checks
 from clawban.work.pipeline.commits import commit
@@ -125,10 +124,11 @@ def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
         AcceptedFeedback(items=feedback.items).save(job.state)
         ReviewFeedback.delete(job.state)
     if plan.pending_tasks:
-        titles = bulleted(plan.pending_tasks)
-        job.channel.report(f"Plan:\n\n{titles}", key=derive_key(_state_of(job, plan), heard))
+        titles = job.run.masked(f"Plan:\n\n{bulleted(plan.pending_tasks)}")
+        job.channel.report(titles, key=derive_key(_state_of(job, plan), heard))
     elif plan.explanation and old and old.input_digest != heard:
-        job.channel.report(f"No change is planned: {plan.explanation}", key=derive_key(heard))
+        why = job.run.masked(f"No change is planned: {plan.explanation}")
+        job.channel.report(why, key=derive_key(heard))
 
 
 def _develop(job: Job, plan: Plan, task: CurrentTask) -> None:
@@ -144,17 +144,19 @@ def _develop(job: Job, plan: Plan, task: CurrentTask) -> None:
     task.commit_message = result.commit_message
     if not result.done:
         _log(job, task, Status.BLOCKER, result.summary)
-        job.count_failure("the plan", result.summary, cap=job.run.workspace.settings.replans)
+        job.count_failure(
+            "the plan", Failure(result.summary), cap=job.run.workspace.settings.replans
+        )
     elif job.worktree.has_changes_since(plan.approved_commit):
         _log(job, task, Status.COMPLETED, result.summary)
     else:
         reason = f"The task was called done, but no file changed. The developer: {result.summary}"
-        _reject(job, plan, task, Status.ERROR, reason)
+        _reject(job, plan, task, Status.ERROR, Failure(reason))
 
 
 def _review(job: Job, plan: Plan, task: CurrentTask) -> None:
     if refusal := commit(job, task.title, task.log[-1].text, spare=task.commit_message):
-        _reject(job, plan, task, Status.ERROR, f"The commit was refused: {refusal}")
+        _reject(job, plan, task, Status.ERROR, refusal)
         return
     told: dict[str, sections.Section] = {
         "Plan": sections.plan(plan),
@@ -163,7 +165,8 @@ def _review(job: Job, plan: Plan, task: CurrentTask) -> None:
     }
     verdict = call_role(job, Role.REVIEWER, Verdict, told, _step(plan))
     if not verdict.approved:
-        _reject(job, plan, task, Status.REVIEW_ERROR, "\n".join(verdict.problems) or "Rejected.")
+        problems = "\n".join(verdict.problems) or "Rejected."
+        _reject(job, plan, task, Status.REVIEW_ERROR, Failure(problems))
         return
     plan.completed_tasks.append(plan.pending_tasks.pop(0))
     plan.approved_commit = job.worktree.head()
@@ -172,11 +175,12 @@ def _review(job: Job, plan: Plan, task: CurrentTask) -> None:
 
 
 def _validate(job: Job, plan: Plan) -> None:
-    problems = _find_problems(job, plan)
-    if problems:
+    if failures := _find_problems(job, plan):
+        problems = [failure.with_output() for failure in failures]
         ValidatorFeedback(plan_number=plan.number, problems=problems).save(job.state)
-        planner = [f"The planner added no task: {plan.explanation}"] if plan.explanation else []
-        job.count_failure("validation", "\n".join([*problems, *planner]))
+        if plan.explanation:
+            failures.append(Failure(f"The planner added no task: {plan.explanation}"))
+        job.count_failure("validation", Failure.joined(failures))
         return
     ValidatorFeedback.delete(job.state)
     if not _has_passed_before(job):
@@ -185,10 +189,10 @@ def _validate(job: Job, plan: Plan) -> None:
     job.save()
 
 
-def _find_problems(job: Job, plan: Plan) -> list[str]:
+def _find_problems(job: Job, plan: Plan) -> list[Failure]:
     # A task that was given up can leave changes behind. They are judged with the rest.
     if refusal := commit(job, "Keep the remaining changes"):
-        return [f"The commit was refused: {refusal}"]
+        return [refusal]
     if not (diff := branch_diff(job)):
         if plan.explanation:
             # As for a parent whose children did it all. Planning again would not change that.
@@ -196,7 +200,7 @@ def _find_problems(job: Job, plan: Plan) -> list[str]:
                 f"I found nothing to change: {plan.explanation}\n\n"
                 "If that is right, close this ticket. If not, what is still missing?"
             )
-        return ["The branch has no changes."]
+        return [Failure("The branch has no changes.")]
     if not _has_passed_before(job) and (failures := checks.run_all(job)):
         return failures
     told: dict[str, sections.Section] = {
@@ -206,7 +210,8 @@ def _find_problems(job: Job, plan: Plan) -> list[str]:
         "Diff": diff,
     }
     verdict = call_role(job, Role.GATEKEEPER, Verdict, told, "validation")
-    return [] if verdict.approved else verdict.problems or ["The gatekeeper rejected the branch."]
+    problems = verdict.problems or ["The gatekeeper rejected the branch."]
+    return [] if verdict.approved else list(map(Failure, problems))
 
 
 def _has_news(job: Job, plan: Plan) -> bool:
@@ -225,17 +230,12 @@ def _input_digest(job: Job) -> str:
 
 
 def _state_of(job: Job, plan: Plan) -> str:
-    return f"{plan.number}:{_commit_and_checks(job)}"
-
-
-def _commit_and_checks(job: Job) -> str:
-    lines = "\n".join(map(shlex.join, job.checks))
-    return f"{job.worktree.head()}:{derive_key(lines)}"
+    return f"{plan.number}:{job.checks_on(job.worktree.head())}"
 
 
 def _has_passed_before(job: Job) -> bool:
     """Under an earlier plan, as when a reply needed no change."""
-    return (job.ledger.validated or "").endswith(f":{_commit_and_checks(job)}")
+    return job.was_validated(job.worktree.head())
 
 
 def _current(plan: Plan, task: CurrentTask | None) -> CurrentTask:
@@ -248,9 +248,9 @@ def _step(plan: Plan) -> str:
     return f"task {done + 1} of {done + len(plan.pending_tasks)} (plan {plan.number})"
 
 
-def _reject(job: Job, plan: Plan, task: CurrentTask, status: Status, reason: str) -> None:
-    _log(job, task, status, reason)
-    job.count_failure(_step(plan), reason)
+def _reject(job: Job, plan: Plan, task: CurrentTask, status: Status, failure: Failure) -> None:
+    _log(job, task, status, failure.with_output())
+    job.count_failure(_step(plan), failure)
 
 
 def _log(job: Job, task: CurrentTask, status: Status, text: str) -> None:
@@ -265,7 +265,10 @@ def _failed_validation(job: Job) -> str:
 
 def _feedback(job: Job) -> list[sections.Quote]:
     found = ReviewFeedback.load(job.state) or AcceptedFeedback.load(job.state)
-    return sections.feedback(found.items if found else [])
+    items = found.items if found else []
+    if logs := "\n".join(item.log for item in items if item.log):
+        job.keep_private(logs)
+    return sections.feedback(items)
 
 
 def _network(job: Job) -> str:

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 
 from clawban.app.config.work import Role
 from clawban.work.agents.base import AgentUnavailableError
 from clawban.work.agents.claude import cost_in
 from clawban.work.job import CapError, Job
 from clawban.work.ledger import Spending
+from clawban.work.run_budget import Reservation
 from clawban.work.state import StateFile
 
 TRANSCRIPTS = "transcripts"
 
 _SECONDS_BETWEEN_CHARGES = 2
+_CENT = 0.01
+"""An agent is told its allowance in whole cents, so it may stop just short of it."""
 
 
 class _OpenCall(StateFile):
@@ -28,36 +31,45 @@ class _OpenCall(StateFile):
 
 
 class Meter:
-    def __init__(self, job: Job, role: Role) -> None:
-        """Raises `CapError` if the budget has no room for the call."""
+    def __init__(self, job: Job, role: Role, reservation: Reservation) -> None:
         self._job = job
+        self._reservation = reservation
         self._started = time.monotonic()
-        self.spent = Spending()
-        with self._job.run.budget_lock:
-            self.minutes_left, self.dollars_left = _allowance_left(job)
-            self._charge(Spending(calls=1))
+        self._lock = Lock()
+        """Time is charged by a thread of its own."""
+        self.allowed, self.spent = reservation.allowed, reservation.spent
+        self._charge_ticket(self.spent)
         self.transcript = job.records / TRANSCRIPTS / f"{job.ledger.total.calls:03}-{role}.log"
         self._note_open()
 
+    @property
+    def is_used_up(self) -> bool:
+        """Whether the call has reached the end of its minutes or dollars."""
+        unused = self._reservation.unused
+        return not unused("minutes") or (self.spent.dollars > 0 and unused("dollars") < _CENT)
+
     def charge_time(self) -> None:
-        with self._job.run.budget_lock:
+        with self._lock:
             minutes = (time.monotonic() - self._started) / 60
             self._charge(Spending(minutes=minutes - self.spent.minutes))
 
     def charge_cost(self, dollars_so_far: float) -> None:
-        with self._job.run.budget_lock:
+        with self._lock:
             self._charge(Spending(dollars=dollars_so_far - self.spent.dollars))
         self._note_open()
 
     def refund_call(self) -> None:
-        with self._job.run.budget_lock:
+        with self._lock:
             self._charge(Spending(calls=-1))
 
     def _charge(self, amount: Spending) -> None:
-        job = self._job
-        for account in (self.spent, job.run.spent, job.ledger.spent, job.ledger.total):
-            account.add(amount)
-        job.save()
+        self._job.run.budget.charge(self._reservation, amount)
+        self._charge_ticket(amount)
+
+    def _charge_ticket(self, amount: Spending) -> None:
+        self._job.ledger.spent.add(amount)
+        self._job.ledger.total.add(amount)
+        self._job.save()
 
     def _note_open(self) -> None:
         call = _OpenCall(transcript=self.transcript.name, dollars_charged=self.spent.dollars)
@@ -65,9 +77,27 @@ class Meter:
 
 
 @contextmanager
-def metered(job: Job, role: Role) -> Iterator[Meter]:
+def metered(job: Job, role: Role, *, in_full: bool) -> Iterator[Meter]:
+    """Reserve one call's allowance, and charge the call during the block.
+
+    Raises `RunBudgetError` or `CapError` if the run or the ticket has nothing left.
+    """
     _settle_killed_call(job)
-    meter, ended = Meter(job, role), Event()
+    budget = job.run.budget
+    budget.require_room()
+    if limit := job.ledger.spent.exhausted(job.run.workspace.settings.per_ticket):
+        raise CapError(f"this ticket has used its {limit}.")
+    with budget.reserved(job.ledger.spent, in_full=in_full) as reservation:
+        if job.run.stopping.is_set():  # It was interrupted while it waited for its allowance.
+            budget.charge(reservation, Spending(calls=-1))
+            raise KeyboardInterrupt
+        with _charging(job, Meter(job, role, reservation)) as meter:
+            yield meter
+
+
+@contextmanager
+def _charging(job: Job, meter: Meter) -> Iterator[Meter]:
+    ended = Event()
 
     def keep_charging() -> None:
         while not ended.wait(_SECONDS_BETWEEN_CHARGES):
@@ -100,16 +130,3 @@ def _settle_killed_call(job: Job) -> None:
     _OpenCall.delete(job.records)
     job.ledger.spent.add(owed)
     job.ledger.total.add(owed)
-
-
-def _allowance_left(job: Job) -> tuple[float, float]:
-    settings = job.run.workspace.settings
-    if limit := job.run.spent.exhausted(settings.per_run):
-        raise CapError(f"this run has used its {limit}.")
-    if limit := job.ledger.spent.exhausted(settings.per_ticket):
-        raise CapError(f"this ticket has used its {limit}.")
-    accounts = ((settings.per_run, job.run.spent), (settings.per_ticket, job.ledger.spent))
-    return (
-        min(allowed.minutes - spent.minutes for allowed, spent in accounts),
-        min(allowed.dollars - spent.dollars for allowed, spent in accounts),
-    )

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,22 +12,29 @@ from pydantic import ValidationError
 from clawban.app.config.work import Role
 from clawban.work import history
 from clawban.work.agents.base import Call, Reply
+from clawban.work.failure import Failure
+from clawban.work.git.worktree import Guard
 from clawban.work.job import Job, QuestionError
 from clawban.work.ledger import Spending
 from clawban.work.results import Result, strict_schema
 from clawban.work.roles.budget import metered
-from clawban.work.roles.check_logs import without_logs
 from clawban.work.roles.prompt import build_prompt
+from clawban.work.roles.redaction import redacted
 from clawban.work.roles.sections import Section, shared
 from clawban.work.state import preserved
 
 AnyResult = TypeVar("AnyResult", bound=Result)
+
+_EXPLAINING_FIELDS = ("error", "explanation", "reason", "summary")
+_EXIT_CODE = re.compile(r"\(exit code (-?\d{1,3})\)")
+_CUT_SHORT = "It was stopped at the end of its allowance. Any change that it made is still here."
 
 
 class _Try(NamedTuple):
     reply: Reply
     spent: Spending
     transcript: Path
+    is_used_up: bool
 
 
 def call_role(
@@ -45,43 +53,77 @@ def call_role(
     context = {**shared(job), **sections}
     schema = strict_schema(shape)
     overrides = job.run.workspace.layout.config.with_name("prompts")
+    was_cut_short = False
     while True:
         prompt = build_prompt(role, overrides, errand, context, schema)
-        tried = _contained(job, role, prompt, schema, step)
-        reply = without_logs(job, _publishable(job, tried.reply))
-        if question := _question(reply):
-            _record(job, f"{role} asked", question, tried)
-            raise QuestionError(question)
-        try:
-            if reply.problem is None:
-                result = shape.model_validate(reply.result)
-                _record(job, f"{role} answered", result.account(), tried)
-                return result
-            problem = reply.problem
-        except ValidationError as error:
-            problem = _misfit(reply, error)
-        _record(job, f"{role} gave no result", "", tried)
-        job.count_failure(step, problem)
-        context["Why your previous try failed"] = problem
+        with _contained(job, role) as guard:
+            tried = _call(job, role, prompt, schema, step, in_full=was_cut_short)
+        if guard.violated:
+            found: AnyResult | Failure = Failure("This role must not change files.")
+        else:
+            found = _result_of(job, role, shape, tried)
+        if not isinstance(found, Failure):
+            _record(job, f"{role} answered", found.account(), tried)
+            return found
+        if tried.is_used_up:
+            # That costs no try. If a budget has ended, the next call is refused.
+            _record(job, f"{role} used up its allowance", found.with_output(), tried)
+            was_cut_short, found = True, Failure(_CUT_SHORT)
+        else:
+            _record(job, f"{role} gave no result", "", tried)
+            job.keep_private(found.output, echoed=found.summary)
+            job.count_failure(step, found)
+        context["Why your previous try failed"] = found.with_output()
 
 
-def _contained(job: Job, role: Role, prompt: str, schema: Mapping[str, object], step: str) -> _Try:
+def _result_of(job: Job, role: Role, shape: type[AnyResult], tried: _Try) -> AnyResult | Failure:
+    """Validate the reply, and make it fit to be published. Raises `QuestionError`."""
+    if (problem := tried.reply.problem) is not None:
+        # It quotes what the agent's process printed.
+        exit_codes = _EXIT_CODE.findall(problem)
+        fate = f"ended with exit code {exit_codes[-1]}" if exit_codes else "gave no result"
+        return Failure(f"The {role}'s call {fate}.", problem)
+    result = redacted(job, tried.reply.result)
+    if question := _text_in(result, "question"):
+        _record(job, f"{role} asked", question, tried)
+        raise QuestionError(question)
+    try:
+        return shape.model_validate(result)
+    except ValidationError as error:
+        return _misfit(result, error)
+
+
+@contextmanager
+def _contained(job: Job, role: Role) -> Iterator[Guard]:
+    """Undo what a call must not do. Only the developer may change files."""
     with preserved(job.state):
-        if role is Role.DEVELOPER:
-            return _call(job, role, prompt, schema, step)
-        with job.read_only() as guard:
-            tried = _call(job, role, prompt, schema, step)
-    if guard.violated:
-        return tried._replace(reply=Reply(problem="This role must not change files."))
-    return tried
+        if role is not Role.DEVELOPER:
+            with job.read_only() as guard:
+                yield guard
+            return
+        before = job.worktree.head()
+        try:
+            yield Guard()
+        finally:
+            _undo_revealing_commits(job, before)
 
 
-def _call(job: Job, role: Role, prompt: str, schema: Mapping[str, object], step: str) -> _Try:
+def _undo_revealing_commits(job: Job, before: str) -> None:
+    """Take back the developer's own commits, but not their files, if a message is private."""
+    git = job.worktree.git
+    messages = git.attempt("log", "--first-parent", "--format=%B", f"{before}..HEAD").stdout
+    if job.without_output(messages) != messages and job.worktree.is_on_its_branch():
+        git.run("update-ref", "HEAD", before)
+
+
+def _call(
+    job: Job, role: Role, prompt: str, schema: Mapping[str, object], step: str, *, in_full: bool
+) -> _Try:
     settings = job.run.workspace.settings
-    with metered(job, role) as meter:
+    with metered(job, role, in_full=in_full) as meter:
         transcript = meter.transcript
         transcript.parent.mkdir(exist_ok=True)
-        transcript.with_suffix(".prompt.md").write_text(prompt, encoding="utf-8")
+        transcript.with_suffix(".prompt.md").write_text(prompt, encoding="utf-8", errors="replace")
         job.say(f"{role}, {step}")
         request = Call(
             role=role,
@@ -92,37 +134,28 @@ def _call(job: Job, role: Role, prompt: str, schema: Mapping[str, object], step:
             model=settings.models.get(role),
             image=job.image if role is Role.TICKET_CREATOR else None,
             transcript=transcript,
-            timeout_seconds=meter.minutes_left * 60,
+            timeout_seconds=meter.allowed.minutes * 60,
             silence_seconds=settings.silence_seconds,
-            dollars_left=meter.dollars_left,
+            dollars_left=meter.allowed.dollars,
             on_cost=meter.charge_cost,
         )
         reply = job.run.agent.run(request)
         if reply.dollars is not None:
             meter.charge_cost(reply.dollars)
-    return _Try(reply, meter.spent, transcript)
+    return _Try(reply, meter.spent, transcript, meter.is_used_up)
 
 
-def _publishable(job: Job, reply: Reply) -> Reply:
-    """Agents name files by their whole paths, which tell of this machine."""
-    text = json.dumps(reply, ensure_ascii=False)
-    for folder in (job.folder.resolve(), job.folder):
-        as_written = json.dumps(str(folder), ensure_ascii=False)[1:-1]
-        text = re.sub(rf"{re.escape(as_written)}(?![\w-])", ".", text)
-    # JSON can hold half of a surrogate pair, which UTF-8 cannot.
-    return Reply(*json.loads(text.encode(errors="replace")))
+def _text_in(result: object, field: str) -> str:
+    text = result.get(field) if isinstance(result, dict) else None
+    return text.strip() if isinstance(text, str) else ""
 
 
-def _question(reply: Reply) -> str:
-    question = reply.result.get("question") if isinstance(reply.result, dict) else None
-    return question.strip() if isinstance(question, str) else ""
-
-
-def _misfit(reply: Reply, error: ValidationError) -> str:
-    """With the result itself, which may be the agent's account of what went wrong."""
+def _misfit(result: object, error: ValidationError) -> Failure:
+    """Tell why a result is invalid. It may be a line of a log, so only an explanation is public."""
     found = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-    said = json.dumps(reply.result, ensure_ascii=False)
-    return f"The result does not fit the schema ({found}). It was: {said}"
+    said = " ".join(_text_in(result, field) for field in _EXPLAINING_FIELDS).strip()
+    summary = f"The result does not fit the schema ({found}). {said}".strip()
+    return Failure(summary, f"It was: {json.dumps(result, ensure_ascii=False)}")
 
 
 def _record(job: Job, what: str, detail: str, tried: _Try) -> None:

@@ -152,7 +152,7 @@ def test_a_failed_check_is_mended_and_its_log_is_never_published(shop, agent, bo
     assert FAILURE not in agent.prompts("comment_handler")[-1]
     commits = remote("log", "--format=%B", pull.head_ref_name)
     published = json.dumps([board.comments("T-1"), pull.body, pull.comments[1].body, commits])
-    assert "Mend (from a check's log)" in published
+    assert "Mend (from a command's output)" in published
     assert (SECRET in published, FAILURE in published) == (False, False)
 
 

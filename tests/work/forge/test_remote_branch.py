@@ -1,5 +1,7 @@
 """A branch that people and other machines push to. Pull requests go through the real `gh`."""
 
+import pytest
+
 from tests.support import todo
 from tests.work.forge.others import Person, change_machine
 from tests.work.shop import asks, plan, python
@@ -63,7 +65,8 @@ def test_a_refused_push_becomes_a_question(shop, agent, board, github):
     hook.chmod(0o755)
     shop.stops("next")
     assert board.stage("T-1") == "blocked"
-    assert "The lint failed." in todo.entry(shop.todo, "T-1")
+    assert "clawban work logs T-1" in todo.entry(shop.todo, "T-1")
+    assert "The lint failed." in shop.run("work", "logs", "T-1").stdout
 
     hook.unlink()
     todo.answer(shop.todo, "T-1", "Try again.")
@@ -152,6 +155,24 @@ def test_work_that_failed_a_check_is_not_pushed(shop, agent, board, push_only):
 
     assert push_only("branch", "--list", "clawban/*") == []
     assert "pushed" not in board.comments("T-1")[-1]
+
+
+@pytest.mark.parametrize("asker", ["developer", "reviewer"])
+@pytest.mark.parametrize("refused", ["change-1.txt", "change-2.txt"])
+def test_a_question_pushes_the_approved_tasks_only_if_they_pass(
+    shop, agent, board, push_only, asker, refused
+):
+    shop.settings(checks=[["test", "!", "-e", refused]])
+    agent.follows(plan_creator=[plan("First", "Second")], **{asker: [{}, asks("Which?")]})
+    shop.stops("next", code="needs_answer")
+
+    [branch] = shop.branches()
+    assert list(shop.worktree().parent.glob("T-1*")) == [shop.worktree()]
+    if refused == "change-1.txt":
+        assert push_only("branch", "--list", "clawban/*") == []
+        assert "pushed" not in board.comments("T-1")[-1]
+    else:
+        assert push_only("log", "--format=%s", f"main..{branch}") == ["First"]
 
 
 def test_a_question_is_asked_even_if_its_branch_cannot_be_pushed(shop, agent, board, push_only):

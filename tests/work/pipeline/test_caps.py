@@ -23,7 +23,7 @@ CAPS = {
         {"tries": 2},
         {"gatekeeper": [CRASH] * 2},
         [*ONE_PASS, "gatekeeper"],
-        "Out of cheese",
+        "The gatekeeper's call ended with exit code 1.",
     ),
     "false claims": (
         {},
@@ -43,12 +43,6 @@ CAPS = {
         {"reviewer": [REJECT]},
         [*ONE_TASK_DONE, "developer"],
         "this ticket has used its 4 calls",
-    ),
-    "calls for a run": (
-        {"per_run": {"calls": 4}},
-        {"reviewer": [REJECT]},
-        [*ONE_TASK_DONE, "developer"],
-        "this run has used its 4 calls",
     ),
 }
 
@@ -74,12 +68,11 @@ def test_a_cap_blocks_the_ticket_until_a_reply(shop, agent, board, settings, scr
     assert "change-1.txt" in shop.changed_files()
 
 
-@pytest.mark.parametrize("scope", ["ticket", "run"])
-def test_running_out_of_minutes_ends_the_agent(shop, agent, board, scope):
-    shop.settings(**{f"per_{scope}": {"minutes": 0.002}})
+def test_running_out_of_minutes_ends_the_agent(shop, agent, board):
+    shop.settings(per_ticket={"minutes": 0.002})
     agent.follows(plan_creator=[{"hang": True}])
 
-    assert f"this {scope} has used its 0.002 minutes" in shop.stops("next")
+    assert "this ticket has used its 0.002 minutes" in shop.stops("next")
     assert board.stage("T-1") == "blocked"
 
 

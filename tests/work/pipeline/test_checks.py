@@ -1,5 +1,7 @@
 """A check that fails on the base is no fault of the ticket's."""
 
+import pytest
+
 from tests.work.shop import CRASH, python
 
 BROKEN = python("raise SystemExit('No database is running.')")
@@ -19,6 +21,17 @@ def test_it_is_reported_and_stops_the_loop_at_the_first_ticket_that_it_caps(shop
     assert "No database is running." in agent.prompts("plan_creator")[0]
     assert "fails on the base `main` too" in board.comments("T-1")[-1]
     assert (board.stage("T-1"), board.stage("T-2")) == ("blocked", "backlog")
+
+
+@pytest.mark.parametrize("place", ["init", "checks"])
+@pytest.mark.parametrize("flags", [(), ("--until-empty",)], ids=["once", "loop"])
+def test_the_terminal_names_the_sandboxs_settings(shop, board, place, flags):
+    shop.settings(tries=1, **{place: BROKEN if place == "init" else [BROKEN]})
+    result = shop.run("work", "next", *flags, *shop.flags)
+
+    assert f"`env`, `paths` and `ports` in `work.sandbox.{place}`" in result.stderr
+    assert "`work.network`" in result.stderr
+    assert "sandbox" not in board.comments("T-1")[-1]
 
 
 def test_a_ticket_may_mend_it(shop, board):

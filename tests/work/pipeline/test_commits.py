@@ -63,5 +63,5 @@ def test_another_hooks_refusal_is_about_the_files(shop, agent, hook):
     hook.rename(hook.with_name("pre-commit"))
     shop.work(*TASK)
 
-    assert "The commit was refused: A file is missing." in agent.prompts("developer")[1]
+    assert "refused.\nA file is missing." in agent.prompts("developer")[1]
     assert "Refused message" not in agent.prompts("developer")[1]
