@@ -295,10 +295,7 @@ def _running(
         with explained():
             workspace = Workspace(Path.cwd(), **overrides)
             _warn_of_damage(workspace)
-            settings = workspace.settings
-            agent = find_agent(
-                settings.agent, agent_command, acp=acp, wrap=settings.wrap, network=settings.network
-            )
+            agent = find_agent(workspace.settings.agent, agent_command, workspace.sandbox, acp=acp)
             say = partial(output.say, err=True)
             run = Run(workspace, agent, delivery, say, stacks=stack, name=name, loops=loops)
             if not loops:

@@ -19,8 +19,8 @@ from clawban.work.failure import Failure
 from clawban.work.git.worktree import Guard, Worktree
 from clawban.work.ledger import Ledger, Spending
 from clawban.work.privacy import PrivateOutput, Public
-from clawban.work.processes import supervise
 from clawban.work.run_budget import RunBudget
+from clawban.work.sandbox import Place
 from clawban.work.state import FOLDER, WorkTicket, preserved
 from clawban.work.text import abridged, one_line
 from clawban.work.workspace import Workspace
@@ -170,12 +170,12 @@ class Job:
         """Run the command. If it fails, tell what happened, with the end of its output."""
         self.say(f"running {shlex.join(command)}")
         with preserved(self.state):
-            done = supervise(
+            done = self.run.workspace.sandbox.run(
+                Place.INIT if command is self.run.workspace.settings.init else Place.CHECKS,
                 command,
                 folder=folder,
                 log=self.records / "commands.log",
                 timeout_seconds=self.run.workspace.settings.command_seconds,
-                wrap=self.run.workspace.settings.wrap,
             )
         if done.exit_code == 0:
             return None

@@ -10,7 +10,7 @@ from clawban.app.config.work import Command
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.git.repository import Base, Repository
 from clawban.work.job import Job, Run
-from clawban.work.processes import is_installed
+from clawban.work.sandbox import Sandbox
 from clawban.work.workspace import Workspace
 
 _PLAIN_FILE, _FOLDER = "100644", "040000"
@@ -22,7 +22,7 @@ def check(run: Run) -> None:
     settings, repository = workspace.settings, workspace.repository
     commands = [*filter(None, [settings.init]), *settings.checks]
     on_machine = (command for command in commands if not _is_in_worktree(command))
-    _require_installed(on_machine, repository.folder, settings.wrap)
+    _require_installed(on_machine, repository.folder, workspace.sandbox)
     repository.require_identity()
     if run.opens_pull_requests:
         workspace.pull_requests.check()
@@ -31,14 +31,16 @@ def check(run: Run) -> None:
     base = _usable_base(run)
     if run.pushes:
         repository.check_push(base.commit)
-    run.agent.check(repository.folder)
+    with workspace.sandbox.trial_folder(repository.folder) as folder:
+        workspace.sandbox.check(folder)
+        run.agent.check(folder)
 
 
 def check_kept_commands(job: Job) -> None:
     """A ticket keeps the checks of an earlier `--check`, which `check` knows nothing of."""
     settings = job.run.workspace.settings
     kept = (command for command in job.checks if command not in settings.checks)
-    _require_installed(kept, job.folder, settings.wrap)
+    _require_installed(kept, job.folder, job.run.workspace.sandbox)
 
 
 def _usable_base(run: Run) -> Base:
@@ -66,13 +68,11 @@ def _is_in_worktree(command: Command) -> bool:
     return os.sep in command[0] and not os.path.isabs(command[0])
 
 
-def _require_installed(commands: Iterable[Command], folder: Path, wrap: Command | None) -> None:
+def _require_installed(commands: Iterable[Command], folder: Path, sandbox: Sandbox) -> None:
     for command in commands:
-        if not is_installed(command[0], folder, wrap):
-            where = " inside `work.wrap`" if wrap else ""
-            raise _cannot_run(
-                command, f"was not found{where}", "Install it, or correct the command."
-            )
+        if not sandbox.is_installed(command[0], folder):
+            fault = f"was not found{sandbox.where}"
+            raise _cannot_run(command, fault, "Install it, or correct the command.")
 
 
 def _require_committed(command: Command, repository: Repository, base: Base) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import selectors
-import shutil
 import socket
 import sys
 import threading
@@ -12,19 +11,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from subprocess import Popen, TimeoutExpired
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Literal, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Literal, NamedTuple, NotRequired, TypedDict
 
-from clawban.app import notifications, platforms
 from clawban.core.errors import ClawbanError, Code
 from clawban.work import reaper
 
 Limit = Literal["timeout", "silence"]
-PROBE_SECONDS = 300
-"""A wrap may have to fetch its image first."""
-
-TRACKERS = {"ATLASSIAN", "JIRA", *platforms.CREDENTIAL_WORDS}
-SECRETS = {"APIKEY", "AUTH", "KEY", "PASS", "PASSWORD", "PAT", "SECRET", "TOKEN"}
 
 _ending = threading.Event()
 
@@ -86,38 +79,51 @@ class Program:
             self.read()
 
 
+class Supervision(TypedDict):
+    """The arguments of `supervise` that a sandbox passes on as they are."""
+
+    log: Path
+    timeout_seconds: float
+    silence_seconds: NotRequired[float]
+    stdin: NotRequired[str | IO[bytes]]
+    ends_daemons: NotRequired[bool]
+    interrupts: NotRequired[bool]
+    attend: NotRequired[Callable[[Program], None]]
+
+
 def supervise(
     command: Sequence[str],
     *,
     folder: Path,
+    env: Mapping[str, str],
     log: Path,
     timeout_seconds: float,
     silence_seconds: float | None = None,
     stdin: str | IO[bytes] = "",
-    env: Mapping[str, str] = {},
-    wrap: Sequence[str] | None = None,
+    is_launcher: bool = False,
     ends_daemons: bool = False,
     interrupts: bool = False,
     attend: Callable[[Program], None] = Program.wait,
 ) -> Finished:
-    """Run `command` without the trackers' secrets, and add all it prints to `log` as it comes.
+    """Run `command` with only the variables in `env`, and add all it prints to `log` as it comes.
 
     It is ended when `attend` returns: first as by Ctrl-C if `interrupts`. If it has ended by
     itself, its daemons are spared unless `ends_daemons`, since jobs may share a build server.
+    If it `is_launcher`, as bubblewrap is, only the programs under it are asked to end.
     """
     if _ending.is_set():
         raise KeyboardInterrupt
     log.parent.mkdir(parents=True, exist_ok=True)
-    if wrap:
-        command = _wrapped(command, wrap, folder, env)
     with ExitStack() as stack:
-        empty_folder = Path(stack.enter_context(TemporaryDirectory(prefix="clawban-")))
         source = stack.enter_context(_file_of(stdin)) if isinstance(stdin, str) else stdin
         transcript = stack.enter_context(log.open("ab", buffering=0))
-        environment = scrubbed_environment(empty_folder) | dict(env)
-        orders = {"ends_daemons": ends_daemons, "interrupts": interrupts}
+        orders = {
+            "is_launcher": is_launcher,
+            "ends_daemons": ends_daemons,
+            "interrupts": interrupts,
+        }
         process, lifeline, pipes = stack.enter_context(
-            _reaper(command, folder, source, environment, transcript.fileno(), orders)
+            _reaper(command, folder, source, env, transcript.fileno(), orders)
         )
         program = Program(process, pipes, transcript, timeout_seconds, silence_seconds)
         try:
@@ -132,7 +138,7 @@ def supervise(
     if _ending.is_set():
         raise KeyboardInterrupt
     if not report.lstrip("-").isdigit():
-        raise _not_started(command, folder, report)
+        raise not_started(command, folder, report)
     stdout, stderr = (text.decode(errors="replace") for text in (program.stdout, program.stderr))
     return Finished(None if program.killed_for else int(report), stdout, stderr, program.killed_for)
 
@@ -145,53 +151,6 @@ def ending_all() -> Iterator[None]:
         yield
     finally:
         _ending.clear()
-
-
-def probe(
-    command: Sequence[str], folder: Path, wrap: Sequence[str] | None, env: Mapping[str, str] = {}
-) -> Finished:
-    """Run a short command that tells something of the place where agents and checks run."""
-    return supervise(
-        command,
-        folder=folder,
-        log=Path(os.devnull),
-        timeout_seconds=PROBE_SECONDS,
-        env=env,
-        wrap=wrap,
-    )
-
-
-def is_installed(program: str, folder: Path, wrap: Sequence[str] | None) -> bool:
-    if not wrap:
-        return bool(shutil.which(folder / program if os.sep in program else program))
-    found = probe(["sh", "-c", 'command -v "$0" || echo missing', program], folder, wrap)
-    if found.exit_code != 0:
-        raise ClawbanError(
-            Code.CLI_MISSING,
-            f"`{wrap[0]}` could not run a command: {found.stderr.strip() or 'it gave no reason'}",
-            "Correct `work.wrap` in the config.",
-        )
-    return found.stdout.split()[-1:] != ["missing"]
-
-
-def scrubbed_environment(empty_folder: Path) -> dict[str, str]:
-    """Our own environment, less the secrets that we know of."""
-    kept = {name: value for name, value in os.environ.items() if not _is_secret(name)}
-    return kept | dict.fromkeys(platforms.SIGN_IN_VARIABLES, str(empty_folder))
-
-
-def _is_secret(name: str) -> bool:
-    words = set(name.upper().split("_"))
-    return name == notifications.VARIABLE or bool(words & TRACKERS and words & SECRETS)
-
-
-def _wrapped(
-    command: Sequence[str], wrap: Sequence[str], folder: Path, env: Mapping[str, str]
-) -> list[str]:
-    prefix = [word.replace("{worktree}", str(folder.absolute())) for word in wrap]
-    # A container does not inherit our environment.
-    settings = ["env", *(f"{name}={value}" for name, value in env.items())] if env else []
-    return [*prefix, *settings, *command]
 
 
 @contextmanager
@@ -236,11 +195,11 @@ def _reaper(
                     start_new_session=True,
                 )
             except OSError as error:
-                raise _not_started(command, folder, error.strerror) from error
+                raise not_started(command, folder, error.strerror) from error
         yield process, lifeline, list(pipes)
 
 
-def _not_started(command: Sequence[str], folder: Path, reason: str | None) -> ClawbanError:
+def not_started(command: Sequence[str], folder: Path, reason: str | None) -> ClawbanError:
     return ClawbanError(
         Code.CLI_MISSING,
         f"`{command[0]}` could not be started in {folder}: {reason}.",

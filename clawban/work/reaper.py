@@ -28,6 +28,7 @@ def main(
     lifeline: int,
     pipes: list[int],
     transcript: int,
+    is_launcher: bool,
     ends_daemons: bool,
     interrupts: bool,
 ) -> None:
@@ -46,8 +47,8 @@ def main(
         return
     ended_by_itself = _wait(program, lifeline, signals)
     if interrupts and not ended_by_itself:
-        _interrupt(program)
-    _end(program, with_daemons=ends_daemons or not ended_by_itself)
+        _interrupt(program, is_launcher)
+    _end(program, is_launcher, with_daemons=ends_daemons or not ended_by_itself)
     try:
         os.write(lifeline, b"%d" % program.wait())
     except OSError:
@@ -75,14 +76,18 @@ def _wait(program: subprocess.Popen[bytes], lifeline: int, signals: int) -> bool
     return True
 
 
-def _interrupt(program: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-        os.killpg(program.pid, signal.SIGINT)
+def _interrupt(program: subprocess.Popen[bytes], is_launcher: bool) -> None:
+    """Do as Ctrl-C does. A launcher is left out, since all under it would be killed with it."""
+    for target in _descendants() if is_launcher else [-program.pid]:
+        with suppress(ProcessLookupError, PermissionError):
+            if not is_launcher or os.getpgid(target) == program.pid != target:
+                os.kill(target, signal.SIGINT)
+    with suppress(subprocess.TimeoutExpired):
         program.wait(TIDYING_SECONDS)
 
 
-def _end(program: subprocess.Popen[bytes], *, with_daemons: bool) -> None:
-    """Ask first, so that an agent can tidy up."""
+def _end(program: subprocess.Popen[bytes], is_launcher: bool, *, with_daemons: bool) -> None:
+    """End the program and what it started. Ask first, so that an agent can tidy up."""
 
     def send(number: int) -> bool:
         """Whether anything was there to get it."""
@@ -90,9 +95,10 @@ def _end(program: subprocess.Popen[bytes], *, with_daemons: bool) -> None:
         targets = _descendants() if with_daemons and sys.platform == "linux" else [-program.pid]
         reached = False
         for target in targets:
+            is_spared = is_launcher and target == program.pid and number == signal.SIGTERM
             # macOS refuses, rather than misses, a group that has only zombies left.
             with suppress(ProcessLookupError, PermissionError):
-                os.kill(target, number)
+                os.kill(target, 0 if is_spared else number)
                 reached = True
         return reached
 

@@ -18,7 +18,9 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.work.git.repository import Repository, top_folder
 from clawban.work.git.worktree import Worktree
 from clawban.work.git.worktrees_folder import worktrees_folder
+from clawban.work.hooks import SandboxedHooks
 from clawban.work.ledger import Ledger
+from clawban.work.sandbox import Sandbox
 
 
 class Workspace:
@@ -40,6 +42,12 @@ class Workspace:
         self.repository = Repository(top, self.settings.remote)
         self.project_name = self.layout.home.name
         self._top = Layout.at(top).home
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        layout, repository = self.layout, self.repository
+        checkouts = (self._top, repository.folder, repository.git_dir)
+        return Sandbox(self.settings, layout.home, [*checkouts, layout.state_dir, self._todo_file])
 
     @cached_property
     def pull_requests(self) -> PullRequests:
@@ -85,11 +93,12 @@ class Workspace:
         return inside if inside.exists() else self._worktrees / key
 
     def worktree(self, ledger: Ledger) -> Worktree:
-        todo = self.layout.todo_file(self._config.get("file", "TODO.md"))
-        files = {todo, Path(os.path.realpath(todo))}
+        files = {self._todo_file, Path(os.path.realpath(self._todo_file))}
         private = [file.relative_to(self._top) for file in files if file.is_relative_to(self._top)]
-        path = self.worktree_path(ledger.ticket.key)
-        worktree = Worktree(self.repository, path, ledger.branch, private)
+        repository, key = self.repository, ledger.ticket.key
+        path, log = self.worktree_path(key).absolute(), self.records(key) / "commands.log"
+        hooks = SandboxedHooks(self.sandbox, repository.git, repository.git_in(path), log)
+        worktree = Worktree(repository, path, ledger.branch, private, hooks)
         worktree.reconnect()
         return worktree
 
@@ -123,6 +132,10 @@ class Workspace:
         self.records(key).mkdir(parents=True, exist_ok=True)
         with FileLock(self.records(key) / "turn.lock"):
             yield FileLock(self.records(key) / "lock")
+
+    @property
+    def _todo_file(self) -> Path:
+        return self.layout.todo_file(self._config.get("file", "TODO.md"))
 
     @cached_property
     def _worktrees(self) -> Path:

@@ -156,6 +156,8 @@ TOOLS = [
     # It is AGPL, and needs a newer Python than Clawban does.
     PLANKAPY := PythonPackage("plankapy", "2.4.0", python="3.13"),
 ]
+SANDBOX = (BUBBLEWRAP,) if IS_LINUX else ()
+"""What `clawban work` needs for its sandbox."""
 
 
 def add_to_path():

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from tests.support.cli import Clawban
+from tests.support.tools import SANDBOX, need
 from tests.work import scripted_agent
 
 ONE_PASS = ["plan_creator", "developer", "reviewer", "gatekeeper"]
@@ -67,6 +68,7 @@ class Agent:
 
 class Shop(Clawban):
     def __init__(self, parent):
+        need(*SANDBOX)
         missing = str(parent / "not-installed")
         super().__init__(
             parent / "shop",
@@ -90,6 +92,28 @@ class Shop(Clawban):
         self.git("add", ".")
         self.git("commit", "-m", "Begin")
 
+    def run(self, *args, stdin=None):
+        self._admit_agent(args)
+        return super().run(*args, stdin=stdin)
+
+    def spawn(self, *args, **options):
+        self._admit_agent(args)
+        return super().spawn(*args, **options)
+
+    def _admit_agent(self, args):
+        """Open the test's whole folder to the scripted agent, which also plays the people.
+
+        It stays in the sandbox, and checks get nothing. A test's own `sandbox.agent` holds instead.
+        """
+        if self.agent.command not in args:
+            return
+        path = self.folder / "config" / "clawban.json"
+        work = json.loads(path.read_text()).get("work", {}) if path.exists() else {}
+        sandbox = work.get("sandbox", {})
+        if isinstance(sandbox, dict) and "agent" not in sandbox:
+            paths = [str(self.agent.folder.parent), ".", ".git", ".clawban", "TODO.md"]
+            self.settings(**work | {"sandbox": sandbox | {"agent": {"paths": paths}}})
+
     def work(self, *args):
         return self.ok("work", *args, *self.flags)
 
@@ -102,7 +126,7 @@ class Shop(Clawban):
     def settings(self, **work):
         path = self.folder / "config" / "clawban.json"
         if not path.exists():
-            path.parent.mkdir()
+            path.parent.mkdir(exist_ok=True)
             path.write_text('{"version": 1}')
         self.configure(work=work)
 

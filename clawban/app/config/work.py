@@ -41,6 +41,25 @@ class RunAllowance(Allowance):
     dollars: float = Field(default=100, gt=0)
 
 
+class PlaceSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
+    """What one place in the sandbox may reach, beyond the defaults."""
+
+    env: list[Annotated[str, Field(pattern=r"^[^=\s]+$")]] = []
+    """The names of variables to pass in. A `*` stands for any characters."""
+    paths: list[Annotated[str, Field(min_length=1)]] = []
+    """Files and folders to read. Only the agent may also write its own."""
+    ports: list[Annotated[int, Field(gt=0, lt=65536)]] = Field(default=[], max_length=100)
+    """Ports of this machine's loopback."""
+
+
+class SandboxSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
+    checks: PlaceSettings = PlaceSettings()
+    """For checks, git hooks and the developer's commands."""
+    init: PlaceSettings = PlaceSettings()
+    agent: PlaceSettings = PlaceSettings()
+    """For a custom or an ACP agent."""
+
+
 class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     agent: Literal["claude", "codex"] = "claude"
     models: dict[Role, str] = {}
@@ -53,9 +72,11 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     checks: list[Command] = []
     """Each must pass before a pull request is opened."""
     network: bool = False
-    """Whether the developer's commands may use the network, as to install packages."""
+    """Whether checks, hooks and the developer's commands may use the network."""
+    sandbox: SandboxSettings | bool = True
+    """What the sandbox lets through besides. False is for a machine that is itself a sandbox."""
     wrap: Command | None = None
-    """A command prefix, such as a container, for agents, the init command and checks."""
+    """A command prefix, such as a container, that replaces the sandbox."""
     commit_message: str = "{title}"
     """A commit's first line. `{key}` is the ticket's key, and `{title}` the task's title."""
     review_bots: list[str] = []

@@ -12,6 +12,7 @@ from clawban.work.agents.claude import Claude
 from clawban.work.agents.codex import Codex
 from clawban.work.agents.custom import CustomAgent
 from clawban.work.agents.launcher import Launcher
+from clawban.work.sandbox import Sandbox
 
 PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
 
@@ -19,26 +20,27 @@ PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
 def find_agent(
     name: Literal["claude", "codex"],
     command: Sequence[str] | None,
+    sandbox: Sandbox,
     *,
     acp: Sequence[str] | None = None,
-    wrap: Sequence[str] | None = None,
-    network: bool = False,
 ) -> Agent:
     if acp:
-        return _acp_agent(_launcher(acp, wrap, "Correct --acp."), network)
+        return _acp_agent(Launcher(_located(acp, sandbox, "Correct --acp."), sandbox))
     if command:
-        return CustomAgent(_launcher(command, wrap, "Correct --agent-command."))
+        located = _located(command, sandbox, "Correct --agent-command.")
+        return CustomAgent(Launcher(located, sandbox))
     variable = f"CLAWBAN_{name.upper()}"
-    launcher = _launcher(
+    located = _located(
         [os.environ.get(variable) or name],
-        wrap,
+        sandbox,
         f"Run `npm install -g {PACKAGES[name]}`, set {variable} to its path, "
         "or choose another with --agent, --acp or --agent-command.",
     )
-    return Claude(launcher, network) if name == "claude" else Codex(launcher, network)
+    launcher = Launcher(located, sandbox, has_own_sandbox=True)
+    return Claude(launcher) if name == "claude" else Codex(launcher)
 
 
-def _acp_agent(launcher: Launcher, network: bool) -> Agent:
+def _acp_agent(launcher: Launcher) -> Agent:
     if not find_spec("acp"):
         raise ClawbanError(
             Code.CLI_MISSING,
@@ -47,14 +49,14 @@ def _acp_agent(launcher: Launcher, network: bool) -> Agent:
         )
     from clawban.work.agents.acp import AcpAgent  # It is slow to import, too.
 
-    return AcpAgent(launcher, network)
+    return AcpAgent(launcher)
 
 
-def _launcher(command: Sequence[str], wrap: Sequence[str] | None, hint: str) -> Launcher:
+def _located(command: Sequence[str], sandbox: Sandbox, hint: str) -> list[str]:
     # Agents run in the worktree, but the person named these files from where they stand.
     program, *arguments = (os.path.abspath(word) if _is_script(word) else word for word in command)
     # What a wrap has installed is not known out here.
-    return Launcher([program if wrap else _locate(program, hint), *arguments], wrap)
+    return [program if sandbox.wrap else _locate(program, hint), *arguments]
 
 
 def _is_script(word: str) -> bool:

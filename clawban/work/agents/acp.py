@@ -32,7 +32,6 @@ Dialogue = Callable[[ClientSideConnection], Awaitable[Reply]]
 @dataclass(frozen=True)
 class AcpAgent:
     launcher: Launcher
-    network: bool
 
     def check(self, folder: Path) -> None:
         self.launcher.check(folder)
@@ -49,7 +48,7 @@ class AcpAgent:
             silence_seconds=GREETING_SECONDS,
             dollars_left=0,
         )
-        session = Session(greeting, self.network)
+        session = Session(greeting, self.launcher.sandbox.network)
         if problem := self._talk(session, session.greet).problem:
             raise ClawbanError(
                 Code.CLI_MISSING,
@@ -58,7 +57,7 @@ class AcpAgent:
             )
 
     def run(self, call: Call) -> Reply:
-        session = Session(call, self.network)
+        session = Session(call, self.launcher.sandbox.network)
         return self._talk(session, session.ask)._replace(dollars=session.dollars)
 
     def _talk(self, session: Session, dialogue: Dialogue) -> Reply:
@@ -73,7 +72,8 @@ class AcpAgent:
                 theirs.close()
                 reply = asyncio.run(_converse(program, ours, session, dialogue))
 
-            finished = self.launcher.run(session.call, stdin=stdin, attend=attend)
+            with self.launcher.prepared(session.call.folder) as prepared:
+                finished = self.launcher.run(session.call, prepared, stdin=stdin, attend=attend)
         return reply or session.broken_off(finished)
 
 

@@ -12,8 +12,9 @@ from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.agents import replies
 from clawban.work.agents.base import Call, Reply
-from clawban.work.agents.launcher import Launcher, package_caches
-from clawban.work.processes import Finished, probe
+from clawban.work.agents.launcher import Launcher
+from clawban.work.processes import Finished
+from clawban.work.sandbox import Place
 
 NAME = "Claude Code"
 SMALL_JOBS = (Role.PR_CREATOR, Role.COMMENT_HANDLER)
@@ -38,7 +39,6 @@ _EMPTY_SANDBOX = ("bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", 
 @dataclass(frozen=True)
 class Claude:
     launcher: Launcher
-    network: bool
 
     def check(self, folder: Path) -> None:
         self.launcher.check(folder)
@@ -48,9 +48,9 @@ class Claude:
         self._require_sandbox(started)
         if started.exit_code != 0:
             raise replies.cannot_start(NAME, started)
-        if sys.platform == "linux":
+        if sys.platform == "linux" and self.launcher.sandbox.wrap:
             # Claude Code sees only that bubblewrap is there, and not that the kernel refuses it.
-            sandboxed = probe(_EMPTY_SANDBOX, folder, self.launcher.wrap)
+            sandboxed = self.launcher.sandbox.probe(Place.CHECKS, _EMPTY_SANDBOX, folder)
             if sandboxed.exit_code != 0:
                 raise self._no_sandbox(replies.exit_report(sandboxed))
         status = self.launcher.ask(folder, ["auth", "status", "--json"], ENVIRONMENT)
@@ -59,17 +59,18 @@ class Claude:
                 raise replies.unavailable(Code.NOT_AUTHENTICATED, NAME, "it is not signed in.")
 
     def run(self, call: Call) -> Reply:
-        with self.launcher.scratch(call) as scratch:
+        with self.launcher.prepared(call.folder) as prepared:
+            scratch = prepared.scratch
             arguments, env = self._arguments(call, scratch), dict(ENVIRONMENT)
             if call.image:
                 # A copy, so that the image's neighbours stay out of reach.
                 copy = shutil.copy(call.image, scratch)
                 arguments += ["--add-dir", str(scratch)]
                 call = call._replace(prompt=f"{call.prompt}\n\nRead the image at {copy}\n")
-            if self.network:
+            if self.launcher.sandbox.network:
                 env |= package_caches(scratch)
             try:
-                finished = self.launcher.run(call, arguments, env, interrupts=True)
+                finished = self.launcher.run(call, prepared, arguments, env, interrupts=True)
             finally:
                 if dollars := cost_in(call.transcript):
                     call.on_cost(dollars)
@@ -88,7 +89,7 @@ class Claude:
         if call.may_write:
             options["--tools"] += ",Edit,Write,Bash"
             options["--allowedTools"] = "Edit(./**)"  # Rules for Edit hold for Write too.
-            if self.network:
+            if self.launcher.sandbox.network:
                 sandbox["network"] = {"allowedDomains": ["*"]}
                 sandbox["filesystem"] = {"allowWrite": [str(scratch)]}
         options["--settings"] = _settings(sandbox)
@@ -104,9 +105,14 @@ class Claude:
         return replies.no_sandbox(
             NAME,
             reason,
-            f"On Linux, install `bubblewrap` and `socat`{self.launcher.where}, and let bubblewrap "
-            "make user namespaces. See https://code.claude.com/docs/en/sandboxing",
+            f"On Linux, install `bubblewrap` and `socat`{self.launcher.sandbox.where}, and let "
+            "bubblewrap make user namespaces. See https://code.claude.com/docs/en/sandboxing",
         )
+
+
+def package_caches(scratch: Path) -> dict[str, str]:
+    """A sandbox keeps the home folder read-only, and these installers fail without a cache."""
+    return {"npm_config_cache": str(scratch / "npm"), "UV_CACHE_DIR": str(scratch / "uv")}
 
 
 def cost_in(transcript: Path) -> float | None:

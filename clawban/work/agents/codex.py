@@ -8,7 +8,8 @@ from pathlib import Path
 
 from clawban.work.agents import replies
 from clawban.work.agents.base import Call, Reply
-from clawban.work.agents.launcher import Launcher, package_caches
+from clawban.work.agents.claude import package_caches
+from clawban.work.agents.launcher import Launcher
 
 NAME = "Codex"
 OVERRIDES = (
@@ -28,7 +29,6 @@ _BAD_USAGE = 2
 @dataclass(frozen=True)
 class Codex:
     launcher: Launcher
-    network: bool
 
     def check(self, folder: Path) -> None:
         """Not its sign-in: `codex login status` knows nothing of a key for another provider."""
@@ -41,14 +41,15 @@ class Codex:
             raise replies.no_sandbox(
                 NAME,
                 replies.exit_report(sandboxed),
-                f"Make `codex sandbox -- true` pass{self.launcher.where}. "
+                f"Make `codex sandbox -- true` pass{self.launcher.sandbox.where}. "
                 "On Linux, it needs to make user namespaces.",
             )
 
     def run(self, call: Call) -> Reply:
-        with self.launcher.scratch(call) as scratch:
+        with self.launcher.prepared(call.folder) as prepared:
+            scratch = prepared.scratch
             env = {"TMPDIR": str(scratch), "RUST_LOG": f"error,{_PULSE}=trace"}
-            finished = self.launcher.run(call, self._arguments(call, scratch), env)
+            finished = self.launcher.run(call, prepared, self._arguments(call, scratch), env)
         items = (event["item"] for event in replies.events(finished.stdout, "item.completed"))
         messages = [item["text"] for item in items if item["type"] == "agent_message"]
         last_words = messages[-1] if messages else ""
@@ -76,7 +77,7 @@ class Codex:
         return [*arguments, "--sandbox", sandbox, "--output-schema", str(schema), "-"]
 
     def _network_overrides(self, scratch: Path) -> list[str]:
-        if not self.network:
+        if not self.launcher.sandbox.network:
             return []
         caches = (
             f"shell_environment_policy.set.{name}={json.dumps(folder, ensure_ascii=False)}"

@@ -21,12 +21,10 @@ class CustomAgent:
         self.launcher.check(folder)
 
     def run(self, call: Call) -> Reply:
-        with self.launcher.scratch(call) as scratch:
-            image = call.image
-            if image and self.launcher.wrap:
-                image = Path(shutil.copy(image, scratch))
+        with self.launcher.prepared(call.folder) as prepared:
+            image = call.image and shutil.copy(call.image, prepared.scratch)
             env = {"CLAWBAN_MODEL": call.model or "", "CLAWBAN_IMAGE": str(image or "")}
-            finished = self.launcher.run(call, env=env)
+            finished = self.launcher.run(call, prepared, env=env)
         if finished.killed_for:
             return replies.killed(finished, call, finished.stdout + finished.stderr)
         report = f"{finished.stdout} {replies.exit_report(finished)}"

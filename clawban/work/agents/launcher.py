@@ -1,47 +1,57 @@
-"""Starts an agent's program, on this machine or inside `work.wrap`."""
+"""Starts an agent's program: in Clawban's sandbox, or ready for the one that it brings."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.agents.base import Call
-from clawban.work.processes import Finished, Program, is_installed, probe, supervise
-from clawban.work.state import FOLDER
-
-
-def package_caches(scratch: Path) -> dict[str, str]:
-    """A sandbox keeps the home folder read-only, and these installers fail without a cache."""
-    return {"npm_config_cache": str(scratch / "npm"), "UV_CACHE_DIR": str(scratch / "uv")}
+from clawban.work.processes import Finished, Program
+from clawban.work.sandbox import PROBE_SECONDS, Needs, Place, Prepared, Sandbox
+from clawban.work.sandbox.known_agents import login_of
 
 
 @dataclass(frozen=True)
 class Launcher:
     command: Sequence[str]
-    wrap: Sequence[str] | None
+    sandbox: Sandbox
+    has_own_sandbox: bool = False
+    """Its process then keeps the person's home, and it confines the commands that it runs."""
 
     def check(self, folder: Path) -> None:
-        if not is_installed(self.command[0], folder, self.wrap):
+        if not self.sandbox.is_installed(self.command[0], folder):
             raise ClawbanError(
                 Code.CLI_MISSING,
-                f"The agent `{self.command[0]}` was not found{self.where}.",
+                f"The agent `{self.command[0]}` was not found{self.sandbox.where}.",
                 "Install it there, or choose another agent.",
             )
 
-    @property
-    def where(self) -> str:
-        return " inside `work.wrap`" if self.wrap else ""
+    def prepared(self, folder: Path) -> AbstractContextManager[Prepared]:
+        """Set up one call. If the agent has its own sandbox, the access is that of its commands."""
+        if self.has_own_sandbox:
+            return self.sandbox.prepared(Place.CHECKS, folder, Needs([self.command]))
+        needs = Needs([self.command], login=login_of(self.command))
+        return self.sandbox.prepared(Place.AGENT, folder, needs)
 
     def ask(self, folder: Path, arguments: Sequence[str], env: Mapping[str, str] = {}) -> Finished:
         """Run one of the program's own short commands, which calls no model."""
-        return probe([*self.command, *arguments], folder, self.wrap, env)
+        with self.prepared(folder) as prepared:
+            return self.sandbox.start(
+                prepared,
+                [*self.command, *arguments],
+                env,
+                has_own_sandbox=self.has_own_sandbox,
+                log=Path(os.devnull),
+                timeout_seconds=PROBE_SECONDS,
+            )
 
     def run(
         self,
         call: Call,
+        prepared: Prepared,
         arguments: Sequence[str] = (),
         env: Mapping[str, str] = {},
         *,
@@ -49,24 +59,17 @@ class Launcher:
         interrupts: bool = False,
         attend: Callable[[Program], None] = Program.wait,
     ) -> Finished:
-        """Its input is the prompt, unless `stdin` is given."""
-        return supervise(
+        """Run the program for one call. Its input is the prompt, unless `stdin` is given."""
+        return self.sandbox.start(
+            prepared,
             [*self.command, *arguments],
-            folder=call.folder,
+            {"CLAWBAN_ROLE": call.role.value, **env},
+            has_own_sandbox=self.has_own_sandbox,
             log=call.transcript,
             timeout_seconds=call.timeout_seconds,
             silence_seconds=call.silence_seconds,
             stdin=stdin or call.prompt,
-            env={"CLAWBAN_ROLE": call.role.value, **env},
-            wrap=self.wrap,
             ends_daemons=True,
             interrupts=interrupts,
             attend=attend,
         )
-
-    @contextmanager
-    def scratch(self, call: Call) -> Iterator[Path]:
-        """A folder for one call, which the agent can reach. A container has only the worktree."""
-        parent = call.folder / FOLDER if self.wrap else None
-        with TemporaryDirectory(prefix="clawban-", dir=parent, ignore_cleanup_errors=True) as name:
-            yield Path(name)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,34 +21,84 @@ _UNATTENDED = {
     "GIT_EDITOR": "true",
     "GIT_OPTIONAL_LOCKS": "0",
 }
-# A hook that starts Clawban passes these on, and they would aim git at the person's checkout.
-_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+"""A hook that starts Clawban passes these on, and they would aim git at the person's checkout."""
+_IN_A_WORKTREE = {
+    "core.fsmonitor": "false",
+    "submodule.recurse": "false",
+    "diff.submodule": "short",
+}
+"""Git must start no program of the worktree's, and enter no repository that an agent made in it."""
+
+
+class PrintedError(ClawbanError):
+    """A command has failed. The message is fit to publish, and what it printed is not."""
+
+    def __init__(self, code: Code, message: str, hint: str, output: str) -> None:
+        super().__init__(code, message, hint)
+        self.output = output
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a commit or a push was not made."""
+
+    reason: str
+    """If there is a `command`, this is what it printed, and must not be published."""
+    command: str | None = None
+    """What refused, in words: "the pre-commit hook"."""
+    exit_code: int | None = None
+    """None if it ran out of time."""
+    hook: str | None = None
+
+    @property
+    def fate(self) -> str:
+        """How the command ended, in words that are fit to publish."""
+        code = self.exit_code
+        return "ran out of time" if code is None else f"ended with exit code {code}"
+
+    @property
+    def is_of_message(self) -> bool:
+        """Whether the same files may pass with other words."""
+        return self.hook == "commit-msg"
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class Outcome(NamedTuple):
-    ok: bool
+    exit_code: int
     stdout: str
     stderr: str
 
     @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+    @property
     def report(self) -> str:
         return (self.stdout + self.stderr).strip()
+
+    def refusal_by(self, command: str) -> Refusal | None:
+        return None if self.ok else Refusal(self.report, f"`{command}`", self.exit_code)
 
 
 @dataclass(frozen=True)
 class Git:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
-    runs_hooks: bool = False
-    """An agent may have written them, and they would get our whole environment."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    mutes_hooks: bool = True
+    """An agent may have written them. Turn this off only to ask git where they are."""
 
     @classmethod
-    def confined_to(cls, worktree: Path) -> "Git":
-        """If the worktree is broken, this git fails, and does not find the checkout above it."""
-        return cls(worktree, {"GIT_CEILING_DIRECTORIES": str(worktree.resolve().parent)})
+    def confined_to(cls, worktree: Path, settings: Mapping[str, str] = {}) -> "Git":
+        """Return the git for an agent's worktree. If that is broken, it finds no other above it."""
+        ceiling = {"GIT_CEILING_DIRECTORIES": str(worktree.resolve().parent)}
+        return cls(worktree, ceiling, {**settings, **_IN_A_WORKTREE})
 
     def using_index(self, index: Path) -> "Git":
-        return Git(self.folder, {**self.env, "GIT_INDEX_FILE": str(index)})
+        return replace(self, env={**self.env, "GIT_INDEX_FILE": str(index)})
 
     def run(self, *arguments: str) -> str:
         """The output, without its last line end."""
@@ -76,7 +126,7 @@ class Git:
                     with suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
         stdout, stderr = (stream.decode(errors="replace") for stream in streams)
-        return Outcome(process.returncode == 0, stdout, stderr)
+        return Outcome(process.returncode, stdout, stderr)
 
     def commit_of(self, ref: str) -> str | None:
         found = self.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
@@ -98,11 +148,16 @@ class Git:
         return [line[3:] for line in status.splitlines()]
 
     def _start(self, arguments: tuple[str, ...]) -> subprocess.Popen[bytes]:
-        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATIONS}
-        hooks = () if self.runs_hooks else ("-c", f"core.hooksPath={os.devnull}")
+        inherited = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
+        # With an entry such as `node_modules/.bin`, git would find the worktree's `ssh` or `gpg`.
+        inherited["PATH"] = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
+        settings = {**self.settings, "core.quotePath": "false"}
+        if self.mutes_hooks:
+            settings["core.hooksPath"] = os.devnull
+        options = [word for pair in settings.items() for word in ("-c", "=".join(pair))]
         try:
             return subprocess.Popen(
-                ["git", "-C", self.folder, "-c", "core.quotePath=false", *hooks, *arguments],
+                ["git", "-C", self.folder, *options, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

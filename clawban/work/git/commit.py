@@ -1,69 +1,68 @@
-"""Commits through the repository's hooks, and tells why if they refuse."""
+"""Commits in two parts: the hooks run in the sandbox, and git signs and commits outside it."""
 
-import json
-from contextlib import suppress
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Protocol
 
 from clawban.core.errors import ClawbanError, Code
-from clawban.work.git.command import TIMEOUT_SECONDS, Git
-from clawban.work.processes import supervise
+from clawban.work import state
+from clawban.work.git.command import Git, Refusal
+
+_MESSAGE_FILE = "COMMIT_EDITMSG"
 
 
-@dataclass(frozen=True)
-class Refusal:
-    reason: str
-    is_of_message: bool = False
-    """The `commit-msg` hook refused, so the same files may pass with other words."""
+class Hooks(Protocol):
+    """The git hooks of one worktree."""
 
-    def __str__(self) -> str:
-        return self.reason
+    def find(self) -> dict[str, Path]:
+        """Return those that exist, by name."""
+
+    def run(self, hook: Path, arguments: Sequence[str] = (), stdin: str = "") -> Refusal | None:
+        """Run one where it can do no harm, and return its refusal, if any."""
 
 
-def commit_staged(git: Git, message: str, *git_options: str) -> Refusal | None:
+def commit_staged(
+    git: Git, hooks: Hooks, message: str, stage: Callable[[], Refusal | None]
+) -> Refusal | None:
+    """Commit as git would. `stage` takes in what a hook has changed, as a formatter does."""
     require_identity(git)
+    found = hooks.find()
+    text = f"{message}\n".replace("\0", "").encode(errors="replace")
+    if "pre-commit" in found and (refusal := hooks.run(found["pre-commit"]) or stage()):
+        return refusal
+    for name, source in (("prepare-commit-msg", ["message"]), ("commit-msg", [])):
+        if name in found:
+            text, refusal = _through_hook(git, hooks, found[name], text, source)
+            if refusal:
+                return refusal
     with TemporaryDirectory(prefix="clawban-") as folder:
-        trace = Path(folder, "trace")
-        # Hooks run code that the agent may have written, so they get the agent's environment.
-        commit = supervise(
-            ["git", *git_options, "commit", "--quiet", "--cleanup=whitespace", "--file=-"],
-            folder=git.folder,
-            log=git.path_of("clawban-commit.log"),
-            timeout_seconds=TIMEOUT_SECONDS,
-            stdin=message.replace("\0", ""),
-            env=_locations(git) | {"GIT_TRACE2_EVENT": str(trace)},
-        )
-        if commit.killed_for:
-            return Refusal(f"The commit's hooks did not end within {TIMEOUT_SECONDS:g} seconds.")
-        if not commit.exit_code:
-            return None
-        reason = (commit.stdout + commit.stderr).strip() or "A hook refused the commit."
-        return Refusal(reason, is_of_message="commit-msg" in _failed_hooks(trace))
+        (file := Path(folder, _MESSAGE_FILE)).write_bytes(text)
+        outcome = git.attempt("commit", "--quiet", "--cleanup=whitespace", f"--file={file}")
+    if outcome.ok and "post-commit" in found:
+        hooks.run(found["post-commit"])
+    return outcome.refusal_by("git commit")
 
 
-def _failed_hooks(trace: Path) -> set[str | None]:
-    """Git's exit code and output are the same for every hook. Only its trace names them."""
-    events = []
-    for line in trace.read_bytes().splitlines():
-        with suppress(ValueError):  # Git copies arguments into it, whatever their encoding.
-            events.append(json.loads(line))
-    hooks = {(e["sid"], e["child_id"]): e["hook_name"] for e in events if "hook_name" in e}
-    failures = (e for e in events if e["event"] == "child_exit" and e["code"])
-    return {hooks.get((e["sid"], e["child_id"])) for e in failures}
-
-
-def _locations(git: Git) -> dict[str, str]:
-    """These take the place of any that Clawban inherited."""
-    return {
-        "GIT_DIR": git.run("rev-parse", "--absolute-git-dir"),
-        "GIT_INDEX_FILE": str(git.path_of("index")),
-        "GIT_WORK_TREE": str(git.folder),
-    }
+def _through_hook(
+    git: Git, hooks: Hooks, hook: Path, message: bytes, arguments: Sequence[str]
+) -> tuple[bytes, Refusal | None]:
+    """Return the message as the hook has left it. Its file is where a container finds it too."""
+    folder = git.folder / state.FOLDER
+    state.prepare(folder)
+    (file := folder / _MESSAGE_FILE).write_bytes(message)
+    try:
+        refusal = hooks.run(hook, [str(file), *arguments])
+        state.prepare(folder)  # A link in its place would have us commit any of the person's files.
+        return (file.read_bytes() if os.path.exists(file) else b""), refusal
+    finally:
+        state.prepare(folder)
+        file.unlink(missing_ok=True)
 
 
 def require_identity(git: Git) -> None:
-    """No agent can put this right, so it is no mere refusal."""
+    """Raise if git has no name to commit in. No agent can put that right."""
     if not git.attempt("var", "GIT_COMMITTER_IDENT").ok:
         raise ClawbanError(
             Code.USAGE,

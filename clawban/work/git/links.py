@@ -5,6 +5,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -38,6 +40,28 @@ def drop_stale_records(git_dir: Path, name: str, branch: str) -> None:
             shutil.rmtree(record)
 
 
+@contextmanager
+def kept(file: Path) -> Iterator[None]:
+    """Put a `.git` file back after the block. What took its place could have git run anything."""
+    content, folder = file.read_bytes(), file.parent.resolve()
+    try:
+        yield
+    finally:
+        is_intact = file.is_file() and not file.is_symlink() and file.read_bytes() == content
+        if not is_intact and file.parent.resolve() == folder and folder.is_dir():
+            if file.is_dir() and not file.is_symlink():
+                shutil.rmtree(file)
+            replace(file, content)
+
+
+def replace(file: Path, content: bytes) -> None:
+    """Write a file in one step, and never through a link that an agent has put in its place."""
+    draft = file.with_name(f"{file.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.write_bytes(content)
+    draft.replace(file)
+
+
 def _read(file: Path, prefix: str = "") -> Path | None:
     if not file.is_file():
         return None
@@ -49,8 +73,4 @@ def _read_line(file: Path) -> str:
 
 
 def _write(file: Path, line: str) -> None:
-    """In one step, and never through a link that an agent has put in its place."""
-    draft = file.with_name(f"{file.name}.new")
-    draft.unlink(missing_ok=True)
-    draft.write_bytes(os.fsencode(f"{line}\n"))
-    draft.replace(file)
+    replace(file, os.fsencode(f"{line}\n"))

@@ -1,6 +1,5 @@
 """The repository as a whole, and its remote. Nothing here changes a person's checkout."""
 
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from clawban.core.errors import ClawbanError, Code, TransientError
 from clawban.work.git import links
 from clawban.work.git.command import Git
 from clawban.work.git.commit import require_identity
+from clawban.work.git.drivers import safe_drivers
 
 LOCAL_NOTES = "CLAUDE.local.md"
 
@@ -61,11 +61,9 @@ class Repository:
             )
         return self.remote_url
 
-    def remote_from_anywhere(self) -> list[str]:
-        """Git's options for a worktree, from which a relative path would miss the remote."""
-        url = self.require_remote()
-        is_relative = not Path(url).is_absolute() and os.path.isdir(self.folder / url)
-        return ["-c", f"url.{self.folder / url}.insteadOf={url}"] if is_relative else []
+    def git_in(self, worktree: Path) -> Git:
+        """Return the git for one of its agents' worktrees, which runs none of the code there."""
+        return Git.confined_to(worktree, self._safe_drivers)
 
     def fetch_base(self, base: str | None) -> Base:
         """The tip of `base`, or of the default branch. With no remote, of the local branch."""
@@ -140,8 +138,12 @@ class Repository:
                 "See that `git push` works without asking for a password, or use --no-pr.",
             )
 
+    @cached_property
+    def _safe_drivers(self) -> dict[str, str]:
+        return safe_drivers(self.git)
+
     def _unsaved_files(self, path: Path) -> list[str]:
-        files = Git.confined_to(path).changes(".", f":(exclude){LOCAL_NOTES}")
+        files = self.git_in(path).changes(".", f":(exclude){LOCAL_NOTES}")
         # Git usually ignores the notes, so it cannot tell whether the copy was edited.
         copy, original = path / LOCAL_NOTES, self.folder / LOCAL_NOTES
         if copy.exists() and not (original.exists() and copy.read_bytes() == original.read_bytes()):

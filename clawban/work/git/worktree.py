@@ -5,22 +5,22 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.git import links
-from clawban.work.git.command import Git
-from clawban.work.git.commit import Refusal, commit_staged
-from clawban.work.git.hooks import prepare_hooks
+from clawban.work.git.command import Git, PrintedError, Refusal
+from clawban.work.git.commit import Hooks, commit_staged
 from clawban.work.git.placeholders import remove_placeholders
 from clawban.work.git.private import PrivateFiles
+from clawban.work.git.push import push
 from clawban.work.git.repository import LOCAL_NOTES, Base, Repository
-from clawban.work.git.submodules import Submodules, relink_submodules
+from clawban.work.git.submodules import Submodules, relink_submodules, set_aside_foreign_git_folders
 from clawban.work.state import FOLDER
 
-_PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff")
+_PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
 @dataclass
@@ -32,14 +32,15 @@ class Guard:
 
 class Worktree:
     def __init__(
-        self, repository: Repository, path: Path, branch: str, private: Sequence[Path]
+        self, repository: Repository, path: Path, branch: str, private: Sequence[Path], hooks: Hooks
     ) -> None:
         """`private` paths, relative to the top, are never committed and never count as changes."""
         self.repository = repository
         self.path = path.absolute()
         self.branch = branch
         self._ref = f"refs/heads/{branch}"
-        self.git = Git.confined_to(self.path)
+        self.git = repository.git_in(self.path)
+        self._hooks = hooks
         names = [FOLDER, LOCAL_NOTES, *(each.as_posix() for each in private)]
         self._private = PrivateFiles(self.git, branch, names)
         self._submodules = Submodules(repository, self.git)
@@ -65,16 +66,9 @@ class Worktree:
         if not named or self._is_empty():
             return
         record = self.repository.git_dir / "worktrees" / named.name
-        if links.worktree_of(record) == self.path.resolve():
-            return
-        with self.repository.lock:
-            if links.git_dir_named_in(self.path) != named:  # Another job has just seen to it.
-                return
-            if links.worktree_of(record) or not (record / "HEAD").exists():
-                record = self._record_anew()
-            located = {"GIT_DIR": str(record), "GIT_WORK_TREE": str(self.path)}
-            relink_submodules(Git(self.path, located), named, record)
-            links.link(self.path, record)
+        if links.worktree_of(record) != self.path.resolve():
+            record = self._relink(named, record)
+        set_aside_foreign_git_folders(self.git, record)  # A run may have been killed before it did.
 
     def update_submodules(self) -> None:
         """Due after a merge, or the next commit would take a submodule back to where it was."""
@@ -102,22 +96,29 @@ class Worktree:
                 *_PLAIN_DIFF, *options, since, files, "--", *self._private.all_others
             )
 
-    def stage(self, private_from: str = "HEAD") -> str | None:
-        """Stage all that changed, but private files as that commit has them. Returns a refusal."""
+    def stage(self, private_from: str = "HEAD") -> Refusal | None:
+        """Stage all that changed, but private files as that commit has them."""
         remove_placeholders(self.git)
         self.update_submodules()
-        if not (added := self.git.attempt("add", "--all")).ok:
-            return added.report
+        if nested := self._submodules.nested_repositories():
+            return Refusal(
+                f"{nested[0]} is a git repository of its own, so its files cannot be part of this "
+                "branch. Delete its .git, or have git ignore the folder."
+            )
+        if refusal := self.git.attempt("add", "--all").refusal_by("git add"):
+            return refusal
         self.git.run("reset", "--quiet", private_from, "--", *self._private.pathspecs)
         return None
 
     def commit_all(self, message: str) -> Refusal | None:
         """Commit what changed, if anything did."""
-        if reason := self._make_fit() or self._submodules.objection() or self.stage():
+        if reason := self._make_fit() or self._submodules.objection():
             return Refusal(reason)
+        if refusal := self.stage():
+            return refusal
         if self.git.attempt("diff", "--cached", "--quiet").ok:
             return None
-        return commit_staged(self.git, message, *prepare_hooks(self.repository.git, self.git))
+        return commit_staged(self.git, self._hooks, message, self.stage)
 
     @contextmanager
     def unchanged(self, patches: Path) -> Iterator[Guard]:
@@ -169,15 +170,13 @@ class Worktree:
             )
         if objection := self._objection():
             raise self._stopped(objection)
-        remote, refspec = self.repository.remote, f"{commit or self._ref}:{self._ref}"
-        git = replace(self.git, runs_hooks=True)  # Git LFS and secret scanners need `pre-push`.
-        hooks = prepare_hooks(self.repository.git, self.git)
-        only_that = ("--no-follow-tags", "--recurse-submodules=no")
-        options = (*hooks, *self.repository.remote_from_anywhere())
-        pushed = git.attempt(*options, "push", *only_that, "--", remote, refspec)
-        if not pushed.ok:
-            self.repository.fetch(self.branch)  # Raises if the remote is only out of reach.
-            raise self._stopped(f"The push was refused: {pushed.report}")
+        if refusal := push(self.repository, self._hooks, self.branch, commit):
+            raise PrintedError(
+                Code.WORK_STOPPED,
+                f"The push was refused: {refusal.command} {refusal.fate}.",
+                f"Put that right in {self.path}.",
+                output=refusal.reason,
+            )
 
     def _is_empty(self) -> bool:
         return not self.path.exists() or all(
@@ -193,6 +192,18 @@ class Worktree:
             if not git.commit_of(self._ref):
                 git.run("branch", "--no-track", "--", self.branch, start_commit)
             self._add_at(self.path)
+
+    def _relink(self, named: Path, record: Path) -> Path:
+        """Return the record that the worktree names from now on."""
+        with self.repository.lock:
+            if (now := links.git_dir_named_in(self.path)) and now != named:
+                return now  # Another job has just seen to it.
+            if links.worktree_of(record) or not (record / "HEAD").exists():
+                record = self._record_anew()
+            located = {"GIT_DIR": str(record), "GIT_WORK_TREE": str(self.path)}
+            relink_submodules(Git(self.path, located, self.git.settings), named, record)
+            links.link(self.path, record)
+        return record
 
     def _record_anew(self) -> Path:
         """Git prunes the record of a worktree that it has lost. The files stay as they are."""

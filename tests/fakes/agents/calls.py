@@ -4,15 +4,18 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from clawban.app.config.work import Role
+from clawban.app.config.work import Role, WorkSettings
+from clawban.work.agents import find_agent
 from clawban.work.agents.base import Call
 from clawban.work.processes import ending_all
 from clawban.work.results import Verdict, strict_schema
+from clawban.work.sandbox import Sandbox
 from tests.support.processes import PATIENCE
-from tests.support.tools import BUBBLEWRAP, need
+from tests.support.tools import BUBBLEWRAP, SANDBOX, need
 
 
 def call_in(folder, role=Role.REVIEWER, **changes):
@@ -31,6 +34,16 @@ def call_in(folder, role=Role.REVIEWER, **changes):
         silence_seconds=PATIENCE,
         dollars_left=2.5,
     )._replace(**changes)
+
+
+def sandbox_with(**settings):
+    need(*SANDBOX)
+    return Sandbox(WorkSettings(**settings), Path.cwd(), private=[])
+
+
+def agent_with(name="claude", command=None, *, acp=None, **settings):
+    """The agent as `clawban work` finds it, under these `work` settings."""
+    return find_agent(name, command, sandbox_with(**settings), acp=acp)
 
 
 def wait_for(condition):

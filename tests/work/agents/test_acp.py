@@ -8,10 +8,9 @@ import pytest
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError
-from clawban.work.agents import find_agent
 from clawban.work.agents.base import AgentUnavailableError, Reply
 from tests.fakes.agents import acp_agent
-from tests.fakes.agents.calls import call_in, run_until_heard
+from tests.fakes.agents.calls import agent_with, call_in, run_until_heard
 from tests.fakes.agents.dialects import Gemini
 from tests.fakes.agents.model import Turn, model_or_skip
 
@@ -21,7 +20,7 @@ TOOL = {"sessionUpdate": "tool_call", "toolCallId": "t", "title": "A tool"}
 
 def following(*steps, **settings):
     command = [sys.executable, "-I", "-S", acp_agent.__file__, json.dumps(steps)]
-    return find_agent("claude", None, acp=command, **settings)
+    return agent_with("claude", None, acp=command, **settings)
 
 
 def costs(amount, currency="USD"):
@@ -151,7 +150,7 @@ def test_a_call_ends_with_all_the_jobs(tmp_path):
 def test_the_check_sends_no_prompt_and_knows_a_program_that_speaks_no_acp(tmp_path):
     following(("die", "It was prompted.")).check(tmp_path)
     with pytest.raises(ClawbanError, match="Unknown flag") as caught:
-        find_agent("claude", None, acp=["sh", "-c", "echo Usage; echo Unknown flag >&2"]).check(
+        agent_with("claude", None, acp=["sh", "-c", "echo Usage; echo Unknown flag >&2"]).check(
             tmp_path
         )
     assert caught.value.code == "cli_missing"

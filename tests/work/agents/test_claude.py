@@ -7,10 +7,9 @@ import sys
 import pytest
 
 from clawban.app.config.work import Role
-from clawban.work.agents import find_agent
 from clawban.work.agents.base import AgentUnavailableError, Reply
 from tests.fakes.agents import claude as stand_in
-from tests.fakes.agents.calls import call_in
+from tests.fakes.agents.calls import agent_with, call_in
 
 SUCCESS = {"type": "result", "subtype": "success", "is_error": False, "total_cost_usd": 0.25}
 
@@ -22,7 +21,7 @@ class StandIn:
     def run(self, result=None, **changes):
         """The reply, and what the CLI was given."""
         (self.folder / "result.json").write_text(json.dumps(SUCCESS | (result or {})))
-        reply = find_agent("claude", None).run(call_in(self.folder, **changes))
+        reply = agent_with("claude", None).run(call_in(self.folder, **changes))
         return reply, json.loads((self.folder / "seen.json").read_text())
 
 

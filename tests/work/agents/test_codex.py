@@ -8,9 +8,8 @@ import pytest
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError
-from clawban.work.agents import find_agent
 from clawban.work.agents.base import AgentUnavailableError, Reply
-from tests.fakes.agents.calls import call_in, refuse_namespaces, run_until_heard
+from tests.fakes.agents.calls import agent_with, call_in, refuse_namespaces, run_until_heard
 from tests.fakes.agents.model import Turn, model_or_skip
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
@@ -24,7 +23,7 @@ def model(tmp_path):
 
 
 def run(folder, network=False, **changes):
-    return find_agent("codex", None, network=network).run(call_in(folder, **changes))
+    return agent_with("codex", None, network=network).run(call_in(folder, **changes))
 
 
 def test_a_developer_writes_only_in_the_worktree_and_sees_no_key(model, tmp_path):
@@ -50,16 +49,16 @@ def test_the_developer_can_fetch_a_package_only_with_the_network(model, tmp_path
 
 def test_a_reply_is_heard_while_it_streams(model, tmp_path):
     model.expect(Turn("reviewer", "A long reply", hangs=True))
-    run_until_heard(find_agent("codex", None), call_in(tmp_path), "agentMessage/delta")
+    run_until_heard(agent_with("codex", None), call_in(tmp_path), "agentMessage/delta")
 
 
 def test_the_check_calls_no_model_and_finds_a_sandbox_that_cannot_start(
     model, tmp_path, monkeypatch
 ):
-    find_agent("codex", None).check(tmp_path / "worktree")
+    agent_with("codex", None).check(tmp_path / "worktree")
     refuse_namespaces(tmp_path, monkeypatch)
     with pytest.raises(ClawbanError, match=r"no sandbox.*new namespace"):
-        find_agent("codex", None).check(tmp_path / "worktree")
+        agent_with("codex", None).check(tmp_path / "worktree")
     assert model.posts == 0
 
 

@@ -11,10 +11,15 @@ import pytest
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError
-from clawban.work.agents import find_agent
 from clawban.work.agents.base import AgentUnavailableError
 from clawban.work.agents.claude import cost_in
-from tests.fakes.agents.calls import call_in, refuse_namespaces, run_until_heard, wait_for
+from tests.fakes.agents.calls import (
+    agent_with,
+    call_in,
+    refuse_namespaces,
+    run_until_heard,
+    wait_for,
+)
 from tests.fakes.agents.dialects import Claude
 from tests.fakes.agents.model import Turn, model_or_skip
 from tests.support.processes import PATIENCE, wait_until
@@ -51,7 +56,7 @@ def no_bubblewrap(model, tmp_path, monkeypatch):
 
 
 def claude(**settings):
-    return find_agent("claude", None, **settings)
+    return agent_with("claude", None, **settings)
 
 
 def test_it_carries_a_ticket_to_a_validated_branch(shop, board, model):

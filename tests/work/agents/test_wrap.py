@@ -6,9 +6,7 @@ import shutil
 import pytest
 
 from clawban.core.errors import ClawbanError
-from clawban.work.agents import find_agent
-from clawban.work.processes import is_installed
-from tests.fakes.agents.calls import call_in
+from tests.fakes.agents.calls import agent_with, call_in, sandbox_with
 from tests.support.tools import BUBBLEWRAP, need
 
 
@@ -34,7 +32,7 @@ def test_an_agent_in_a_container_gets_its_prompt_role_and_sketch(container, tmp_
     call = call_in(tmp_path, image=image)
     (call.folder / ".agent-state").mkdir()
     script = """printf '["%s", "%s", "%s"]' "$(head -1)" "$CLAWBAN_ROLE" "$(cat $CLAWBAN_IMAGE)" """
-    agent = find_agent("claude", ["boxed", script], wrap=container)
+    agent = agent_with("claude", ["boxed", script], wrap=container)
     agent.check(call.folder)
 
     assert agent.run(call).result == ["Role: reviewer", "reviewer", "drawn"]
@@ -45,16 +43,16 @@ def test_a_program_is_looked_for_inside_the_container(container, tmp_path):
     outside = shutil.copy(tmp_path / "boxed", tmp_path / "outside")
     folder = call_in(tmp_path).folder
 
-    assert is_installed("boxed", folder, container)
-    assert not is_installed("boxed", folder, None)
+    assert sandbox_with(wrap=container).is_installed("boxed", folder)
+    assert not sandbox_with().is_installed("boxed", folder)
     with pytest.raises(ClawbanError, match=r"not found inside `work\.wrap`"):
-        find_agent("claude", [str(outside)], wrap=container).check(folder)
+        agent_with("claude", [str(outside)], wrap=container).check(folder)
 
 
 @pytest.mark.parametrize("wrap", [["no-such-engine"], ["sh", "-c", "echo No image >&2; exit 125"]])
 def test_a_wrap_that_does_not_work_is_named(tmp_path, wrap):
     with pytest.raises(ClawbanError, match=f"`{wrap[0]}` could not"):
-        find_agent("claude", ["true"], wrap=wrap).check(tmp_path)
+        agent_with("claude", ["true"], wrap=wrap).check(tmp_path)
 
 
 def test_the_agent_init_and_checks_all_run_in_it(shop, container):

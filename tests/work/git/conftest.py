@@ -1,10 +1,22 @@
+import os
 from pathlib import Path
 
 import pytest
 
+from clawban.app.config.work import WorkSettings
 from clawban.work.git.command import Git
 from clawban.work.git.repository import Repository
 from clawban.work.git.worktree import Worktree
+from clawban.work.hooks import SandboxedHooks
+from clawban.work.sandbox import Sandbox
+from tests.support.tools import SANDBOX, need
+
+
+def worktree_of(repository, path, branch):
+    need(*SANDBOX)
+    sandbox = Sandbox(WorkSettings(), repository.folder, [repository.folder])
+    hooks = SandboxedHooks(sandbox, repository.git, repository.git_in(path), Path(os.devnull))
+    return Worktree(repository, path, branch, [Path("TODO.md")], hooks)
 
 
 @pytest.fixture
@@ -16,6 +28,6 @@ def tree(tmp_path, monkeypatch):
     repository = Repository(tmp_path / "home", "origin")
     repository.git.run("commit", "--allow-empty", "-m", "Start")
     repository.git.run("push", "origin", "HEAD:main")
-    tree = Worktree(repository, tmp_path / "tree", "topic", [Path("TODO.md")])
+    tree = worktree_of(repository, tmp_path / "tree", "topic")
     tree.ensure(repository.fetch_base(None).commit)
     return tree

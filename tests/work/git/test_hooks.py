@@ -46,8 +46,9 @@ def test_husky_judges_a_commit(tree, hooks_path):
 def test_husky_judges_a_push(tree):
     use_husky(tree, ".husky/_", "pre-push")
 
-    with pytest.raises(ClawbanError, match=r"The push was refused: No\."):
+    with pytest.raises(ClawbanError, match="the pre-push hook ended with exit code 1") as caught:
         tree.push(tree.repository.fetch_base(None))
+    assert caught.value.output == "No."
 
 
 @pytest.mark.parametrize("ignore", ["", "hooks"])

@@ -13,13 +13,15 @@ def commit(git, message, **files):
     git.run("commit", "--author=Agent <agent@example.com>", "-m", message)
 
 
-def test_an_agent_that_commits_everything_is_not_held_up_by_the_notes(shop, agent):
+@pytest.mark.parametrize(("sandbox", "commit"), [({}, "Store the cart"), (False, "Mine")])
+def test_an_agent_that_commits_everything_is_not_held_up_by_the_notes(shop, agent, sandbox, commit):
+    shop.settings(sandbox=sandbox)
     (shop.folder / "CLAUDE.local.md").write_text("Use tabs.")
     agent.follows(developer=[{"run": [["git", "add", "-A"], ["git", "commit", "-m", "Mine"]]}])
     shop.work("task", "Keep carts")
 
     assert agent.roles() == ONE_PASS
-    assert (shop.commits(), shop.changed_files()) == (["Mine"], ["change-1.txt"])
+    assert (shop.commits(), shop.changed_files()) == ([commit], ["change-1.txt"])
     assert (shop.worktree() / "CLAUDE.local.md").read_text() == "Use tabs."
 
 

@@ -7,7 +7,7 @@ import pytest
 from clawban.core.errors import ClawbanError
 from clawban.work.git.command import Git
 from clawban.work.git.repository import Repository
-from clawban.work.git.worktree import Worktree
+from tests.work.git.conftest import worktree_of
 
 
 def test_jobs_fetch_a_moving_base_and_add_worktrees_at_once(tree, tmp_path):
@@ -15,7 +15,7 @@ def test_jobs_fetch_a_moving_base_and_add_worktrees_at_once(tree, tmp_path):
 
     def start(name):
         repository = Repository(tree.repository.folder, "origin")
-        worktree = Worktree(repository, tmp_path / name, name, [])
+        worktree = worktree_of(repository, tmp_path / name, name)
         worktree.ensure(repository.fetch_base("main").commit)
         return worktree.head()
 

@@ -34,17 +34,18 @@ def test_a_check_may_clean_the_worktree(shop, agent):
     assert agent.roles() == ONE_PASS
 
 
-def test_a_hook_that_the_agent_wrote_sees_no_token(shop, agent, tmp_path):
+def test_with_no_sandbox_a_hook_that_the_agent_wrote_sees_no_token(shop, agent, remote, tmp_path):
     seen = tmp_path / "seen"
+    shop.settings(sandbox=False)
     shop.git("config", "core.hooksPath", ".githooks")
     shop.env["GH_TOKEN"] = "secret"
-    hooks = ["post-index-change", "reference-transaction", "pre-commit"]
-    script = f'#!/bin/sh\necho "[$GH_TOKEN]" >> {seen}\n'
+    hooks = ["post-index-change", "reference-transaction", "pre-commit", "pre-push"]
+    script = f'#!/bin/sh\necho "$(basename $0)[$GH_TOKEN]" >> {seen}\n'
     install = [["chmod", "+x", *hooks], ["mkdir", ".githooks"], ["mv", *hooks, ".githooks"]]
     agent.follows(developer=[{"write": dict.fromkeys(hooks, script), "run": install}])
-    shop.work(*TASK)
+    shop.ok("work", *TASK, "--agent-command", agent.command, "--push-only")
 
-    assert set(seen.read_text().split()) == {"[]"}
+    assert seen.read_text().split() == ["pre-commit[]", "pre-push[]"]
 
 
 def test_what_init_leaves_for_git_to_commit_is_asked_about(shop, agent):
