@@ -93,14 +93,14 @@ class Shop(Clawban):
         self.git("commit", "-m", "Begin")
 
     def run(self, *args, stdin=None):
-        self._admit_agent(args)
+        self.admit_agent(args)
         return super().run(*args, stdin=stdin)
 
     def spawn(self, *args, **options):
-        self._admit_agent(args)
+        self.admit_agent(args)
         return super().spawn(*args, **options)
 
-    def _admit_agent(self, args):
+    def admit_agent(self, args):
         """Open the test's whole folder to the scripted agent, which also plays the people.
 
         It stays in the sandbox, and checks get nothing. A test's own `sandbox.agent` holds instead.

@@ -46,9 +46,16 @@ class PathRules:
         self._links: dict[Path, str] = {}
 
     def add(self, right: Right, paths: Iterable[Path]) -> None:
-        """Give `right` to each of the paths that exists."""
+        """Give `right` to each of the paths that exists. Writing replaces reading under it too."""
         for path in filter(os.path.exists, paths):
-            self._rights[path.resolve()] = right
+            real = path.resolve()
+            if right is Right.WRITE:
+                self._rights = {
+                    ruled: old
+                    for ruled, old in self._rights.items()
+                    if not (old is Right.READ and real in ruled.parents)
+                }
+            self._rights[real] = right
             if right is not Right.NONE:
                 self._note_links(path)
 

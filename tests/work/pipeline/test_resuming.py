@@ -13,6 +13,7 @@ from tests.work.shop import ONE_PASS, REJECT, asks
 
 
 def kill_at(shop, point, count):
+    shop.admit_agent(shop.flags)
     env = shop.environment() | {"PYTHONPATH": str(Path(__file__).parents[3])}
     command = [sys.executable, "-m", "tests.work.doomed", point, str(count), "work", "next"]
     done = subprocess.run([*command, *shop.flags], cwd=shop.folder, env=env, capture_output=True)
