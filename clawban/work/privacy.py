@@ -20,8 +20,10 @@ _SHORTEST_VALUE = 4
 _SWITCHES = {"true", "false"}
 """Like `1`, these hide nothing, and masking them would garble every text."""
 _SHORTEST_VALUE_INSIDE_A_WORD = 8
-_WORDS_OF_A_QUOTE = 5
-_SHORTEST_QUOTE = 12
+_SHORTEST_LINE = 12
+_SHORTEST_RUNS = {3: 20, 4: 16, 5: 12}
+"""By the number of words in a row, from how many characters on they count as a quote."""
+_LONGEST_RUN = max(_SHORTEST_RUNS)
 _WORD = re.compile(r"\w(?:\S*\w)?")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]*:)([^\s/]+)(?=@)")
 _SECRET = re.compile(
@@ -41,7 +43,7 @@ class PrivateOutput(StateFile):
 
     file_name = "private-output.json"
     phrases: set[str] = Field(default_factory=set)
-    """Each run of five words in a line, and each shorter line, without punctuation."""
+    """The short lines, and the runs of a few words in any line, without punctuation."""
     secrets: set[str] = Field(default_factory=set)
     """The words that look like a password or a token."""
 
@@ -66,7 +68,7 @@ class PrivateOutput(StateFile):
         runs = (
             words[start : start + length]
             for start in range(len(words))
-            for length in range(1, _WORDS_OF_A_QUOTE + 1)
+            for length in range(1, _LONGEST_RUN + 1)
         )
         quotes = [
             (run[0].start(), run[-1].end())
@@ -93,9 +95,12 @@ def paragraphs(*parts: Public) -> Public:
 
 def _phrases(line: str) -> Iterator[str]:
     words = _WORD.findall(line)
-    for start in range(max(len(words) - _WORDS_OF_A_QUOTE, 0) + 1):
-        if len(phrase := " ".join(words[start : start + _WORDS_OF_A_QUOTE])) >= _SHORTEST_QUOTE:
-            yield phrase
+    if len(words) <= _LONGEST_RUN and len(whole := " ".join(words)) >= _SHORTEST_LINE:
+        yield whole
+    yield from filter(_URL_PASSWORD.search, words)
+    for length, shortest in _SHORTEST_RUNS.items():
+        runs = (" ".join(words[start : start + length]) for start in range(len(words) - length + 1))
+        yield from (run for run in runs if len(run) >= shortest)
 
 
 def _forms(value: str) -> set[str]:

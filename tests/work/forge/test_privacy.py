@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from clawban.core.errors import ClawbanError, Code
+from clawban.work.pipeline import steps
 from clawban.work.privacy import LEFT_OUT, PrivateOutput, masked
 from tests.support.phone import ringing
 from tests.work.shop import CRASH, asks, plan
@@ -152,6 +154,36 @@ def test_a_hooks_echo_of_the_message_does_not_spoil_its_repair(shop, agent):
 )
 def test_a_value_is_masked_in_each_form(value, text, public):
     assert masked(text, [value]) == public
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "KeyError: customer Ada",
+        "ledger of Ada Quill",
+        "no route to db",
+        f"postgres://shop:{PASSWORD}@db.internal/shop",
+        PASSWORD,
+    ],
+)
+def test_a_part_of_the_output_is_a_quote(quote):
+    printed = PrivateOutput()
+    printed.add(f"E   KeyError: customer Ada\n{OUTPUT}\n  no route to db\n", "")
+
+    assert printed.without_quotes(f"I got `{quote}`.") == f"I got `{LEFT_OUT}`."
+
+
+def test_the_error_that_ends_a_loop_is_notified_by_its_code(shop, board, monkeypatch):
+    def fail(job):
+        raise ClawbanError(Code.NOT_AUTHENTICATED, OUTPUT, "Sign in.")
+
+    monkeypatch.setattr(steps, "build", fail)
+    with ringing(shop) as phone:
+        result = shop.run("work", *NIGHT, *shop.flags)
+
+    assert (result.exit_code, OUTPUT in result.stderr) == (6, True)
+    assert "not_authenticated" in phone.got[-1][1]
+    assert_private(board.comments("T-1"), phone.got)
 
 
 def test_a_files_name_and_the_tickets_words_are_no_quote():
