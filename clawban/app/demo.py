@@ -38,12 +38,20 @@ def prepare(folder: Path) -> Demo:
     """Make the demo, or take up the one that is there."""
     layout = Layout.at(folder)
     marker = layout.state_dir / "demo"
-    if not marker.exists() and folder.exists() and any(folder.iterdir()):
+    is_used = folder.exists() and any(folder.iterdir())
+    if is_used and not layout.locate(marker.name).exists():
         raise ClawbanError(Code.USAGE, f"{folder} is not empty.", "Name a new folder with --dir.")
+    if layout.spares and not is_used:
+        if layout.locate(marker.name).exists():
+            layout.spares.drop_all()  # Deleting the demo is the way to start over.
+        elif layout.spares.of_lost_files():
+            message = f"{folder} held a project, whose state is kept."
+            raise ClawbanError(Code.USAGE, message, "Name a new folder with --dir.")
     folder.mkdir(parents=True, exist_ok=True)
     known_projects.keep_unlisted(layout)
-    if not marker.exists():
+    if not layout.config.exists():
         set_up(folder, Choices("local"))
+    if not marker.exists():
         with open_project(folder) as project:
             first, *_ = (project.create(*ticket).card for ticket in _TICKETS.items())
             project.start(first.id)

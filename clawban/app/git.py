@@ -17,6 +17,8 @@ _OPERATIONS = {
     "sequencer": ("a cherry-pick or revert", ("sequencer/head",)),
     "BISECT_START": ("a bisect", ("BISECT_START",)),
 }
+_STASH_LOG = "logs/refs/stash"
+_STASH = "a stash that has the file and is neither popped nor dropped"
 _TIMEOUT_SECONDS = 10
 
 
@@ -31,25 +33,39 @@ class GitFile:
         """Changes when an operation begins or ends, and costs next to nothing."""
         if not (checkout := self._checkout):
             return []
-        return [sign for sign in _OPERATIONS if os.path.lexists(checkout.git_dir / sign)]
+        signs = [sign for sign in _OPERATIONS if os.path.lexists(checkout.git_dir / sign)]
+        if not self._path.exists() and (checkout.common_dir / _STASH_LOG).exists():
+            signs.append(_STASH_LOG)
+        return signs
 
     def operation(self) -> str | None:
         """The unfinished operation that a write to the file would disturb."""
         if not (self._checkout and (signs := self.signs())):
             return None
+        # `git stash pop` fails if an untracked file that it holds has been made anew.
+        if _STASH_LOG in signs and self._is_in(_untracked_in_stashes(self._checkout)):
+            return _STASH
+        if signs[0] == _STASH_LOG:
+            return None
         name, entries = _OPERATIONS[signs[0]]
         # The commit at which git has stopped may be one from before the file was added.
         commits = [b"", b"HEAD", *_words(self._checkout.git_dir, entries)]
-        inside = os.fsencode(self._path.relative_to(self._checkout.top).as_posix())
-        question = b"".join(b"%s:%s\n" % (commit, inside) for commit in commits)
-        found = self._git("cat-file", "--batch-check=%(objecttype)", stdin=question)
-        return name if found is None or b"blob" in found.splitlines() else None
+        return None if self._is_in(commits) is False else name
 
     def is_edited(self) -> bool:
         """Whether it may hold something that git did not put there."""
         untracked = ("--untracked-files=all", "--ignored")
         status = self._git("status", "--porcelain", *untracked, "--", str(self._path))
         return status is None or status[1:2] not in (b"", b" ")
+
+    def _is_in(self, commits: list[bytes]) -> bool | None:
+        """Tell whether any of the commits has the file. None if git cannot say."""
+        if not self._checkout:
+            return None
+        inside = os.fsencode(self._path.relative_to(self._checkout.top).as_posix())
+        question = b"".join(b"%s:%s\n" % (commit, inside) for commit in commits)
+        found = self._git("cat-file", "--batch-check=%(objecttype)", stdin=question)
+        return None if found is None else b"blob" in found.splitlines()
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """None if git cannot say."""
@@ -73,6 +89,14 @@ class GitFile:
             ).stdout
         except (OSError, subprocess.SubprocessError):
             return None
+
+
+def _untracked_in_stashes(checkout: Checkout) -> list[bytes]:
+    """Name the commit that holds each stash's untracked files, which is its third parent."""
+    with suppress(OSError):
+        log = (checkout.common_dir / _STASH_LOG).read_bytes().splitlines()
+        return [b"%s^3" % stash for line in log for stash in line.split()[1:2]]
+    return []
 
 
 def _words(git_dir: Path, entries: tuple[str, ...]) -> list[bytes]:

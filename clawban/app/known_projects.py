@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from clawban.app.layout import CONFIG_PATH, Layout
+from clawban.app.spares import STATE_FOLDER
 
 _VERSION = 1
 
@@ -58,7 +59,7 @@ def _follow(entry: Path, warn: Callable[[str], None]) -> Path | None:
     folder = next((each for each in (home, *others) if (each / CONFIG_PATH).is_file()), None)
     if folder is None:
         warn(f"{home} no longer holds a project, and is dropped from the list.")
-    elif not (home / ".clawban" / "unlisted").exists():
+    elif not (home / STATE_FOLDER / "unlisted").exists():
         return folder
     entry.unlink(missing_ok=True)
     return None

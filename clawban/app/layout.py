@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from clawban.adapters import CACHE_FILE
+from clawban.app.spares import IGNORE_FILE, STATE_FOLDER, Spares
 from clawban.core.errors import ClawbanError, Code
 
 CONFIG_PATH = Path("config", "clawban.json")
+LOCAL_SETTINGS = "local.json"
 WORKTREES_NOTE = "clawban-worktrees.json"
 """Marks a folder whose worktrees are agents'."""
 
@@ -18,10 +20,18 @@ class Layout(NamedTuple):
     config: Path
     home: Path
     """The project's folder in the main worktree, which all worktrees share."""
+    spares: Spares | None = None
+    """None where git cleans nothing: outside a repository, and inside a bare one."""
 
     @classmethod
     def at(cls, folder: Path) -> Self:
-        return cls(folder / CONFIG_PATH, _in_main_worktree(folder))
+        config, checkout = folder / CONFIG_PATH, Checkout.holding(folder)
+        if checkout is None:
+            return cls(config, folder)
+        top, home = checkout.main_top, checkout.in_main_worktree(folder)
+        if top == checkout.common_dir:
+            return cls(config, home)
+        return cls(config, home, Spares(home / STATE_FOLDER, top, checkout.common_dir))
 
     @classmethod
     def search(cls, start: Path) -> Self | None:
@@ -29,7 +39,7 @@ class Layout(NamedTuple):
         if checkout and is_agents_worktree(checkout.top):  # What lies above it is not its project.
             folders = [folder for folder in folders if folder.is_relative_to(checkout.top)]
         # A linked worktree has no config of its own until the config is committed.
-        in_main = _in_main_worktree(start)
+        in_main = checkout.in_main_worktree(start) if checkout else start
         for folder in (*folders, in_main, *in_main.parents):
             if (folder / CONFIG_PATH).is_file():
                 return cls.at(folder)
@@ -39,15 +49,23 @@ class Layout(NamedTuple):
     def find(cls, start: Path) -> Self:
         if layout := cls.search(start):
             return layout
+        hint = "Run `clawban setup --adapter local` in the project, or see `clawban setup --help`."
+        layouts = map(cls.at, (start, *start.parents))
+        if left := next((each for each in layouts if each.locate("state.db").exists()), None):
+            hint = (
+                f"The project in {left.home} has kept its state, with any local board. If you "
+                "stashed the config, run `git stash pop`. Otherwise run `clawban setup` there, "
+                "with the options that you gave it before."
+            )
         raise ClawbanError(
             Code.NOT_CONFIGURED,
             f"There is no {CONFIG_PATH.as_posix()} in {start} or above it.",
-            "Run `clawban setup --adapter local` in the project, or see `clawban setup --help`.",
+            hint,
         )
 
     @property
     def state_dir(self) -> Path:
-        return self.home / ".clawban"
+        return self.home / STATE_FOLDER
 
     @property
     def state_db(self) -> Path:
@@ -87,16 +105,37 @@ class Layout(NamedTuple):
         self.wake_file.write_bytes(b"\n")
 
     def prepare_state_dir(self) -> None:
-        ignore = self.state_dir / ".gitignore"
-        if not ignore.exists():
+        """Make the state folder, put back what git has cleaned away, and protect what is new."""
+        if self.spares and self.spares.are_current():
+            return
+        ignore = self.state_dir / IGNORE_FILE
+        is_new = not ignore.exists()
+        if self.spares:
+            self.spares.put_back()
+        if is_new:
             self.state_dir.mkdir(parents=True, exist_ok=True)
             ignore.write_text("*\n")
+        if self.spares:
+            self.spares.renew()
 
-    def todo_file(self, configured: str) -> Path:
-        if not self._local_settings.exists():
-            return self.home / configured
+    def locate(self, name: str) -> Path:
+        """Return where a file of the state folder can be read: until it is put back, its spare."""
+        if self.spares and (spare := self.spares.folder / name) in self.spares.of_lost_files():
+            return spare
+        return self.state_dir / name
+
+    def delete(self, name: str) -> None:
+        """Delete a file of the state folder, so that it does not come back."""
+        if self.spares:
+            self.spares.drop(name)
+        (self.state_dir / name).unlink(missing_ok=True)
+
+    def todo_file(self, configured: str, settings: Path | None = None) -> Path:
+        """`settings` is read in place of the state folder's `local.json`."""
         try:
-            return Path(json.loads(self._local_settings.read_bytes())["file"])
+            return Path(json.loads((settings or self._local_settings).read_bytes())["file"])
+        except FileNotFoundError:
+            return self.home / configured
         except (ValueError, LookupError, TypeError):
             raise ClawbanError(
                 Code.INVALID_CONFIG,
@@ -121,11 +160,12 @@ class Layout(NamedTuple):
         if outside_path:
             self._local_settings.write_text(json.dumps({"version": 1, "file": str(outside_path)}))
         else:
-            self._local_settings.unlink(missing_ok=True)
+            self.delete(LOCAL_SETTINGS)
+        self.prepare_state_dir()  # Setup ends here, and what it has made needs spares at once.
 
     @property
     def _local_settings(self) -> Path:
-        return self.state_dir / "local.json"
+        return self.state_dir / LOCAL_SETTINGS
 
 
 class Checkout(NamedTuple):
@@ -155,6 +195,9 @@ class Checkout(NamedTuple):
         # A bare repository has no main worktree, and stands in for it.
         return self.common_dir.parent if self.common_dir.name.startswith(".") else self.common_dir
 
+    def in_main_worktree(self, folder: Path) -> Path:
+        return self.main_top / folder.relative_to(self.top)
+
     def linked_tops(self) -> list[Path]:
         records = self.common_dir / "worktrees"
         tops = []
@@ -168,14 +211,16 @@ class Checkout(NamedTuple):
 
 def is_agents_worktree(top: Path) -> bool:
     """Of any project, since a repository may hold several that run `clawban work`."""
-    is_first_release = top.parent.parts[-2:] == (".clawban", "worktrees")
+    is_first_release = top.parent.parts[-2:] == (STATE_FOLDER, "worktrees")
     return is_first_release or os.path.isfile(top.parent / WORKTREES_NOTE)
+
+
+def keep_records(records: Path) -> None:
+    """Protect a ticket's folder `.clawban/work/KEY` from `git clean -ff`, after a save in it."""
+    spares = Layout.at(records.parent.parent.parent).spares
+    if spares and spares.folder.exists() and records.is_relative_to(spares.state_dir):
+        spares.renew_work(records)
 
 
 def _pointer(path: Path) -> str:
     return os.fsdecode(path.read_bytes()).strip()
-
-
-def _in_main_worktree(folder: Path) -> Path:
-    checkout = Checkout.holding(folder)
-    return checkout.main_top / folder.relative_to(checkout.top) if checkout else folder

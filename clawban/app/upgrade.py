@@ -1,4 +1,4 @@
-"""Takes the first release's five databases of sync state into `state.db`.
+"""Takes the five databases of sync state that 0.1.0 had into `state.db`.
 
 A database is deleted only once its rows are committed there, and taking it in twice does no harm.
 So a kill at any point loses nothing, and nor does an old command that makes the files anew.
@@ -50,11 +50,11 @@ def upgrade(layout: Layout) -> list[str]:
                 if path.name == "sync.db" or isinstance(error, sqlite3.OperationalError):
                     raise sqlite3.DatabaseError(f"{path}: {error}") from error
                 warnings.append(f"{path} was damaged, and is dropped. Nothing typed was in it.")
-                path.unlink()
+                layout.delete(path.name)
                 continue
             _take_in(tables, layout.state_db)
             if not (has_old_watcher and path.name in _TABLES):
-                path.unlink()
+                layout.delete(path.name)
         if has_old_watcher:
             for name in _TABLES:
                 _fence(layout.state_dir / name)

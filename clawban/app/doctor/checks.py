@@ -35,9 +35,33 @@ def problem(code: Code, message: str, hint: str) -> Finding:
     return Finding("problem", message, hint, code)
 
 
-def check_board_file(config: Config, state_dir: Path) -> Iterator[Finding]:
-    config.spec.require_database(state_dir)
+def check_board_file(config: Config, layout: Layout) -> Iterator[Finding]:
+    if name := config.spec.database:
+        config.spec.require_database(layout.locate(name).parent)
     yield ok("No local database is damaged.")
+
+
+def check_spares(layout: Layout) -> Iterator[Finding]:
+    spares, state_dir = layout.spares, layout.state_dir
+    if spares is None or state_dir.is_symlink():
+        return
+    databases = (path for name in ("board.db", "state.db") if (path := state_dir / name).exists())
+    if spares.of_lost_files():
+        yield notice(
+            f"Files were deleted from {state_dir}, but their spares are in {spares.folder}.",
+            "Any other command puts them back, such as `clawban board`.",
+        )
+    elif exposed := [str(path) for path in databases if not spares.cover(path.name)]:
+        yield notice(
+            f"`git clean -ffdx` would delete {' and '.join(exposed)}.",
+            "Run `clawban board`. If this notice stays, keep a backup: no hard link can be made "
+            f"in {spares.git_dir}.",
+        )
+    if not spares.is_ignored_by_git():
+        yield notice(
+            f"A rule in a .gitignore lets `git stash --all` take {state_dir}.",
+            f"End that .gitignore with the line `.clawban/`, then delete {state_dir / '.git'}.",
+        )
 
 
 def check_sharing(config: Config) -> Iterator[Finding]:

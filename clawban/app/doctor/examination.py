@@ -16,7 +16,7 @@ from clawban.app.config.loading import load_config
 from clawban.app.doctor import checks
 from clawban.app.doctor.checks import Finding, ok, problem
 from clawban.app.failures import explained
-from clawban.app.layout import Layout
+from clawban.app.layout import LOCAL_SETTINGS, Layout
 from clawban.app.project import Project
 from clawban.app.views import Json
 from clawban.core.errors import ClawbanError
@@ -75,7 +75,7 @@ class _Examination:
 
     @cached_property
     def _scratch(self) -> Layout:
-        return self._layout._replace(home=self._scratch_home)
+        return Layout(self._layout.config, self._scratch_home)
 
     @cached_property
     def _config(self) -> Config:
@@ -83,7 +83,7 @@ class _Examination:
 
     @cached_property
     def _todo_file(self) -> Path:
-        return self._layout.todo_file(self._config.file)
+        return self._layout.todo_file(self._config.file, self._layout.locate(LOCAL_SETTINGS))
 
     @cached_property
     def _project(self) -> Project:
@@ -95,14 +95,16 @@ class _Examination:
         yield ok(f"{self._layout.config} is valid.")
 
     def _check_state(self) -> Iterator[Finding]:
-        state_dir = self._layout.state_dir
-        _copy_databases(state_dir, self._scratch.state_dir)
-        yield from checks.check_board_file(self._config, state_dir)
+        layout = self._layout
+        lost = layout.spares.of_lost_files() if layout.spares else []
+        _copy_databases([*layout.state_dir.glob("*"), *lost], self._scratch.state_dir)
+        yield from checks.check_board_file(self._config, layout)
+        yield from checks.check_spares(layout)
 
 
-def _copy_databases(state_dir: Path, target_dir: Path) -> None:
+def _copy_databases(paths: Iterable[Path], target_dir: Path) -> None:
     """Each copy is whole even while another process writes. A damaged database raises."""
-    for path in sorted(state_dir.glob("*.db")):
+    for path in sorted(path for path in paths if path.suffix == ".db"):
         try:
             _copy(path, target_dir / path.name)
         except sqlite3.Error as error:
