@@ -6,4 +6,4 @@ may change in any release. The public Python API for todo files is the package `
 
 __all__ = ["__version__"]
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

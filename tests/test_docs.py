@@ -8,15 +8,17 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
+from clawban import __version__
 from clawban.cli import root
 from clawban.cli.group import EXIT_CODES
 from clawban.core.errors import Code
 from tests.support.reference import commands_of, render
 
 ROOT = Path(__file__).parents[1]
+TOP_PAGES = ("README.md", "CHANGELOG.md", "SKILL.md")
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for path in (ROOT / "README.md", ROOT / "SKILL.md", *sorted(ROOT.glob("docs/*.md")))
+    for path in (*(ROOT / name for name in TOP_PAGES), *sorted(ROOT.glob("docs/*.md")))
 }
 MANUAL = [page for page in PAGES if page.startswith("docs/") and page != "docs/reference.md"]
 
@@ -60,6 +62,10 @@ def test_each_command_is_documented(name):
 
 def test_the_reference_is_current():
     assert PAGES["docs/reference.md"] == render(), "Run `make docs`."
+
+
+def test_the_changelog_begins_with_this_release():
+    assert re.findall("^## (.+)", PAGES["CHANGELOG.md"], re.M)[0] == __version__
 
 
 @pytest.mark.parametrize("page", PAGES)
