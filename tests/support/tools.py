@@ -142,14 +142,17 @@ TOOLS = [
     BUBBLEWRAP := Program("bwrap", conda="bubblewrap", debian="bubblewrap", linux_only=True),
     CURL := Program("curl", conda="curl", debian="curl", brew="curl"),
     GH := Program("gh", conda="gh", debian="gh", brew="gh"),
+    GIT_LFS := Program("git-lfs", conda="git-lfs", debian="git-lfs", brew="git-lfs"),
     NPM := Program("npm", conda="nodejs", debian="npm", brew="node"),
     SOCAT := Program("socat", conda="socat", debian="socat", brew="socat"),
+    SSH_KEYGEN := Program("ssh-keygen", conda="openssh", debian="openssh-client"),
     SYSTEMD_ANALYZE := Program("systemd-analyze", debian="systemd", linux_only=True),
     # The script links this platform's build.
     CLAUDE := NpmPackage("claude", "@anthropic-ai/claude-code", "2.1.358", (), "install.cjs"),
     CODEX := NpmPackage("codex", "@openai/codex", "0.177.3"),
     GEMINI := NpmPackage("gemini", "@google/gemini-cli", "0.72.0", ("--omit=optional",)),
     GITHUB_SCHEMA := NpmPackage("github-schema", "@octokit/graphql-schema", "16.0.0"),
+    HUSKY := NpmPackage("husky", "husky", "9.1.7"),
     # Debian's Node.js is too old for the newest.
     MARKDOWNLINT := NpmPackage("markdownlint", "markdownlint-cli", "0.47.0"),
     PRETTIER := NpmPackage("prettier", "prettier", "3.10.3"),

@@ -96,6 +96,16 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     pause_seconds: float = Field(default=300, gt=0)
     """How long `--loop` waits after an agent's quota, sign-in or network error."""
 
+    @field_validator("sandbox", mode="before")
+    @classmethod
+    def _is_settings_or_a_switch(cls, value: object) -> object:
+        """Name the one mistake. Pydantic would tell how the value fails to be either."""
+        if isinstance(value, dict):
+            return SandboxSettings.model_validate(value)
+        if not isinstance(value, bool):
+            raise ValueError("it must be false, or an object with `checks`, `init` or `agent`")
+        return value
+
     @field_validator("commit_message")
     @classmethod
     def _is_a_template(cls, template: str) -> str:

@@ -47,7 +47,7 @@ def confining(program: str, access: Access, folder: Path, scratch: Path) -> Iter
         return
     from clawban.work.sandbox.ports import forwarding  # asyncio is slow to import.
 
-    with forwarding(scratch / "ports") as door:
+    with forwarding(scratch / ".ports") as door:
         yield [*arguments, *_LISTEN, str(door), ",".join(map(str, access.ports))]
 
 

@@ -162,7 +162,7 @@ class Sandbox:
         else:
             environment = access.env
             _require_program(command, folder, environment["PATH"])
-            confinement = system.confining(_program(), access, folder, prepared.out_of_reach)
+            confinement = system.confining(_program(), access, folder, prepared.scratch)
         with confinement as prefix:
             return supervise(
                 [*prefix, *command],

@@ -104,7 +104,11 @@ def _loaded_by(program: Path, home: Path) -> Iterator[Path]:
 def _installed_with(programs: Path, home: Path) -> Iterator[Path]:
     """Yield the libraries that belong to a folder of programs."""
     prefix = programs.parent
-    if prefix.name == "node_modules" or os.path.isdir(prefix / "conda-meta"):
+    if (
+        programs.name == "shims"
+        or prefix.name == "node_modules"
+        or os.path.isdir(prefix / "conda-meta")
+    ):
         yield prefix
     elif os.path.isfile(prefix / "pyvenv.cfg"):
         yield prefix
