@@ -48,8 +48,8 @@ class PlaceSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     """The names of variables to pass in. A `*` stands for any characters."""
     paths: list[Annotated[str, Field(min_length=1)]] = []
     """Files and folders to read. Only the agent may also write its own."""
-    ports: list[Annotated[int, Field(gt=0, lt=65536)]] = Field(default=[], max_length=100)
-    """Ports of this machine's loopback."""
+    ports: list[Annotated[int, Field(ge=1024, le=65535)]] = Field(default=[], max_length=100)
+    """Ports of this machine's loopback. A lower one needs `work.network`."""
 
 
 class SandboxSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):

@@ -41,7 +41,7 @@ def test_so_is_a_missing_bubblewrap(shop, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "sandbox", [{"check": {}}, {"checks": {"ports": [0]}}, {"init": {"env": ["A=1"]}}, "none"]
+    "sandbox", [{"check": {}}, {"checks": {"ports": [80]}}, {"init": {"env": ["A=1"]}}, "none"]
 )
 def test_a_mistyped_setting_is_named(shop, sandbox):
     shop.configure(work={"sandbox": sandbox})
@@ -74,7 +74,7 @@ def test_in_a_wrap_the_worktree_gets_its_git_folder_back(shop, agent):
         {"sandbox": False},
         {"network": True},
         {"wrap": ["env"]},
-        {"sandbox": {"checks": {"ports": [1]}}},
+        {"sandbox": {"checks": {"ports": [5432]}}},
     ],
     ids=str,
 )
