@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from tests.support.tools import BUBBLEWRAP, CLAUDE, CODEX, CURL, GEMINI, IS_LINUX, SOCAT
 
@@ -40,6 +41,13 @@ GEMINI_SETTINGS = {
 }
 
 
+class Use(NamedTuple):
+    """One call of one of the agent's tools."""
+
+    tool: str
+    arguments: dict
+
+
 def _write(path, text):
     path.parent.mkdir()
     path.write_text(text)
@@ -72,11 +80,20 @@ class Codex:
     def outputs(request):
         return [item["output"] for item in request["input"] if "output" in item]
 
+    @staticmethod
+    def shell(command):
+        return Use("exec_command", {"cmd": command, "yield_time_ms": 30_000})
+
     @classmethod
-    def use_tool(cls, turn, request):
-        arguments = json.dumps({"cmd": turn.shell, "yield_time_ms": 30_000})
-        call = {"call_id": "c1", "name": "exec_command", "arguments": arguments}
-        return cls._events({"type": "function_call", **call})
+    def write(cls, path, text="New."):
+        """Codex takes this out of the shell's hands, and applies the patch itself."""
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch"
+        return cls.shell(f"apply_patch <<'EOF'\n{patch}\nEOF")
+
+    @classmethod
+    def use_tool(cls, use, request):
+        call = {"name": use.tool, "arguments": json.dumps(use.arguments)}
+        return cls._events({"type": "function_call", "call_id": f"c{len(request['input'])}", **call})
 
     @classmethod
     def answer(cls, turn, request):
@@ -122,11 +139,17 @@ class Claude:
     def outputs(cls, request):
         return [str(block["content"]) for block in cls._blocks(request) if "tool_use_id" in block]
 
+    @staticmethod
+    def shell(command):
+        return Use("Bash", {"command": command})
+
+    @staticmethod
+    def write(path, text="New."):
+        return Use("Write", {"file_path": str(path), "content": f"{text}\n"})
+
     @classmethod
-    def use_tool(cls, turn, request):
-        if turn.shell:
-            return cls._tool(request, "Bash", {"command": turn.shell})
-        return cls._tool(request, "Write", {"file_path": str(turn.writes), "content": "New.\n"})
+    def use_tool(cls, use, request):
+        return cls._tool(request, *use)
 
     @classmethod
     def answer(cls, turn, request):
@@ -145,7 +168,8 @@ class Claude:
 
     @classmethod
     def _tool(cls, request, name, arguments):
-        block = {"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": {}}
+        use_id = f"toolu_{len(request['messages'])}"
+        block = {"type": "tool_use", "id": use_id, "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         return cls._events(request, block, delta, "tool_use")
 
@@ -196,13 +220,17 @@ class Gemini:
     def outputs(cls, request):
         return [str(part) for part in cls._parts(request) if "functionResponse" in part]
 
+    @staticmethod
+    def shell(command):
+        return Use("run_shell_command", {"command": command})
+
+    @staticmethod
+    def write(path):
+        return Use("write_file", {"file_path": str(path), "content": "New.\n"})
+
     @classmethod
-    def use_tool(cls, turn, request):
-        call = {"name": "run_shell_command", "args": {"command": turn.shell}}
-        if turn.writes:
-            arguments = {"file_path": str(turn.writes), "content": "New.\n"}
-            call = {"name": "write_file", "args": arguments}
-        return cls._events({"functionCall": call})
+    def use_tool(cls, use, request):
+        return cls._events({"functionCall": {"name": use.tool, "args": use.arguments}})
 
     @classmethod
     def answer(cls, turn, request):

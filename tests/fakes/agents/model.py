@@ -3,6 +3,7 @@
 import json
 import os
 from collections import deque
+from collections.abc import Sequence
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -11,14 +12,14 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.fakes.agents.dialects import Codex
+from tests.fakes.agents.dialects import Codex, Use
 from tests.support.processes import PATIENCE
 from tests.support.serving import serving
 from tests.support.tools import need
 
 
 class Turn(NamedTuple):
-    """One run of an agent: it may use one tool, and then gives the result."""
+    """One run of an agent: it may use tools, and then gives the result."""
 
     role: str
     result: object = None
@@ -29,6 +30,8 @@ class Turn(NamedTuple):
     """None drops the connection."""
     hangs: bool = False
     """Having sent the result's text, and before it ends its reply."""
+    uses: Sequence[Use] = ()
+    """More tools to use, one after another."""
 
     @property
     def text(self):
@@ -61,14 +64,19 @@ class ScriptedModel:
         if not self.turns or self.turns[0].role != role:
             return 400, f"The script has no turn for {role} here."
         turn = self.turns[0]
-        if (turn.shell or turn.writes) and not self.dialect.outputs(request):
-            return 200, self.dialect.use_tool(turn, request)
+        if to_use := self._uses(turn)[len(self.dialect.outputs(request)) :]:
+            return 200, self.dialect.use_tool(to_use[0], request)
         self.turns.popleft()
         self.requests.append(request)
         if turn.status != 200:
             return turn.status, "Scripted."
         events = self.dialect.answer(turn, request)
         return 200, self._hang(events) if turn.hangs else events
+
+    def _uses(self, turn):
+        shell = [self.dialect.shell(turn.shell)] if turn.shell else []
+        writes = [self.dialect.write(turn.writes)] if turn.writes else []
+        return [*shell, *writes, *turn.uses]
 
     def _hang(self, events):
         for event in events:
