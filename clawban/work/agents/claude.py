@@ -1,7 +1,6 @@
 """Runs a role with Claude Code's print mode."""
 
 import json
-import shutil
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,27 +9,22 @@ from typing import Any
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError, Code
-from clawban.work.agents import replies
+from clawban.work.agents import claude_sandbox, replies
 from clawban.work.agents.base import Call, Reply
+from clawban.work.agents.claude_setup import set_up
 from clawban.work.agents.launcher import Launcher
 from clawban.work.processes import Finished
 from clawban.work.sandbox import Place
 
 NAME = "Claude Code"
 SMALL_JOBS = (Role.PR_CREATOR, Role.COMMENT_HANDLER)
-READING_TOOLS = "Read,Grep,Glob"
 FLAGS = (
-    *("--print", "--verbose", "--strict-mcp-config", "--no-session-persistence"),
+    *("--print", "--verbose", "--no-session-persistence"),
+    # It then reads no settings but ours, and keeps its file tools to the folders that we name.
+    *("--restricted", "--strict-mcp-config"),
     # It then prints each piece of a reply as it comes, so silence means that it is stuck.
     *("--output-format", "stream-json", "--include-partial-messages"),
 )
-SANDBOX = {
-    "enabled": True,
-    # It would otherwise warn, and run commands without one.
-    "failIfUnavailable": True,
-    "autoAllowBashIfSandboxed": True,
-    "allowUnsandboxedCommands": False,
-}
 # With this set, it refuses to start from inside another Claude Code.
 ENVIRONMENT = {"CLAUDECODE": ""}
 _EMPTY_SANDBOX = ("bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "true")
@@ -43,7 +37,9 @@ class Claude:
     def check(self, folder: Path) -> None:
         self.launcher.check(folder)
         # A conversation that ends before its first message.
-        arguments = [*FLAGS, "--input-format", "stream-json", "--settings", _settings(SANDBOX)]
+        sandbox = {} if self.launcher.sandbox.is_off else claude_sandbox.REQUIRED
+        settings = json.dumps({"sandbox": sandbox, "disableAllHooks": True})
+        arguments = [*FLAGS, "--input-format", "stream-json", "--settings", settings]
         started = self.launcher.ask(folder, arguments, ENVIRONMENT)
         self._require_sandbox(started)
         if started.exit_code != 0:
@@ -59,16 +55,13 @@ class Claude:
                 raise replies.unavailable(Code.NOT_AUTHENTICATED, NAME, "it is not signed in.")
 
     def run(self, call: Call) -> Reply:
-        with self.launcher.prepared(call.folder) as prepared:
-            scratch = prepared.scratch
-            arguments, env = self._arguments(call, scratch), dict(ENVIRONMENT)
-            if call.image:
-                # A copy, so that the image's neighbours stay out of reach.
-                copy = shutil.copy(call.image, scratch)
-                arguments += ["--add-dir", str(scratch)]
-                call = call._replace(prompt=f"{call.prompt}\n\nRead the image at {copy}\n")
-            if self.launcher.sandbox.network:
-                env |= package_caches(scratch)
+        with (
+            self.launcher.prepared(call.folder) as prepared,
+            set_up(call, prepared, self.launcher.sandbox) as setup,
+        ):
+            arguments, env = [*FLAGS, *_options(call), *setup.arguments], ENVIRONMENT | setup.env
+            if setup.image:
+                call = call._replace(prompt=f"{call.prompt}\n\nRead the image at {setup.image}\n")
             try:
                 finished = self.launcher.run(call, prepared, arguments, env, interrupts=True)
             finally:
@@ -76,24 +69,6 @@ class Claude:
                     call.on_cost(dollars)
         self._require_sandbox(finished)
         return _reply(finished, call)._replace(dollars=dollars)
-
-    def _arguments(self, call: Call, scratch: Path) -> list[str]:
-        sandbox: dict[str, object] = dict(SANDBOX)
-        options = {
-            "--json-schema": json.dumps(call.schema),
-            "--model": call.model or ("haiku" if call.role in SMALL_JOBS else "sonnet"),
-            "--max-budget-usd": f"{max(call.dollars_left, 0.01):.2f}",
-            "--permission-mode": "dontAsk",
-            "--tools": READING_TOOLS,
-        }
-        if call.may_write:
-            options["--tools"] += ",Edit,Write,Bash"
-            options["--allowedTools"] = "Edit(./**)"  # Rules for Edit hold for Write too.
-            if self.launcher.sandbox.network:
-                sandbox["network"] = {"allowedDomains": ["*"]}
-                sandbox["filesystem"] = {"allowWrite": [str(scratch)]}
-        options["--settings"] = _settings(sandbox)
-        return [*FLAGS, *(word for pair in options.items() for word in pair)]
 
     def _require_sandbox(self, finished: Finished) -> None:
         for result in replies.events(finished.stdout, "result"):
@@ -110,11 +85,6 @@ class Claude:
         )
 
 
-def package_caches(scratch: Path) -> dict[str, str]:
-    """A sandbox keeps the home folder read-only, and these installers fail without a cache."""
-    return {"npm_config_cache": str(scratch / "npm"), "UV_CACHE_DIR": str(scratch / "uv")}
-
-
 def cost_in(transcript: Path) -> float | None:
     """Claude Code tells its cost once, at its end: also when it is interrupted."""
     with suppress(FileNotFoundError):
@@ -123,9 +93,12 @@ def cost_in(transcript: Path) -> float | None:
     return None
 
 
-def _settings(sandbox: object) -> str:
-    # Hooks run outside the sandbox, and the developer could write one.
-    return json.dumps({"sandbox": sandbox, "disableAllHooks": True})
+def _options(call: Call) -> list[str]:
+    return [
+        *("--json-schema", json.dumps(call.schema)),
+        *("--model", call.model or ("haiku" if call.role in SMALL_JOBS else "sonnet")),
+        *("--max-budget-usd", f"{max(call.dollars_left, 0.01):.2f}"),
+    ]
 
 
 def _last_result(printed: str) -> dict[str, Any]:

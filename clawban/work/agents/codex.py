@@ -6,20 +6,21 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from clawban.work.agents import replies
+from clawban.work.agents import codex_sandbox, replies
 from clawban.work.agents.base import Call, Reply
-from clawban.work.agents.claude import package_caches
+from clawban.work.agents.codex_config import kept_config, overrides
+from clawban.work.agents.config_folder import ConfigFolder
 from clawban.work.agents.launcher import Launcher
+from clawban.work.agents.own_sandbox import ignore_placeholders
 
 NAME = "Codex"
-OVERRIDES = (
-    # Its commands would otherwise inherit the model's key.
-    'shell_environment_policy.inherit="core"',
-    # They get a TMPDIR of their own instead.
-    "sandbox_workspace_write.exclude_slash_tmp=true",
-    # It would otherwise wait for an unreachable model until the ticket's time is spent.
-    "features.unbounded_connection_retries=false",
+FLAGS = (
+    *("exec", "--json", "--ephemeral"),
+    # Without the person's config it trusts no project either, and so reads none of its settings.
+    *("--ignore-user-config", "--ignore-rules"),
 )
+# It would otherwise wait for an unreachable model until the ticket's time is spent.
+_GIVES_UP = {"features.unbounded_connection_retries": False}
 # Its events tell nothing while a reply streams in, but this logger has a line for each piece.
 _PULSE = "codex_app_server::outgoing_message"
 _PULSE_LINE = re.compile(rf"^.*{_PULSE}.*$", re.MULTILINE)
@@ -35,6 +36,9 @@ class Codex:
         self.launcher.check(folder)
         if (started := self.launcher.ask(folder, ["--version"])).exit_code != 0:
             raise replies.cannot_start(NAME, started)
+        kept_config(self._config_folder(folder))
+        if self.launcher.sandbox.is_off:
+            return
         sandboxed = self.launcher.ask(folder, ["sandbox", "--", "true"])
         # A version that spells this command otherwise may still have a sandbox.
         if sandboxed.exit_code not in (0, _BAD_USAGE):
@@ -46,10 +50,17 @@ class Codex:
             )
 
     def run(self, call: Call) -> Reply:
+        kept = kept_config(self._config_folder(call.folder))
         with self.launcher.prepared(call.folder) as prepared:
-            scratch = prepared.scratch
-            env = {"TMPDIR": str(scratch), "RUST_LOG": f"error,{_PULSE}=trace"}
-            finished = self.launcher.run(call, prepared, self._arguments(call, scratch), env)
+            if prepared.access:
+                ignore_placeholders(prepared.access, codex_sandbox.PLACEHOLDERS)
+            confinement = codex_sandbox.settings(call, prepared, self.launcher.sandbox)
+            settings = overrides(kept.settings | _GIVES_UP | confinement)
+            arguments = [*FLAGS, *settings, *_options(call, prepared.scratch), "-"]
+            # Its sandbox keeps files in TMPDIR that commands should not be able to change.
+            temporary = prepared.out_of_reach if prepared.access else prepared.scratch
+            env = {**kept.env, "TMPDIR": str(temporary), "RUST_LOG": f"error,{_PULSE}=trace"}
+            finished = self.launcher.run(call, prepared, arguments, env)
         items = (event["item"] for event in replies.events(finished.stdout, "item.completed"))
         messages = [item["text"] for item in items if item["type"] == "agent_message"]
         last_words = messages[-1] if messages else ""
@@ -62,25 +73,15 @@ class Codex:
             return replies.failed(NAME, replies.exit_report(finished), last_words)
         return replies.reply_from_text(last_words, call)
 
-    def _arguments(self, call: Call, scratch: Path) -> list[str]:
-        schema = scratch / "schema.json"
-        schema.write_text(json.dumps(call.schema), encoding="utf-8")
-        arguments = ["exec", "--json", "--ephemeral"]
-        if call.model:
-            arguments += ["--model", call.model]
-        if call.image:
-            # Under a plain name: Codex splits this value at commas, and ignores a missing file.
-            arguments += ["--image", str(shutil.copy(call.image, scratch / "sketch.png"))]
-        for override in (*OVERRIDES, *self._network_overrides(scratch)):
-            arguments += ["--config", override]
-        sandbox = "workspace-write" if call.may_write else "read-only"
-        return [*arguments, "--sandbox", sandbox, "--output-schema", str(schema), "-"]
+    def _config_folder(self, folder: Path) -> ConfigFolder:
+        return ConfigFolder.find("CODEX_HOME", ".codex", folder, self.launcher.sandbox)
 
-    def _network_overrides(self, scratch: Path) -> list[str]:
-        if not self.launcher.sandbox.network:
-            return []
-        caches = (
-            f"shell_environment_policy.set.{name}={json.dumps(folder, ensure_ascii=False)}"
-            for name, folder in package_caches(scratch).items()
-        )
-        return ["sandbox_workspace_write.network_access=true", *caches]
+
+def _options(call: Call, scratch: Path) -> list[str]:
+    schema = scratch / "schema.json"
+    schema.write_text(json.dumps(call.schema), encoding="utf-8")
+    options = ["--model", call.model] if call.model else []
+    if call.image:
+        # Under a plain name: Codex splits this value at commas, and ignores a missing file.
+        options += ["--image", str(shutil.copy(call.image, scratch / "sketch.png"))]
+    return [*options, "--output-schema", str(schema)]

@@ -1,5 +1,6 @@
 """A call to an agent, as the pipeline would make it, and what may befall it."""
 
+import base64
 import os
 import shutil
 import time
@@ -16,6 +17,11 @@ from clawban.work.results import Verdict, strict_schema
 from clawban.work.sandbox import Sandbox
 from tests.support.processes import PATIENCE
 from tests.support.tools import BUBBLEWRAP, SANDBOX, need
+
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
+    "+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 
 
 def call_in(folder, role=Role.REVIEWER, **changes):

@@ -12,18 +12,18 @@ def parse():
     # The real one has a screen without --print, and refuses stream-json without --verbose.
     for flag in ("--print", "--verbose"):
         parser.add_argument(flag, action="store_true", required=True)
-    for flag in ("--strict-mcp-config", "--no-session-persistence"):
+    for flag in ("--restricted", "--strict-mcp-config", "--no-session-persistence"):
         parser.add_argument(flag, action="store_true")
-    for option in ("--tools", "--allowedTools"):
-        parser.add_argument(option, type=lambda names: names.split(","), default=[])
-    for option in ("--json-schema", "--settings"):
-        parser.add_argument(option, type=json.loads)
+    parser.add_argument("--tools", type=lambda names: names.split(","))
+    parser.add_argument("--disallowedTools", action="append")
+    parser.add_argument("--json-schema", type=json.loads)
+    parser.add_argument("--settings", type=lambda file: json.loads(Path(file).read_text()))
     parser.add_argument("--include-partial-messages", action="store_true")
     parser.add_argument("--output-format", choices=["stream-json"], required=True)
     parser.add_argument("--permission-mode", choices=["default", "acceptEdits", "plan", "dontAsk"])
     parser.add_argument("--model")
     parser.add_argument("--max-budget-usd", type=float)
-    parser.add_argument("--add-dir", type=Path)
+    parser.add_argument("--add-dir", type=Path, action="append")
     options = parser.parse_args()
     if options.max_budget_usd <= 0:
         parser.error("--max-budget-usd must be a positive number")
@@ -35,7 +35,7 @@ def parse():
 if __name__ == "__main__":
     options = parse()
     folder = Path(os.environ["STAND_IN_FOLDER"])
-    added = os.listdir(options.add_dir) if options.add_dir else []
+    added = [str(path) for added in options.add_dir for path in added.iterdir()]
     seen = vars(options) | {"prompt": sys.stdin.read(), "cwd": os.getcwd(), "added": added}
     (folder / "seen.json").write_text(json.dumps(seen, default=str))
     result = json.loads((folder / "result.json").read_text())

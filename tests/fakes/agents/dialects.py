@@ -93,7 +93,9 @@ class Codex:
     @classmethod
     def use_tool(cls, use, request):
         call = {"name": use.tool, "arguments": json.dumps(use.arguments)}
-        return cls._events({"type": "function_call", "call_id": f"c{len(request['input'])}", **call})
+        return cls._events(
+            {"type": "function_call", "call_id": f"c{len(request['input'])}", **call}
+        )
 
     @classmethod
     def answer(cls, turn, request):

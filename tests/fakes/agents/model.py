@@ -45,6 +45,8 @@ class ScriptedModel:
         self.requests = []
         """The last request of each turn, which holds all its history."""
         self.posts = 0
+        self.headers = None
+        """Those of the last post."""
         self.downloads = []
         """The paths that a command has fetched, as it would fetch a package."""
         self.hanging, self.released = Event(), Event()
@@ -100,6 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         model.posts += 1
+        model.headers = self.headers
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         is_served = model.dialect.serves(self.path)
         status, events = model.respond(request) if is_served else (404, f"No {self.path} here.")

@@ -1,6 +1,7 @@
 """The Claude Code runner, against a strict stand-in that can end in any way."""
 
 import json
+import os
 import shlex
 import sys
 
@@ -34,6 +35,7 @@ def claude(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAWBAN_CLAUDE", str(executable))
     monkeypatch.setenv("STAND_IN_FOLDER", str(tmp_path))
     monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     return StandIn(tmp_path)
 
 
@@ -45,7 +47,8 @@ def test_a_reviewer_can_only_read_and_returns_its_result_and_cost(claude, tmp_pa
     assert reply == Reply(verdict, dollars=0.25)
     assert (seen["prompt"], seen["json_schema"]) == (call.prompt, call.schema)
     assert (seen["cwd"], seen["max_budget_usd"]) == (str(call.folder), 2.5)
-    assert (seen["tools"], seen["allowedTools"]) == (["Read", "Grep", "Glob"], [])
+    assert seen["tools"] == ["Read", "Grep", "Glob"]
+    assert seen["settings"]["permissions"] == {"allow": []}
     assert '"init"' in call.transcript.read_text()
 
 
@@ -71,8 +74,20 @@ def test_a_sketch_is_shown_without_its_neighbours(claude, tmp_path):
     image.write_bytes(b"\x89PNG")
     _, seen = claude.run(image=image)
 
-    assert seen["added"] == ["sketch.png"]
-    assert f"{seen['add_dir']}/sketch.png" in seen["prompt"]
+    files = {os.path.basename(path): path for path in seen["added"]}
+    assert files.keys() == {"sketch.png", "CLAUDE.md"}
+    assert files["sketch.png"] in seen["prompt"]
+
+
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"env": [], "apiKeyHelper": 1, "permissions": {"deny": [1, "\\u0000"]}}']
+)
+def test_settings_that_are_broken_are_left_out(claude, tmp_path, text):
+    (tmp_path / "settings.json").write_text(text)
+    settings = claude.run()[1]["settings"]
+
+    assert (settings["env"], "apiKeyHelper" in settings) == ({}, False)
+    assert settings["sandbox"]["enabled"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The Codex runner, with the real CLI and a scripted model."""
 
-import base64
 import json
 import subprocess
 
@@ -9,10 +8,8 @@ import pytest
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError
 from clawban.work.agents.base import AgentUnavailableError, Reply
-from tests.fakes.agents.calls import agent_with, call_in, refuse_namespaces, run_until_heard
+from tests.fakes.agents.calls import PIXEL, agent_with, call_in, refuse_namespaces, run_until_heard
 from tests.fakes.agents.model import Turn, model_or_skip
-
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 
 
 @pytest.fixture
@@ -38,13 +35,23 @@ def test_a_developer_writes_only_in_the_worktree_and_sees_no_key(model, tmp_path
 
 @pytest.mark.parametrize("network", [False, True])
 def test_the_developer_can_fetch_a_package_only_with_the_network(model, tmp_path, network):
-    shell = f'curl -sS --create-dirs -o "${{npm_config_cache:-.}}/left-pad" {model.url}/left-pad'
+    shell = f"curl -sS --create-dirs -o ~/.npm/left-pad {model.url}/left-pad"
     model.expect(Turn("developer", {}, f"{shell} && echo fetched"))
     run(tmp_path, network, role=Role.DEVELOPER)
 
     assert model.downloads == ["/left-pad"] * network
     assert ("fetched" in model.tool_output()) is network
-    assert not (tmp_path / "worktree" / "left-pad").exists()
+    assert not (tmp_path / "home" / ".npm").exists()
+
+
+def test_in_a_wrap_with_the_network_it_has_a_cache_and_the_toolchains(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", "/opt/java")
+    fetch = f'curl -sS --create-dirs -o "$npm_config_cache/left-pad" {model.url}/left-pad'
+    model.expect(Turn("developer", {}, f'{fetch} && echo "$JAVA_HOME [$FAKE_MODEL_KEY]"'))
+    agent_with("codex", network=True, wrap=["env"]).run(call_in(tmp_path, Role.DEVELOPER))
+
+    assert model.downloads == ["/left-pad"]
+    assert "/opt/java []" in model.tool_output()
 
 
 def test_a_reply_is_heard_while_it_streams(model, tmp_path):
@@ -58,7 +65,8 @@ def test_the_check_calls_no_model_and_finds_a_sandbox_that_cannot_start(
     agent_with("codex", None).check(tmp_path / "worktree")
     refuse_namespaces(tmp_path, monkeypatch)
     with pytest.raises(ClawbanError, match=r"no sandbox.*new namespace"):
-        agent_with("codex", None).check(tmp_path / "worktree")
+        agent_with("codex", wrap=["env"]).check(tmp_path / "worktree")
+    agent_with("codex", sandbox=False).check(tmp_path / "worktree")
     assert model.posts == 0
 
 
@@ -72,7 +80,7 @@ def test_a_reviewer_cannot_write(model, tmp_path):
 
 def test_the_model_gets_the_prompt_the_schema_and_the_sketch(model, tmp_path):
     image = tmp_path / "sketch, v2.png"
-    image.write_bytes(base64.b64decode(PIXEL))
+    image.write_bytes(PIXEL)
     model.expect(Turn("reviewer", {}))
     run(tmp_path, image=image, model="chosen")
 
