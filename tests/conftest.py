@@ -67,6 +67,7 @@ def _no_real_notifications(monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_inherited_name(monkeypatch):
     monkeypatch.delenv("CLAWBAN_AGENT", raising=False)
+    monkeypatch.delenv("CLAWBAN_ROLE", raising=False)
 
 
 @pytest.fixture(autouse=True)

@@ -30,6 +30,7 @@ class _Survey(NamedTuple):
             "question": asked and _question(asked),
             "claim": views.claim(self.claims.get(card.uid)),
             "waits_for": self.readiness.waits_for.get(card.uid),
+            "unvetted": card.uid in self.readiness.unvetted,
         }
 
 

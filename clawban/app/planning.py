@@ -29,24 +29,25 @@ def create(
 def edit(project: Project, ticket: str, wanted: Edit) -> Outcome:
     is_moving_out = project.board.calls_cost and wanted.parent is not None
     former = project.board.thread(ticket).card.parent if is_moving_out else None
-    outcome = editing.edit(project.board, ticket, wanted)
+    outcome = editing.edit(project.board, ticket, wanted, project.calling_agent)
     if outcome.card.stage is Stage.IN_PROGRESS:
         outcome = outcome._replace(claim=project.show(outcome.card.uid).claim)
     return _announce(project, outcome, wanted, [former.uid] if former else [])
 
 
 def move(project: Project, ticket: str, *, top: bool, bottom: bool, before: str | None) -> Outcome:
+    agent = project.calling_agent
     return project.announce(
-        editing.move(project.board, ticket, top=top, bottom=bottom, before=before)
+        editing.move(project.board, ticket, top=top, bottom=bottom, before=before, agent=agent)
     )
 
 
 def close(project: Project, ticket: str) -> Outcome:
-    return project.announce(editing.close(project.board, ticket))
+    return project.announce(editing.close(project.board, ticket, project.calling_agent))
 
 
 def listed(project: Project, query: Query) -> views.Json:
-    cards, total = list_tickets(project.board, project.config.pick, query)
+    cards, total = list_tickets(project.board, project.config.pick, project.find_unvetted, query)
     return views.ok(tickets=list(map(_row, cards)), total=total)
 
 

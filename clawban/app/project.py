@@ -1,6 +1,6 @@
 """An open project, and what can be done in it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,8 +11,9 @@ from clawban.app import known_projects
 from clawban.app.config.loading import load_config
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
-from clawban.core import claims, dispatch, verbs
+from clawban.core import claims, dispatch, verbs, vetting
 from clawban.core.claiming import Caller
+from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
 from clawban.core.marks import Kind
 from clawban.core.selection import NoWork
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from clawban.adapters.sessions import Sessions
     from clawban.app.sync import Sync
     from clawban.bridge.catalog import Catalog
+    from clawban.bridge.verdicts import Verdicts
     from mdbridge.file import Settling
     from mdbridge.sync.report import Report
     from mdbridge.sync.state import State
@@ -30,12 +32,20 @@ if TYPE_CHECKING:
 
 @contextmanager
 def open_project(
-    start: Path | None = None, *, agent: str | None = None, sessions: "Sessions | None" = None
+    start: Path | None = None,
+    *,
+    agent: str | None = None,
+    by_agent: bool = False,
+    sessions: "Sessions | None" = None,
 ) -> Iterator["Project"]:
-    """Open the project that holds `start` or the current folder. Raises only `ClawbanError`."""
+    """Open the project that holds `start` or the current folder. Raises only `ClawbanError`.
+
+    `agent` is the name for claims. `by_agent` refuses what only the person may do, which a name
+    alone does not, since `clawban work` acts for the person under its workers' names.
+    """
     with explained(), ExitStack() as resources:
         layout = Layout.find(start.absolute() if start else Path.cwd())
-        project = Project(layout, resources, agent, sessions)
+        project = Project(layout, resources, agent, sessions, by_agent=by_agent)
         known_projects.record(project.layout)
         yield project
 
@@ -47,10 +57,13 @@ class Project:
         resources: ExitStack,
         agent: str | None = None,
         sessions: "Sessions | None" = None,
+        *,
+        by_agent: bool = False,
     ) -> None:
         self.layout = layout
         self.config = load_config(layout)
         self.caller = Caller(agent, self.config.claim_minutes)
+        self._by_agent = by_agent
         self.warnings: list[str] = []
         """What went wrong on the side, without making a use case fail."""
         self.activity = "Reading the todo file"
@@ -67,6 +80,11 @@ class Project:
     def todo_file(self) -> Path:
         return self.layout.todo_file(self.config.file)
 
+    @property
+    def calling_agent(self) -> Caller | None:
+        """The caller if it is an agent, and None if it is the person."""
+        return self.caller if self._by_agent else None
+
     # These load on first use, since most verbs need none of them.
 
     @cached_property
@@ -77,6 +95,12 @@ class Project:
         scope = repr((self.board.name, config.board, config.stages, config.reopen_rule))
         catalog = Catalog(self.layout.cache_db, self.board, scope, self._note_activity)
         return self._resources.enter_context(closing(catalog))
+
+    @cached_property
+    def verdicts(self) -> "Verdicts":
+        from clawban.bridge.verdicts import Verdicts
+
+        return self._resources.enter_context(closing(Verdicts(self.layout.cache_db, self.board)))
 
     @cached_property
     def state(self) -> "State":
@@ -117,14 +141,22 @@ class Project:
 
         return notify(self.layout, self.catalog, self.config.reopen_by, report)
 
+    def find_unvetted(self, cards: Sequence[Card]) -> set[str]:
+        """Return the uids of those that an outsider wrote, and that wait for a member."""
+        if self.board.calls_cost:
+            return self.verdicts.find_unvetted(cards)
+        return vetting.find_unvetted(self.board, cards)
+
     def show(self, ticket: str) -> Ticket:
-        return claims.judged(self.board, self.board.ticket(ticket), self.config.claim_minutes)
+        found = claims.judged(self.board, self.board.ticket(ticket), self.config.claim_minutes)
+        return self._with_reply_rule(found)
 
     def next(
         self, *, claim: bool = False, is_handed_in: Callable[[Card], bool] = lambda _: False
     ) -> Ticket | NoWork:
+        board, pick = self.board, self.config.pick
         select = partial(
-            dispatch.next_ticket, self.board, self.config.pick, self.caller, is_handed_in
+            dispatch.next_ticket, board, pick, self.find_unvetted, self.caller, is_handed_in
         )
         if claim:
             agent = dispatch.require_name(self.caller)
@@ -134,8 +166,8 @@ class Project:
         found = select()
         # With no watcher, this is the safety net for a reply that the platform did not report.
         if isinstance(found, NoWork) and self.catalog.full_read_is_due and self.reopen(full=True):
-            return select()
-        return found
+            found = select()
+        return self._with_reply_rule(found) if isinstance(found, Ticket) else found
 
     def post_answers(self, settling: "Settling | None" = None) -> None:
         try:
@@ -167,7 +199,9 @@ class Project:
         return self.announce(verbs.start(self.board, ticket, self.caller))
 
     def release(self, ticket: str) -> Outcome:
-        return self.announce(verbs.release(self.board, ticket, self.caller))
+        return self.announce(
+            verbs.release(self.board, ticket, self.caller, by_agent=self._by_agent)
+        )
 
     def renew(self, ticket: str) -> None:
         verbs.renew(self.board, ticket, self.caller)
@@ -176,12 +210,10 @@ class Project:
         return self.announce(verbs.post(self.board, ticket, Kind.UPDATE, text, key, self.caller))
 
     def ask(self, ticket: str, text: str) -> Outcome:
-        return self.announce(verbs.hand_over(self.board, ticket, Kind.ASK, text, self.caller))
+        return self._hand_over(ticket, Kind.ASK, text)
 
     def complete(self, ticket: str, summary: str) -> Outcome:
-        return self.announce(
-            verbs.hand_over(self.board, ticket, Kind.COMPLETE, summary, self.caller)
-        )
+        return self._hand_over(ticket, Kind.COMPLETE, summary)
 
     def create(self, title: str, body: str = "", key: str | None = None) -> Outcome:
         return self.announce(verbs.create(self.board, title, body, key))
@@ -193,8 +225,17 @@ class Project:
         person = self.caller._replace(agent=None)
         return self.announce(verbs.post(self.board, ticket, Kind.COMMENT, text, caller=person))
 
+    def _hand_over(self, ticket: str, kind: Kind, text: str) -> Outcome:
+        return self.announce(
+            verbs.hand_over(self.board, ticket, kind, text, self.caller, self.config.reopen_by)
+        )
+
+    def _with_reply_rule(self, ticket: Ticket) -> Ticket:
+        return ticket._replace(outsiders_reply=self.config.reopen_by is ReopenBy.ANYONE)
+
     def _claim_next(self, agent: str) -> Ticket | NoWork:
-        found = dispatch.claim_next(self.board, self.config.pick, agent, self.config.claim_minutes)
+        pick, minutes = self.config.pick, self.config.claim_minutes
+        found = dispatch.claim_next(self.board, pick, self.find_unvetted, agent, minutes)
         if isinstance(found, Ticket):
             self.announce(Outcome(found.card, True))
         return found

@@ -10,7 +10,7 @@ from clawban import adapters
 from clawban.adapters import Site
 from clawban.adapters.setting_up import SetupRequest, SetupResult
 from clawban.app import known_projects
-from clawban.app.config import Mirror, Share
+from clawban.app.config import VERSION, Mirror, Share
 from clawban.app.failures import explained
 from clawban.app.layout import CONFIG_PATH, Layout
 from clawban.core.board import Board
@@ -28,7 +28,7 @@ class Choices(NamedTuple):
     order_by_update: bool = False
     file: str = "TODO.md"
     pick: Pick = Pick.MINE_OR_UNASSIGNED
-    reopen_by: ReopenBy = ReopenBy.ANYONE
+    reopen_by: ReopenBy = ReopenBy.MEMBERS
     share: tuple[Share, ...] | None = None
     mirror: Mirror | None = None
 
@@ -65,7 +65,7 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     request = request._replace(previous=previous_board(layout, choices.adapter))
     result: SetupResult = adapters.load(choices.adapter, "setup").set_up(request)
     draft = {
-        "version": 1,
+        "version": VERSION,
         "adapter": choices.adapter,
         "board": result.settings,
         "stages": {stage.word: result.stages[stage] for stage in Stage},

@@ -20,6 +20,8 @@ class Readiness(NamedTuple):
     not_ready: list[Card]
     unchecked: int
     cycle: list[str]
+    unvetted: set[str]
+    """The uids of the outsiders' tickets that wait for a member."""
 
 
 def claims(project: Project, started: Iterable[Thread]) -> dict[str, Claim]:
@@ -39,7 +41,7 @@ def claims(project: Project, started: Iterable[Thread]) -> dict[str, Claim]:
 
 def readiness(project: Project, top: Sequence[Card] = ()) -> Readiness:
     """`top` is the head of the backlog, if it has just been read."""
-    listed = project.catalog.related()
+    listed = [*project.catalog.related(), *_maybe_unvetted(project)]
     known = {card.uid: card for card in listed}
     cards = {card.uid: _brought_up_to_date(card, known) for card in listed}
     cards |= {card.uid: card for card in top}
@@ -56,10 +58,17 @@ def readiness(project: Project, top: Sequence[Card] = ()) -> Readiness:
     plan.note(cards.values())
     plan.read_ahead(checked)
     waits_for = {card.uid: [each.id for each in plan.waits_for(card)] for card in checked}
-    not_ready = [card for card in checked if waits_for[card.uid]]
+    unvetted = project.find_unvetted(checked)
+    not_ready = [card for card in checked if waits_for[card.uid] or card.uid in unvetted]
     # The search for a cycle would go on to read the tickets that were spared.
     cycle = [] if unchecked else plan.cycle_behind(not_ready)
-    return Readiness(waits_for, not_ready, len(unchecked), cycle)
+    return Readiness(waits_for, not_ready, len(unchecked), cycle, unvetted)
+
+
+def _maybe_unvetted(project: Project) -> list[Card]:
+    catalog = project.catalog
+    known = catalog.threads_of(project.verdicts.last_unvetted())
+    return [*catalog.outsiders_backlog(), *(thread.card for thread in known)]
 
 
 def _brought_up_to_date(card: Card, known: Mapping[str, Card]) -> Card:

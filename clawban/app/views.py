@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
-from clawban.core.conversation import last_exchange
+from clawban.core.conversation import ReopenBy, last_exchange
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork, Waiting
 from clawban.core.tickets import Card, Claim, Comment, Thread, Ticket
@@ -42,8 +42,15 @@ def no_work(found: NoWork) -> Json:
     plan: Json = {}
     if found.waiting:
         message += f" {_waiting_notice(found.waiting)}"
-        plan["skipped"] = [each.id for each in found.waiting]
         plan["waiting"] = [{"id": id_, "waits_for": list(on)} for id_, on in found.waiting]
+    if found.unvetted:
+        message += (
+            " From outsiders, and not ready until a member comments or changes the stage: "
+            f"{_first_few(found.unvetted, ', ')}."
+        )
+        plan["unvetted"] = list(found.unvetted)
+    if skipped := [*(each.id for each in found.waiting), *found.unvetted]:
+        plan["skipped"] = skipped
     if found.cycle:
         message += (
             f" These wait for each other, until a person parts them: {' → '.join(found.cycle)}."
@@ -69,8 +76,10 @@ def written(outcome: Outcome) -> Json:
 
 def shown(ticket: Ticket, *, every_comment: bool = False) -> Json:
     comments = ticket.comments
-    listed = comments if every_comment else comments[-SHOWN_COMMENTS:]
+    listed = comments if every_comment else _newest_comments(ticket)
     details = {
+        "author": ticket.card.author,
+        "member": ticket.card.member,
         "body": ticket.card.body,
         "updated_at": timestamp(ticket.card.updated_at),
         "due": ticket.card.due and ticket.card.due.isoformat(),
@@ -138,8 +147,17 @@ def _fields(ticket: Ticket) -> Json:
     return fields
 
 
+def _newest_comments(ticket: Ticket) -> list[Comment]:
+    """The last ten, oldest first. Outsiders get only the places that members leave free."""
+    said = [comment for comment in ticket.comments if not comment.is_former_description]
+    by_rank = sorted(said, key=lambda comment: comment.member or ticket.outsiders_reply)
+    kept = {comment.id for comment in by_rank[-SHOWN_COMMENTS:]}
+    return [comment for comment in said if comment.id in kept]
+
+
 def _last_exchange(ticket: Ticket) -> Json | None:
-    exchange = last_exchange(Thread(ticket.card, ticket.comments))
+    reopen_by = ReopenBy.ANYONE if ticket.outsiders_reply else ReopenBy.MEMBERS
+    exchange = last_exchange(Thread(ticket.card, ticket.comments), reopen_by)
     return exchange and {
         "kind": exchange.kind.value,
         "question": _comment(exchange.question),

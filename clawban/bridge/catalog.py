@@ -42,6 +42,8 @@ _NEW_VERSION = "UPDATE listing SET version = random();"
 
 _MAY_HAVE_RELATIVES = "json_extract(card, '$.parent', '$.children', '$.blockers') != '[null,[],[]]'"
 
+_IS_OUTSIDERS = "NOT json_extract(card, '$.member')"
+
 _MIGRATIONS = [
     (
         """CREATE TABLE listing (
@@ -86,6 +88,7 @@ _MIGRATIONS = [
         END""",
     ),
     (f"CREATE INDEX related_threads ON threads (stage) WHERE {_MAY_HAVE_RELATIVES}",),
+    (f"CREATE INDEX outsiders_threads ON threads (stage) WHERE {_IS_OUTSIDERS}",),
 ]
 
 
@@ -108,6 +111,8 @@ class Catalog:
         self._has_looked_ahead = False
         self.version_read: int | None = None
         """The version that `revisions` last gave, or an older one."""
+        # Cards that lack a field would all seem changed, which costs more than a first read.
+        scope = f"{scope} {Card._fields}"
         if self._db.value("SELECT scope FROM listing") != scope:
             with self._db.transaction():
                 self._db.execute("DELETE FROM threads")
@@ -165,6 +170,11 @@ class Catalog:
         others = self._db.among("SELECT rowid, card FROM threads WHERE uid", named)
         cards.update((place, _load_card(card)) for place, card in others)
         return [cards[place] for place in sorted(cards)]
+
+    def outsiders_backlog(self) -> list[Card]:
+        """The tickets of the backlog that were listed as an outsider's, the first seen first."""
+        query = f"SELECT card FROM threads WHERE stage = ? AND {_IS_OUTSIDERS} ORDER BY rowid"
+        return [_load_card(card) for (card,) in self._db.execute(query, (Stage.BACKLOG,))]
 
     def count(self, stage: Stage) -> int:
         return int(self._db.value("SELECT count(*) FROM threads WHERE stage = ?", stage))
@@ -399,6 +409,7 @@ def _dump_comments(comments: Iterable[Comment]) -> str:
 
 def _load_card(text: str) -> Card:
     values = json.loads(text)
+    values.setdefault("member", values.pop("by_member", False))  # As Clawban 0.2.0 stored it.
     values.update(
         stage=values["stage"] and Stage(values["stage"]),
         updated_at=datetime.fromisoformat(values["updated_at"]),

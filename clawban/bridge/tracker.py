@@ -296,15 +296,16 @@ class BoardTracker:
             parent=f"{self._board.name}#{card.parent.uid}" if card.parent else None,
             blockers=None if blockers is None else [e.id for e in blockers if not e.closed],
             questions=[_question(q, is_open=q is talk.open_question) for q in talk.questions],
-            entries=list(_entries(thread, talk)),
+            entries=list(_entries(thread)),
             is_editable=self._board.can_set_body(card),
         )
 
 
-def _entries(thread: Thread, talk: Conversation) -> Iterator[Entry]:
+def _entries(thread: Thread) -> Iterator[Entry]:
+    """An outsider's comment is among them, though it may answer no question."""
     for comment in thread.comments:
         id_, at, mark = comment.id, comment.created_at, comment.mark
-        if talk.is_reply(comment):
+        if comment.human:
             is_relayed = mark is not None and mark.kind is Kind.ANSWER
             author = None if comment.mine else comment.author or "A deleted account"
             yield Entry(id_, "reply", at, _public_text(comment), None, author, is_relayed)

@@ -48,6 +48,6 @@ def _card(ticket: Json, colour: str) -> Text:
     if claim := ticket["claim"]:
         lines.append(Text(harmless(holding(ticket)), "green"))
         lines += [Text("stale", "red")] if claim["stale"] else []
-    if ticket["waits_for"]:
+    if ticket["waits_for"] or ticket["unvetted"]:
         lines.append(Text(excerpt(awaiting(ticket))))
     return Text("\n").join([*lines, Text()])

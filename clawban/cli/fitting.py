@@ -49,17 +49,21 @@ def _ticket(ticket: Json, room: int, reply_room: int) -> Json:
             "late_replies": _comments(exchange["late_replies"][::-1], reply_room)[::-1],
         }
     else:
-        # With no question, what people said last stands for the replies.
-        said = sum(_size(each) for each in comments[:SHOWN_COMMENTS] if each["human"])
+        # With no question, what members said last stands for the replies.
+        said = sum(_size(each) for each in comments[:SHOWN_COMMENTS] if _is_members(each))
         room += min(said, reply_room)
     return cut | {"comments": _comments(comments, room)}
 
 
 def _comments(newest_first: list[Json], room: int) -> list[Json]:
-    """The room goes to members first, then to outsiders, and last to agents and bots."""
-    ranked = sorted(newest_first, key=lambda each: (not each["human"], not each["member"]))
+    """The room goes to members first, then to their agents, and last to outsiders and bots."""
+    ranked = sorted(newest_first, key=lambda each: (not each["member"], not each["human"]))
     kept = {each["id"]: each for each in _shortened(ranked, room)}
     return [kept[each["id"]] for each in newest_first if each["id"] in kept]
+
+
+def _is_members(comment: Json) -> bool:
+    return bool(comment["human"] and comment["member"])
 
 
 def _shortened(value: Any, room: int) -> Any:

@@ -67,11 +67,11 @@ def result(document: views.Json, text: str, hint: str, *, as_json: bool) -> None
 
 def no_work(found: NoWork, *, as_json: bool) -> None:
     document = views.no_work(found)
-    hint = (
-        "a ticket is ready once all that it waits for is closed; see `clawban board`."
-        if found.waiting
-        else "`clawban create TITLE` adds a ticket, as `clawban sync` does for new #agent tasks."
-    )
+    hint = "`clawban create TITLE` adds a ticket, as `clawban sync` does for new #agent tasks."
+    if found.waiting:
+        hint = "a ticket is ready once all that it waits for is closed; see `clawban board`."
+    elif found.unvetted:
+        hint = "a person decides on outsiders' tickets, which `clawban inbox` lists."
     result(document, document["message"], hint, as_json=as_json)
 
 

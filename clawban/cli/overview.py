@@ -61,6 +61,8 @@ def inbox(everywhere: bool, as_json: bool) -> None:
         with open_project() as project, showing_progress(lambda: project.activity):
             document = overview.inbox(project)
         render, hint = overview_text.inbox_text, _inbox_hint(document["tickets"])
+        if not document["tickets"] and any(each["unvetted"] for each in document["not_ready"]):
+            hint = "read an outsider's ticket with `clawban show ID`, then `comment` or `close`."
     output.warn(document["warnings"])
     output.result(document, "" if as_json else render(document), hint, as_json=as_json)
 

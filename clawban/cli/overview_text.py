@@ -118,7 +118,10 @@ def holding(ticket: Json) -> str:
 
 
 def awaiting(ticket: Json) -> str:
-    return f"waits for {', '.join(ticket['waits_for'])}"
+    tickets = ", ".join(ticket["waits_for"] or ())
+    if not ticket["unvetted"]:
+        return f"waits for {tickets}"
+    return f"from an outsider, waits for a member's comment or move{tickets and f' and {tickets}'}"
 
 
 def _span(seconds: int) -> str:

@@ -105,6 +105,7 @@ agent_option = _as_option(help="The agent's name in a team. The default is $CLAW
 unused_agent_option = _as_option(
     expose_value=False, help="The agent's name. It has no effect here."
 )
+refused_agent_option = _as_option(expose_value=False, help="An agent's name. Agents are refused.")
 poll_file_option = click.option(
     "--poll-file",
     is_flag=True,

@@ -7,9 +7,11 @@ import click
 from clawban.app import planning, views
 from clawban.app.project import open_project
 from clawban.cli import output
+from clawban.cli.callers import open_as_caller
 from clawban.cli.group import QuickCommand
 from clawban.cli.output import json_option
 from clawban.cli.params import (
+    agent_option,
     complete_ticket,
     key_option,
     markdown,
@@ -86,7 +88,7 @@ def create(
 @_parent_option
 @click.option("--no-parent", is_flag=True, help="Be nobody's child.")
 @click.option("--due", metavar="DATE", type=word, help="YYYY-MM-DD, or none.")
-@unused_agent_option
+@agent_option
 @json_option
 def edit(
     *,
@@ -98,6 +100,7 @@ def edit(
     parent: str | None,
     no_parent: bool,
     due: str | None,
+    agent: str | None,
     as_json: bool,
 ) -> None:
     """Change a ticket's text, blockers, parent or due date.
@@ -107,7 +110,7 @@ def edit(
     """
     new_parent = planning.read_parent(parent, no_parent=no_parent)
     wanted = Edit(title, body, planning.read_due(due), new_parent, after, not_after)
-    with open_project() as project:
+    with open_as_caller(agent) as project:
         outcome = planning.edit(project, ticket, wanted)
     output.warn(project.warnings)
     print_outcome(outcome, "Edited", as_json, f"`clawban show {outcome.card.id}` prints it.")
@@ -118,30 +121,34 @@ def edit(
 @click.option("--top", is_flag=True, help="Put it first.")
 @click.option("--bottom", is_flag=True, help="Put it last.")
 @_id_option("--before", help="Put it just above this ticket.")
-@unused_agent_option
+@agent_option
 @json_option
-def move(ticket: str, top: bool, bottom: bool, before: str | None, as_json: bool) -> None:
+def move(
+    ticket: str, top: bool, bottom: bool, before: str | None, agent: str | None, as_json: bool
+) -> None:
     """Change a ticket's place in the backlog.
 
     \b
     Example: clawban move T-1 --top
     """
-    with open_project() as project:
+    with open_as_caller(agent) as project:
         outcome = planning.move(project, ticket, top=top, bottom=bottom, before=before)
     print_outcome(outcome, "Moved", as_json, _READY)
 
 
 @click.command(cls=QuickCommand)
 @ticket_argument
-@unused_agent_option
+@agent_option
 @json_option
-def close(ticket: str, as_json: bool) -> None:
+def close(ticket: str, agent: str | None, as_json: bool) -> None:
     """Close a ticket as done, which frees those that wait for it.
+
+    Only a person can close one that is blocked or in review.
 
     \b
     Example: clawban close T-1
     """
-    with open_project() as project:
+    with open_as_caller(agent) as project:
         outcome = planning.close(project, ticket)
     print_outcome(outcome, "Closed", as_json, _READY)
 

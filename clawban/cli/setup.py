@@ -57,9 +57,9 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Sh
 @click.option(
     "--reopen-by",
     type=click.Choice([who.value for who in ReopenBy]),
-    default=ReopenBy.ANYONE.value,
+    default=ReopenBy.MEMBERS.value,
     show_default=True,
-    help="Whose comments reopen a ticket.",
+    help="Whose comments count as replies.",
 )
 @click.option(
     "--share",

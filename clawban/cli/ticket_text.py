@@ -19,6 +19,7 @@ def in_full(document: Json) -> str:
     ticket = document["ticket"]
     facts = {
         "URL": ticket["url"],
+        "Author": _author(ticket),
         "Claim": _claim(ticket["claim"]),
         "Assignees": ", ".join(ticket["assignees"]),
         "Labels": ", ".join(ticket["labels"]),
@@ -96,6 +97,14 @@ def _value(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "none" if value is None else str(value)
+
+
+def _author(ticket: Json) -> str | None:
+    """A member is left out who is named as an assignee anyway."""
+    author: str | None = ticket["author"]
+    if not ticket["member"]:
+        return f"{author or 'unknown'} (outsider)"
+    return None if author in ticket["assignees"] else author
 
 
 def _claim(claim: Json | None) -> str | None:

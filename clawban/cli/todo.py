@@ -11,6 +11,7 @@ import click
 from clawban.app import views
 from clawban.app.project import open_project
 from clawban.cli import events, output
+from clawban.cli.callers import require_person
 from clawban.cli.group import EXIT_CODES
 from clawban.cli.output import json_option
 from clawban.cli.params import interval, poll_file_option, seconds
@@ -28,6 +29,8 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     \b
     Example: clawban sync --dry-run
     """
+    if yes and not dry_run:
+        require_person("confirm held edits", "Run it without --yes, and tell them what is held.")
     with open_project() as project, showing_progress(lambda: project.activity):
         report = project.sync.run(dry_run=dry_run, confirmed=yes)
         if not dry_run:

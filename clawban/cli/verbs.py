@@ -5,6 +5,7 @@ import click
 from clawban.app import views
 from clawban.app.project import open_project
 from clawban.cli import output, ticket_text
+from clawban.cli.callers import open_as_caller, require_person
 from clawban.cli.fitting import fitted
 from clawban.cli.group import QuickCommand
 from clawban.cli.output import json_option
@@ -13,6 +14,7 @@ from clawban.cli.params import (
     as_flag,
     key_option,
     markdown,
+    refused_agent_option,
     text_option,
     ticket_argument,
     unused_agent_option,
@@ -29,7 +31,10 @@ _HINTS = {
 }
 
 _all_option = click.option(
-    "--all", "every_comment", is_flag=True, help="List every comment, not only the last ten."
+    "--all",
+    "every_comment",
+    is_flag=True,
+    help="List every comment and former description, not only the last ten comments.",
 )
 
 
@@ -110,12 +115,12 @@ def start(ticket: str, agent: str | None, as_json: bool) -> None:
 def release(ticket: str, agent: str | None, as_json: bool) -> None:
     """End a claim, and return the in-progress ticket to the backlog.
 
-    With no name, it ends any agent's claim.
+    A person can end any agent's claim.
 
     \b
     Example: clawban release T-1
     """
-    with open_project(agent=agent) as project:
+    with open_as_caller(agent) as project:
         outcome = project.release(ticket)
     print_outcome(outcome, "Released", as_json)
 
@@ -189,13 +194,15 @@ def suggest(ticket: str, text: str, key: str | None, agent: str | None, as_json:
 @click.command(cls=QuickCommand)
 @ticket_argument
 @text_option
+@refused_agent_option
 @json_option
 def comment(ticket: str, text: str, as_json: bool) -> None:
-    """Comment as a person. It counts as a reply, so agents never use it.
+    """Comment as a person. It counts as a reply, so an agent is refused.
 
     \b
     Example: clawban comment T-1 --text "Postgres."
     """
+    require_person("comment", "Use `clawban update`, `suggest` or `ask`.")
     with open_project() as project:
         outcome = project.comment(ticket, text)
     hint = "a waiting ticket reopens with the next `clawban sync` or `clawban next`."

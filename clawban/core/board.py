@@ -117,6 +117,13 @@ class Board(ABC):
     def moves(self, card: Card) -> Sequence[Move]:
         """Read the ticket's changes of stage, closing included, oldest first."""
 
+    def staged_by_members(self, cards: Sequence[Card]) -> Iterable[str]:
+        """Give the uids of those of these outsiders' tickets that a member has put in a stage.
+
+        A bot's or an automation's move does not count. No need where every author is a member.
+        """
+        return ()
+
     @abstractmethod
     def changes(self, cursor: str | None) -> Changes:
         """List at least the tickets changed since `cursor`, or with None all that have a stage."""
@@ -167,6 +174,9 @@ class Board(ABC):
     @abstractmethod
     def set_body(self, card: Card, body: str) -> Card:
         """Replace the body and keep the ticket's mark. One that is too long is a usage error."""
+
+    def require_body_fits(self, body: str) -> None:  # noqa: B027
+        """Raise the usage error that `set_body` would for too long a body. No call."""
 
     def can_set_body(self, card: Card) -> bool:
         """False where the platform holds more of the body than its Markdown tells. No call."""

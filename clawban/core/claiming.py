@@ -45,8 +45,24 @@ def claimed(card: Card, claim: Claim) -> ClawbanError:
     )
 
 
+def require_free(board: Board, thread: Thread, caller: Caller) -> None:
+    """Raise `claimed` if the ticket has a live claim that is not the caller's."""
+    last = Claims(thread).last
+    if last and last.agent != caller.agent:
+        refuse_rival(thread.card, read_claim(board, thread, caller.claim_minutes), caller)
+
+
+def refuse_rival(card: Card, claim: Claim | None, caller: Caller) -> None:
+    """Like `require_free`, for a claim that has been read."""
+    if claim and not claim.stale and claim.agent != caller.agent:
+        error = claimed(card, claim)
+        if caller.agent is None:
+            error.hint += f" If you are {claim.agent}, give that name with --as."
+        raise error
+
+
 def require_own(board: Board, thread: Thread, caller: Caller) -> Claim | None:
-    """The ticket's claim, unless it is another name's. A call with no name is never refused."""
+    """Return the ticket's claim, unless it is another name's. A call with no name passes."""
     claim = read_claim(board, thread, caller.claim_minutes)
     if claim and caller.agent not in (None, claim.agent):
         raise claimed(thread.card, claim)

@@ -17,6 +17,10 @@ class ReopenBy(StrEnum):
     ANYONE = "anyone"
     MEMBERS = "members"
 
+    def counts(self, comment: Comment) -> bool:
+        """Whether the comment is by a person whose word can answer a question."""
+        return comment.human and (comment.member or self is ReopenBy.ANYONE)
+
 
 class Question(NamedTuple):
     """An `ask` or a `complete`, with the people's comments that reply to it."""
@@ -95,11 +99,11 @@ class Conversation:
                 asked.replies.append(comment)
 
     def is_reply(self, comment: Comment) -> bool:
-        return comment.human and (comment.member or self._reopen_by is ReopenBy.ANYONE)
+        return self._reopen_by.counts(comment)
 
 
 class Exchange(NamedTuple):
-    """The newest question, and all that people have said since, oldest first."""
+    """The newest question, and the replies that have come since, oldest first."""
 
     kind: Kind
     question: Comment
@@ -108,9 +112,8 @@ class Exchange(NamedTuple):
     """Those that answer an earlier question."""
 
 
-def last_exchange(thread: Thread) -> Exchange | None:
-    """Whether a reply reopens is beside the point here, so an outsider's is among them."""
-    conversation = Conversation(thread, ReopenBy.ANYONE)
+def last_exchange(thread: Thread, reopen_by: ReopenBy) -> Exchange | None:
+    conversation = Conversation(thread, reopen_by)
     replies = {reply.id for reply in conversation.replies}
     late: list[Comment] = []
     for comment in reversed(thread.comments):
@@ -126,7 +129,7 @@ def relay(thread: Thread, key: str, question_id: str | None, text: str) -> tuple
 
     One that comes late quotes its question, since readers would assume the newest.
     """
-    asked = Conversation(thread, ReopenBy.ANYONE).questions
+    asked = Conversation(thread, ReopenBy.MEMBERS).questions
     question = next((q for q in asked if q.id == question_id), None)
     if question and (question is not asked[-1] or thread.card.closed):
         quotation = "\n".join(f"> {line}" for line in question.text.splitlines())

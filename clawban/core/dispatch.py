@@ -11,17 +11,22 @@ from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.plans import Plan
 from clawban.core.selection import Candidates, NoWork, Pick
 from clawban.core.tickets import Card, Stage, Thread, Ticket
+from clawban.core.vetting import FindUnvetted
 
 _WIDEST_SPREAD = 16
 
 
 def next_ticket(
-    board: Board, pick: Pick, caller: Caller, is_handed_in: Callable[[Card], bool] = lambda _: False
+    board: Board,
+    pick: Pick,
+    find_unvetted: FindUnvetted,
+    caller: Caller,
+    is_handed_in: Callable[[Card], bool] = lambda _: False,
 ) -> Ticket | NoWork:
     """`is_handed_in` tells of a ticket in progress that is nobody's unfinished work."""
     queue = board.queue()
     started = [each for each in started_threads(board, pick, queue) if not is_handed_in(each.card)]
-    candidates = _guarded(board, pick, caller, queue, started)
+    candidates = _guarded(board, pick, find_unvetted, caller, queue, started)
     for ticket in candidates:
         found = judged(board, ticket, caller.claim_minutes)
         # A claim in the backlog is that of an agent who is about to start the ticket.
@@ -30,10 +35,12 @@ def next_ticket(
     return candidates.no_work()
 
 
-def claim_next(board: Board, pick: Pick, agent: str, minutes: float) -> Ticket | NoWork:
+def claim_next(
+    board: Board, pick: Pick, find_unvetted: FindUnvetted, agent: str, minutes: float
+) -> Ticket | NoWork:
     queue = board.queue()
     started = started_threads(board, pick, queue)
-    candidates = _guarded(board, pick, Caller(agent, minutes), queue, started)
+    candidates = _guarded(board, pick, find_unvetted, Caller(agent, minutes), queue, started)
     return (
         _claim_one(board, _abandoned(board, started, minutes), agent, minutes)
         or _claim_one(board, candidates, agent, minutes)
@@ -102,13 +109,20 @@ def _abandoned(board: Board, started: Iterable[Thread], minutes: float) -> Itera
 
 
 def _guarded(
-    board: Board, pick: Pick, caller: Caller, queue: Queue, started: Iterable[Thread]
+    board: Board,
+    pick: Pick,
+    find_unvetted: FindUnvetted,
+    caller: Caller,
+    queue: Queue,
+    started: Iterable[Thread],
 ) -> Candidates:
     def guard(threads: Iterable[Thread]) -> None:
         _guard([thread.card for thread in threads if _is_callers(board, thread, caller)])
 
     guard(started)
-    return Candidates(board, pick, queue, lambda each: guard([Thread(each.card, each.comments)]))
+    return Candidates(
+        board, pick, queue, find_unvetted, lambda each: guard([Thread(each.card, each.comments)])
+    )
 
 
 def _is_callers(board: Board, thread: Thread, caller: Caller) -> bool:

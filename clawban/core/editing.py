@@ -1,16 +1,21 @@
-"""The verbs that shape a plan. Each checks all that it is given before its first write."""
+"""The verbs that shape a plan. Each checks all that it is given before its first write.
+
+Their `agent` is the caller if that is an agent, with or without a name, and None for the person.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
-from clawban.core import verbs
+from clawban.core import claiming, verbs
 from clawban.core.board import Board
+from clawban.core.claiming import Caller
 from clawban.core.conversation import HEADINGS
-from clawban.core.errors import ClawbanError, Code
+from clawban.core.descriptions import save_description
+from clawban.core.errors import ClawbanError, Code, person_only
 from clawban.core.plans import Plan, put_at, require_order
-from clawban.core.tickets import Card, Stage
+from clawban.core.tickets import WAITING, Card, Stage, Thread
 from clawban.core.verbs import Outcome
 
 DRAFT = Stage.BLOCKED
@@ -64,7 +69,7 @@ def create(
         return outcome
 
 
-def edit(board: Board, name: str, wanted: Edit) -> Outcome:
+def edit(board: Board, name: str, wanted: Edit, agent: Caller | None = None) -> Outcome:
     if wanted == Edit():
         raise ClawbanError(
             Code.USAGE, "Nothing to change was given.", "Give --title, --after or another field."
@@ -74,23 +79,34 @@ def edit(board: Board, name: str, wanted: Edit) -> Outcome:
     verbs.limit(wanted.body or "", "body")
     _check_due(board, wanted)
     with board.transaction():
-        card, plan = board.thread(name).card, Plan(board)
+        thread = _read_to_change(board, name, agent)
+        card, plan = thread.card, Plan(board)
         relations = _look_up(board, wanted, _dropped(board, plan, card, wanted.not_after))
         relations.apply(plan.rehearsal(), card)
+        if agent and wanted.body is not None:
+            save_description(board, thread, wanted.body, agent.agent)
         related = relations.apply(plan, card)
         edited = _set_fields(board, card, wanted)
         return Outcome(edited, related or edited is not card)
 
 
-def move(board: Board, name: str, *, top: bool, bottom: bool, before: str | None) -> Outcome:
+def move(
+    board: Board,
+    name: str,
+    *,
+    top: bool,
+    bottom: bool,
+    before: str | None,
+    agent: Caller | None = None,
+) -> Outcome:
     if top + bottom + (before is not None) != 1:
         raise ClawbanError(
             Code.USAGE, "A move needs one place.", "Give one of --top, --bottom and --before ID."
         )
     require_order(board)
     with board.transaction():
-        card = _in_backlog(board, name)
-        anchor = None if before is None else _in_backlog(board, before)
+        card = _in_backlog(_read_to_change(board, name, agent).card)
+        anchor = None if before is None else _in_backlog(board.thread(before).card)
         backlog = list(board.backlog_at(anchor or ("top" if top else "bottom")))
         others = [each.uid for each in backlog if each.uid != card.uid]
         place = 0 if top else len(others)
@@ -105,9 +121,14 @@ def move(board: Board, name: str, *, top: bool, bottom: bool, before: str | None
         return Outcome(card, put_at(board, backlog, card, place))
 
 
-def close(board: Board, name: str) -> Outcome:
+def close(board: Board, name: str, agent: Caller | None = None) -> Outcome:
     with board.transaction():
-        card = board.thread(name).card
+        card = _read_to_change(board, name, agent).card
+        if agent and card.stage in WAITING:
+            raise person_only(
+                f"close {card.id}, which waits for one",
+                "Leave it to them, and run `clawban next`.",
+            )
         return Outcome(card, False) if card.closed else Outcome(board.close(card), True)
 
 
@@ -117,6 +138,13 @@ def is_draft(board: Board, card: Card) -> bool:
         return False
     asked = any(c.mark and c.mark.kind in HEADINGS for c in board.thread(card.uid).comments)
     return not asked and all(move.stage is DRAFT for move in board.moves(card))
+
+
+def _read_to_change(board: Board, name: str, agent: Caller | None) -> Thread:
+    thread = board.thread(name)
+    if agent:
+        claiming.require_free(board, thread, agent)
+    return thread
 
 
 def _create_related(board: Board, title: str, body: str, key: str | None, place: Edit) -> Outcome:
@@ -187,8 +215,7 @@ def _check_due(board: Board, wanted: Edit) -> None:
         )
 
 
-def _in_backlog(board: Board, name: str) -> Card:
-    card = board.thread(name).card
+def _in_backlog(card: Card) -> Card:
     if card.stage is not Stage.BACKLOG:
         raise ClawbanError(
             Code.TICKET_CLOSED if card.closed else Code.USAGE,

@@ -18,6 +18,7 @@ class Code(StrEnum):
     WORK_STOPPED = "work_stopped"
     NEEDS_ANSWER = "needs_answer"
     CLAIMED = "claimed"
+    PERSON_ONLY = "person_only"
     CLI_MISSING = "cli_missing"
     NOT_AUTHENTICATED = "not_authenticated"
     FORBIDDEN = "forbidden"
@@ -66,6 +67,15 @@ class SpentMarkError(ClawbanError):
 def no_such_ticket(name: str, reason: str = "is not on this board") -> ClawbanError:
     return ClawbanError(
         Code.NOT_FOUND, f"Ticket {name} {reason}.", "Check the id: `clawban list` shows them."
+    )
+
+
+def person_only(action: str, instead: str) -> ClawbanError:
+    """The error for an agent that tries `action`, such as "comment". `instead` is its next step."""
+    return ClawbanError(
+        Code.PERSON_ONLY,
+        f"Only a person may {action}, and this call is an agent's.",
+        f"{instead} A person's call has no --as, CLAWBAN_AGENT or CLAWBAN_ROLE.",
     )
 
 

@@ -9,6 +9,7 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.core.plans import Plan
 from clawban.core.selection import Pick, in_order
 from clawban.core.tickets import Card, Stage
+from clawban.core.vetting import FindUnvetted
 
 DEFAULT_LIMIT = 50
 
@@ -24,7 +25,9 @@ class Query(NamedTuple):
     limit: int = DEFAULT_LIMIT
 
 
-def list_tickets(board: Board, pick: Pick, query: Query) -> tuple[list[Card], int]:
+def list_tickets(
+    board: Board, pick: Pick, find_unvetted: FindUnvetted, query: Query
+) -> tuple[list[Card], int]:
     """With how many match, whatever the limit."""
     _check(query)
     if not query.ready and (found := _search(board, query)):
@@ -38,6 +41,8 @@ def list_tickets(board: Board, pick: Pick, query: Query) -> tuple[list[Card], in
         plan.note(listed)
         plan.read_ahead(cards)
         cards = [card for card in cards if not plan.waits_for(card)]
+        unvetted = find_unvetted(cards)
+        cards = [card for card in cards if card.uid not in unvetted]
     return cards[: query.limit], len(cards)
 
 

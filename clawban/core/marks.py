@@ -14,6 +14,7 @@ QUESTION_DIGITS = 8
 # In the place of a question, where releases that know no names still see an agent's comment.
 SIGNED_TAG = "a9e00001"
 CLAIM_TAG = "c1a10001"
+FORMER_DESCRIPTION_TAG = "de5c0001"
 
 
 class Kind(StrEnum):

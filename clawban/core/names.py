@@ -6,11 +6,12 @@ A mark has no room for a name and Linear hides no text, so the name is the comme
 import re
 
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.marks import CLAIM_TAG, SIGNED_TAG, Mark
+from clawban.core.marks import CLAIM_TAG, FORMER_DESCRIPTION_TAG, SIGNED_TAG, Mark
 from clawban.core.tickets import Comment
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 _SIGNATURE = rf"Agent `({_NAME})`[ \t]*(?:(?:\r?\n){{1,2}}|\Z)"
+_SIGNED_TAGS = (SIGNED_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG)
 
 
 def valid_name(name: str) -> str:
@@ -32,7 +33,7 @@ def signed(text: str, mark: Mark, agent: str | None) -> tuple[str, Mark]:
 
 def with_agent(comment: Comment) -> Comment:
     """Moves the name from the body to `agent`. Only the mark tells it from a text that is alike."""
-    is_signed = comment.mark and comment.mark.question in (SIGNED_TAG, CLAIM_TAG)
+    is_signed = comment.mark and comment.mark.question in _SIGNED_TAGS
     if is_signed and not comment.human and (found := re.match(_SIGNATURE, comment.body)):
         return comment._replace(agent=found[1], body=comment.body[found.end() :])
     return comment

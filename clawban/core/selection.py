@@ -10,6 +10,7 @@ from clawban.core.board import Board, Queue
 from clawban.core.errors import unless_gone
 from clawban.core.plans import Plan, tells_relatives
 from clawban.core.tickets import Card, Relative, Stage, Ticket
+from clawban.core.vetting import FindUnvetted
 
 
 class Pick(StrEnum):
@@ -33,8 +34,10 @@ class NoWork(NamedTuple):
     """How many open tickets have no stage, which is the usual reason for an empty backlog."""
     staging_hint: str
     waiting: tuple[Waiting, ...] = ()
-    """The tickets of the backlog that are not ready."""
+    """The tickets of the backlog that wait for other tickets, and for nothing else."""
     cycle: tuple[str, ...] = ()
+    unvetted: tuple[str, ...] = ()
+    """The ids of the outsiders' tickets in the backlog that wait for a member."""
 
 
 def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card]:
@@ -53,7 +56,12 @@ class Candidates:
     """Yields the ready tickets of the backlog in order, each as it is now."""
 
     def __init__(
-        self, board: Board, pick: Pick, queue: Queue, on_started: Callable[[Ticket], object]
+        self,
+        board: Board,
+        pick: Pick,
+        queue: Queue,
+        find_unvetted: FindUnvetted,
+        on_started: Callable[[Ticket], object],
     ) -> None:
         """`on_started` hears of a listed ticket that turns out to be in progress."""
         self._on_started = on_started
@@ -64,6 +72,8 @@ class Candidates:
         self._plan.note(queue.in_progress)
         self._at_hand = iter(queue.at_hand)
         self._waiting: dict[str, tuple[Card, list[Relative]]] = {}
+        self._find_unvetted = find_unvetted
+        self._unvetted: dict[str, Card] = {}
 
     def __iter__(self) -> Iterator[Ticket]:
         size = 1
@@ -71,8 +81,8 @@ class Candidates:
             if any(card.parent for card in batch):
                 self._learn_ancestors()
             self._plan.note(batch)
-            yield from self._ready(batch)
-            size *= 2 if self._waiting else 1
+            yield from self._ready(self._vetted(batch))
+            size *= 2 if self._waiting or self._unvetted else 1
         # Before the answer is that nothing is ready, ask again where only the listing said so.
         if self._board.calls_cost and (listed := self._waiting_by_listing()):
             self._plan = Plan(self._board)
@@ -86,6 +96,7 @@ class Candidates:
             self._board.staging_hint,
             tuple(Waiting(card.id, tuple(e.id for e in awaited)) for card, awaited in waiting),
             tuple(self._plan.cycle_behind(card for card, _ in waiting)),
+            tuple(card.id for card in self._unvetted.values()),
         )
 
     def _learn_ancestors(self) -> None:
@@ -96,6 +107,14 @@ class Candidates:
 
     def _waiting_by_listing(self) -> list[Card]:
         return [card for card, _ in self._waiting.values() if tells_relatives(card)]
+
+    def _vetted(self, cards: list[Card]) -> list[Card]:
+        unvetted = self._find_unvetted(cards)
+        for card in cards:
+            if card.uid in unvetted:
+                self._unvetted[card.uid] = card
+                self._waiting.pop(card.uid, None)
+        return [card for card in cards if card.uid not in unvetted]
 
     def _ready(self, listed: list[Card]) -> Iterator[Ticket]:
         if self._waiting:
@@ -114,7 +133,8 @@ class Candidates:
             if self._pick.admits(ticket.card):
                 if ticket.card.stage is Stage.IN_PROGRESS:
                     self._on_started(ticket)
-                if ticket.card.stage is Stage.BACKLOG and not self._waits(card):
+                is_offered = ticket.card.stage is Stage.BACKLOG and self._vetted([ticket.card])
+                if is_offered and not self._waits(card):
                     return ticket
         return None
 

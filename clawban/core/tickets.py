@@ -7,7 +7,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from clawban.core.marks import CLAIM_TAG, Kind, Mark
+from clawban.core.marks import CLAIM_TAG, FORMER_DESCRIPTION_TAG, Kind, Mark
 
 
 class Stage(StrEnum):
@@ -23,6 +23,8 @@ class Stage(StrEnum):
 
 WAITING = (Stage.BLOCKED, Stage.IN_REVIEW)
 """The stages in which a ticket waits for a person."""
+
+_FORMER_DESCRIPTION = (Kind.UPDATE, FORMER_DESCRIPTION_TAG)
 
 
 class Relative(NamedTuple):
@@ -56,12 +58,14 @@ class Card(NamedTuple):
     due: date | None = None
     comment_count: int | None = None
     """None where a listing does not tell."""
-    by_member: bool = False
+    author: str | None = None
+    member: bool = False
     """Whether the signed-in user or a member created it, and not an outsider or an integration.
 
-    Only `work` asks, so it takes write access where that is told. A listing, or the reply to a
-    write, may leave it false.
+    A listing, or the reply to a write, may tell this and `read_only` only as they appear.
     """
+    read_only: bool = False
+    """Whether the author, though a member, is not known to have write access to the code."""
     handle: str = ""
     """Whatever else the adapter needs in order to write to this ticket."""
     rich_body: str = ""
@@ -70,6 +74,11 @@ class Card(NamedTuple):
     children: tuple[Relative, ...] | None = ()
     blockers: tuple[Relative, ...] | None = ()
     """Either is None where this read does not tell. One that cannot be read is left out."""
+
+    @property
+    def by_member(self) -> bool:
+        """Whether its author is a member with write access, whose text `work` trusts."""
+        return self.member and not self.read_only
 
 
 class Comment(NamedTuple):
@@ -106,6 +115,12 @@ class Comment(NamedTuple):
         """Such a comment only records who holds the ticket, and is no part of the conversation."""
         mark = self.mark
         return mark is not None and (mark.kind, mark.question) == (Kind.UPDATE, CLAIM_TAG)
+
+    @property
+    def is_former_description(self) -> bool:
+        """Whether it holds a description that an agent has replaced."""
+        mark = self.mark
+        return mark is not None and (mark.kind, mark.question) == _FORMER_DESCRIPTION
 
 
 class Thread(NamedTuple):
@@ -150,6 +165,8 @@ class Ticket(NamedTuple):
     """What else people have set, by its name on the platform. The values are JSON."""
     claim: Claim | None = None
     """The core fills it in, and then leaves the claims out of `comments`."""
+    outsiders_reply: bool = False
+    """Whether an outsider's comment counts as a reply. The project fills it in from its config."""
 
 
 class Move(NamedTuple):

@@ -6,7 +6,7 @@ from clawban.core import claiming
 from clawban.core.board import Board
 from clawban.core.claiming import Caller, Won
 from clawban.core.claims import Claim, claim_of
-from clawban.core.conversation import HEADINGS, STAGE_AFTER, phrase
+from clawban.core.conversation import HEADINGS, STAGE_AFTER, ReopenBy, phrase
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind, Mark, derive_key, random_key
 from clawban.core.names import signed
@@ -31,15 +31,21 @@ def start(board: Board, name: str, caller: Caller = _NAMELESS) -> Outcome:
             return _claim(board, name, caller.agent, caller.claim_minutes)
         thread = _open_thread(board, name)
         card, claim = thread.card, claiming.require_own(board, thread, caller)
+        claiming.refuse_rival(card, claim, caller)
         changed = card.stage is not Stage.IN_PROGRESS
         return Outcome(board.move(card, Stage.IN_PROGRESS), changed, claim)
 
 
-def release(board: Board, name: str, caller: Caller) -> Outcome:
-    """The move goes first, so that a crash leaves no ticket in progress under no name."""
+def release(board: Board, name: str, caller: Caller, *, by_agent: bool = False) -> Outcome:
+    """End the ticket's claim, and return it to the backlog. The person may end any claim.
+
+    The move goes first, so that a crash leaves no ticket in progress under no name.
+    """
     with board.transaction():
         thread = board.thread(name)
         card, claim = thread.card, claiming.require_own(board, thread, caller)
+        if by_agent:
+            claiming.refuse_rival(card, claim, caller)
         if card.stage is Stage.IN_PROGRESS:
             card = board.put_back(card)
         if claim:
@@ -84,7 +90,12 @@ def post(
 
 
 def hand_over(
-    board: Board, name: str, kind: Kind, text: str, caller: Caller = _NAMELESS
+    board: Board,
+    name: str,
+    kind: Kind,
+    text: str,
+    caller: Caller = _NAMELESS,
+    reopen_by: ReopenBy = ReopenBy.MEMBERS,
 ) -> Outcome:
     """`ask` or `complete`. The comment goes first, so that no ticket waits without a reason."""
     require(text, "summary" if kind is Kind.COMPLETE else "text")
@@ -93,7 +104,9 @@ def hand_over(
         thread = _open_thread(board, name)
         if caller.agent:
             claiming.require_own(board, thread, caller)
-        mark = _new_question_mark(board, thread, kind, text)
+        else:
+            claiming.require_free(board, thread, caller)
+        mark = _new_question_mark(board, thread, kind, text, reopen_by)
         if mark:
             board.add_comment(thread.card, *signed(phrase(kind, text), mark, caller.agent))
         return Outcome(board.move(thread.card, stage), bool(mark) or thread.card.stage is not stage)
@@ -154,13 +167,17 @@ def _claim(board: Board, name: str, agent: str, minutes: float) -> Outcome:
     )
 
 
-def _new_question_mark(board: Board, thread: Thread, kind: Kind, text: str) -> Mark | None:
+def _new_question_mark(
+    board: Board, thread: Thread, kind: Kind, text: str, reopen_by: ReopenBy
+) -> Mark | None:
     """None if this very question is the last word. Bodies come back altered, so keys decide."""
 
     def following(comment_id: str) -> Mark:
         return Mark(kind, derive_key(board.ref(thread.card), kind, text.strip(), comment_id))
 
-    turns = [c for c in thread.comments if c.human or (c.mark and c.mark.kind in HEADINGS)]
+    turns = [
+        c for c in thread.comments if reopen_by.counts(c) or (c.mark and c.mark.kind in HEADINGS)
+    ]
     ids = ["", *(turn.id for turn in turns)]
     if turns and (last := turns[-1].mark) and last.key == following(ids[-2]).key:
         return None

@@ -109,7 +109,7 @@ def sent_digest(typed: str) -> str | None:
 
 
 def entry_text(entry: Entry) -> str:
-    who = _SPEAKERS.get(entry.kind) or entry.author or YOU
+    who = _SPEAKERS.get(entry.kind) or _name_of(entry.author)
     text = "(a private reply)" if entry.text is None else entry.text
     if entry.kind == "progress":
         who += f" by {entry.author}" if entry.author else ""
@@ -132,6 +132,14 @@ def shown_entries(record: Record, ticket: Ticket) -> Sequence[Entry] | None:
     """Those up to the line's cursor. None if that is not known, or its comment was deleted."""
     ids = [NO_ENTRY, *(digest(entry.id) for entry in ticket.entries)]
     return ticket.entries[: ids.index(record.cursor)] if record.cursor in ids else None
+
+
+def _name_of(author: str | None) -> str:
+    """The name above a reply. Anyone may call themselves "You" or "Agent asked"."""
+    if not author:
+        return YOU
+    passes_for_ours = wording(author).casefold() in map(str.casefold, (YOU, *_SPEAKERS.values()))
+    return f"Someone named {author}" if passes_for_ours else author
 
 
 def _meaning(typed: str) -> str:

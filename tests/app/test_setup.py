@@ -84,7 +84,7 @@ def test_each_unparsable_config_gets_a_backup_of_its_own(clawban):
         ({"setle": 1}, True),
         ({"work": {"tries": "many"}}, True),
         ({"board": {"note": "Ask Ann"}}, False),
-        ({"version": 2}, False),
+        ({"version": 3}, False),
     ],
 )
 def test_a_config_with_a_fault_is_backed_up_and_the_rest_carried_over(clawban, fault, is_named):

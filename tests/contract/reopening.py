@@ -84,6 +84,8 @@ class Reopening:
         if "outsider" in platform.authors:
             copies["outsider"] = lambda stored: stored
 
+        set_up(clawban, platform, "--reopen-by", "anyone")
+
         for author, copy in copies.items():
             ticket = blocked_ticket(clawban, platform)
             platform.comment(ticket, copy(platform.comments(ticket)[0]), by=author)

@@ -2,7 +2,7 @@
 
 To test an adapter, inherit `BoardContract` and give it a `platform` fixture that returns a
 `tests.support.platform.Platform`. Nothing here may depend on the shape of an id, on how a
-platform stores text, or on how it hides a mark.
+platform stores text, or on how it hides a mark. Where outsiders can write, inherit `Outsiders` too.
 """
 
 import pytest
@@ -14,6 +14,7 @@ from tests.contract.planning import Planning
 from tests.contract.reading import Reading
 from tests.contract.reopening import Reopening
 from tests.contract.selecting import Selecting
+from tests.contract.speaking import Speaking
 from tests.contract.steps import set_up
 from tests.contract.todo_edits import TodoEdits
 from tests.contract.todo_loop import TodoLoop
@@ -26,6 +27,7 @@ class BoardContract(
     Writing,
     Selecting,
     Claiming,
+    Speaking,
     Planning,
     Overseeing,
     Reopening,

@@ -200,7 +200,7 @@ class Writing:
             # A platform's background worker may mark it as changed once more.
             assert written.updated_at <= card.updated_at
             written = written._replace(updated_at=card.updated_at)
-            assert written in (card, card._replace(by_member=False))
+            assert written in (card, card._replace(read_only=True))
         assert (card.title, platform.stage(ticket)) == ("Keep carts", "blocked")
 
     def test_a_key_outlives_new_bodies(self, clawban, port, platform):

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import nullcontext
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -11,6 +12,7 @@ from clawban.core import selection
 from clawban.core.errors import ClawbanError
 from clawban.core.plans import Plan
 from clawban.core.selection import Pick
+from clawban.core.vetting import find_unvetted
 
 IDS = [f"T-{n}" for n in range(1, 8)]
 
@@ -75,7 +77,8 @@ def test_readiness_and_cycles_in_any_plan_that_people_may_set(board, platform):
             assert model.is_cycle(cycle) if card.id in model.in_cycles() else not cycle
 
         ready = [each for each in IDS if each not in model.closed and not model.waits_for(each)]
-        candidates = selection.Candidates(board, Pick.ANY, board.queue(), pytest.fail)
+        unvetted = partial(find_unvetted, board)
+        candidates = selection.Candidates(board, Pick.ANY, board.queue(), unvetted, pytest.fail)
         assert [ticket.card.id for ticket in candidates] == ready
         cycle = candidates.no_work().cycle
         assert model.is_cycle(cycle) if model.in_cycles() else not cycle

@@ -70,11 +70,11 @@ def early_starts(platform, awaited, monkeypatch):
     """Noted by the platform, at the moment of each move."""
     early, add_label = [], Issue.add_label
 
-    def watched(issue, label):
+    def watched(issue, label, actor=None):
         ticket = f"GH-{issue.number}"
         if label is platform.label("in-progress"):
             early.extend((ticket, e) for e in awaited[ticket] if not platform.issue(e).closed)
-        add_label(issue, label)
+        add_label(issue, label, actor)
 
     monkeypatch.setattr(Issue, "add_label", watched)
     return early

@@ -35,6 +35,10 @@ class Platform(ABC):
     def add_ticket(self, title, *, body="", stage="backlog", assignee=None):
         """Add it last in the manual order. `stage` may be None; `assignee` "me" or "colleague"."""
 
+    def add_outsiders_ticket(self, title, *, stage="backlog"):
+        """Have an outsider both write and stage it. Only where `authors` has one."""
+        raise NotImplementedError
+
     @abstractmethod
     def comment(self, ticket, text, *, by="me"):
         """Post exactly this text, with no mark."""

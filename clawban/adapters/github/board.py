@@ -83,13 +83,9 @@ class GitHubBoard(RemoteBoard):
 
     def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
         shape = replies.Found[dict[str, replies.Discussion | None]]
-        numbers = [int(card.uid) for card in cards]
-        while numbers:
-            issues = self._reader.read(partial(queries.threads, numbers), shape, {}).found
-            for issue in map(self._reader.whole, filter(None, issues.values())):
-                self._confirm_roles(issue, issue.comments.items)
-                yield self._reader.scope.thread(issue)
-            del numbers[: len(issues)]
+        for issue in self._issues(cards, queries.threads, shape):
+            self._confirm_roles(issue, issue.comments.items)
+            yield self._reader.scope.thread(issue)
 
     def cards(self, names: Sequence[str]) -> Iterator[Card]:
         wanted = []
@@ -111,6 +107,15 @@ class GitHubBoard(RemoteBoard):
     def moves(self, card: Card) -> Sequence[Move]:
         issue = self._issue(card.uid, queries.HISTORY, replies.OneIssue[replies.History])
         return self._reader.scope.moves(issue)
+
+    def staged_by_members(self, cards: Sequence[Card]) -> Iterator[str]:
+        shape = replies.Found[dict[str, replies.LabelledIssue | None]]
+        for issue in self._issues(cards, queries.labelings, shape):
+            if not (is_staged := self._reader.scope.was_staged_by_another(issue)):
+                # A listing takes a private member of the organisation for an outsider.
+                self._confirm_roles(issue, [issue])
+            if is_staged or issue.by_member:
+                yield self._reader.scope.uid(issue)
 
     def changes(self, cursor: str | None) -> Changes:
         selection: dict[str, object] = {"order": OLDEST_FIRST}
@@ -165,8 +170,11 @@ class GitHubBoard(RemoteBoard):
         _require_fit(title, LONGEST_TITLE, "title")
         return repeatable(lambda: self._write(queries.RENAME, {"id": card.handle, "title": title}))
 
-    def set_body(self, card: Card, body: str) -> Card:
+    def require_body_fits(self, body: str) -> None:
         _require_fit(body, LONGEST_BODY - _CREATE_MARK_SIZE, "body")
+
+    def set_body(self, card: Card, body: str) -> Card:
+        self.require_body_fits(body)
         stored = self._afresh(card).body
         mark, _ = MARK_LINE.detach(stored)
         variables = {"id": card.handle, "body": MARK_LINE.attach(mark, body) if mark else body}
@@ -251,6 +259,19 @@ class GitHubBoard(RemoteBoard):
         if issue is None or not wanted.fits_host_of(issue.url):
             raise no_such_ticket(name, f"is not an issue of {owner}/{repo} on GitHub")
         return self._reader.whole(issue)
+
+    def _issues(
+        self,
+        cards: Sequence[Card],
+        document: Callable[[Sequence[int], int], str],
+        shape: type[replies.Found[dict[str, AnyIssue | None]]],
+    ) -> Iterator[AnyIssue]:
+        """Read many issues in few calls, leaving out those that are gone."""
+        numbers = [int(card.uid) for card in cards]
+        while numbers:
+            issues = self._reader.read(partial(document, numbers), shape, {}).found
+            yield from (self._reader.whole(issue) for issue in issues.values() if issue)
+            del numbers[: len(issues)]
 
     def _afresh(self, card: Card) -> replies.Issue:
         return self._issue(card.uid, queries.CARD, replies.OneIssue[replies.Issue])

@@ -35,6 +35,11 @@ _LISTS = {
         "itemTypes: [LABELED_EVENT, UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT]",
         _EVENTS,
     ),
+    "labelings": (
+        "timelineItems",
+        "itemTypes: [LABELED_EVENT]",
+        "... on LabeledEvent { label { name } actor { __typename login } }",
+    ),
     "mentions": (
         "timelineItems",
         "itemTypes: [CROSS_REFERENCED_EVENT]",
@@ -238,11 +243,19 @@ def cards(wanted: int, page_size: int) -> str:
 
 
 def threads(numbers: Sequence[int], page_size: int) -> str:
-    """A quarter of a page of them, as each brings its comments."""
+    return _by_numbers("Threads", _THREAD, numbers, page_size)
+
+
+def labelings(numbers: Sequence[int], page_size: int) -> str:
+    return _by_numbers("Labelings", f"{_CARD} {_list('labelings')}", numbers, page_size)
+
+
+def _by_numbers(name: str, fields: str, numbers: Sequence[int], page_size: int) -> str:
+    """A quarter of a page of them, as each brings a long list."""
     first = enumerate(numbers[: max(1, page_size // 4)])
-    issues = " ".join(f"n{n}: issue(number: {number}) {{ ...Thread }}" for n, number in first)
-    read = _read("Threads", "", f"found: {_HOME} {{ {issues} }}")
-    return f"{read} fragment Thread on Issue {{ {_THREAD} }}"
+    issues = " ".join(f"n{n}: issue(number: {number}) {{ ...Fields }}" for n, number in first)
+    read = _read(name, "", f"found: {_HOME} {{ {issues} }}")
+    return f"{read} fragment Fields on Issue {{ {fields} }}"
 
 
 def rest_of_list(alias: str) -> str:

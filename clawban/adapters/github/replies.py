@@ -208,6 +208,15 @@ class History(Issue):
     events: Page[Event]
 
 
+class Labeling(Shape):
+    label: Label
+    actor: Author | None
+
+
+class LabelledIssue(Issue):
+    labelings: Page[Labeling]
+
+
 class Found(Shape, Generic[T]):
     found: T
 

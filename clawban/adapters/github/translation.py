@@ -51,7 +51,9 @@ class Scope(NamedTuple):
             labels=labels,
             due=due.date() if due else None,
             comment_count=issue.comment_count.total_count,
-            by_member=issue.by_writer,
+            author=issue.author.login if issue.author else None,
+            member=issue.by_member,
+            read_only=issue.by_member and not issue.by_writer,
             handle=issue.id,
             parent=self._relative(issue.parent) if issue.parent else None,
             children=self._relatives(issue.sub_issues),
@@ -98,6 +100,17 @@ class Scope(NamedTuple):
         # The timeline can trail behind the issue itself.
         reach(Move(self.card(issue).stage, issue.updated_at))
         return moves
+
+    def was_staged_by_another(self, issue: replies.LabelledIssue) -> bool:
+        """Whether a person other than its author has given the issue a stage label.
+
+        That takes the Triage role, while a template's labels are set in the author's name.
+        """
+        return any(
+            each.actor and each.actor.kind == "User" and each.actor != issue.author
+            for each in issue.labelings.items
+            if self.stages([each.label.name])
+        )
 
     def _relative(self, issue: replies.Reference) -> Relative:
         return Relative(self._id(issue), self.uid(issue), issue.closed)

@@ -110,6 +110,11 @@ class LinearBoard(RemoteBoard):
         page = self._client.find(queries.HISTORY, replies.History, {"id": card.uid}).state_history
         return self._translator.moves(self._client.all_of(card.uid, "stateHistory", page))
 
+    def staged_by_members(self, cards: Sequence[Card]) -> Iterator[str]:
+        uids, shape = [card.uid for card in cards], Page[replies.ChangeLog]
+        issues = self._client.by_ids(queries.CHANGE_LOGS, shape, uids, queries.THREADS_PER_CALL)
+        return (issue.id for issue in issues if self._translator.was_staged_by_member(issue))
+
     def changes(self, cursor: str | None) -> Changes:
         self._polled = []
         if cursor is None:

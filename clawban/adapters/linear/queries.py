@@ -23,6 +23,7 @@ _NODES = {
     "relations": f"id type other: relatedIssue {{ {_REF} }}",
     "inverseRelations": f"id type other: issue {{ {_REF} }}",
     "stateHistory": "stateId startedAt",
+    "history": "toStateId actor { displayName isMe app active } botActor { type name }",
 }
 
 
@@ -91,6 +92,7 @@ TICKET, TICKET_BY_NUMBER = _by_id("Ticket", _TICKET), _by_filter("Ticket", 2, _T
 THREAD, THREAD_BY_NUMBER = _by_id("Thread", _THREAD), _by_filter("Thread", 2, _THREAD)
 THREADS = _batch("Threads", f"{_CARD} {_list('comments', 50)}")
 HISTORY = _by_id("History", _list("stateHistory", 100))
+CHANGE_LOGS = _batch("ChangeLogs", f"id {_list('history', 50)}")
 CARDS, SOME_CARDS = _by_filter("Cards", CARDS_PER_CALL, _CARD), _batch("Cards", _CARD)
 TRACES = _by_filter("Traces", 250, _TRACE)
 FAMILY, FAMILY_BY_NUMBER = _by_id("Family", _FAMILY), _by_filter("Family", 2, _FAMILY)

@@ -227,6 +227,16 @@ class History(Reply):
     state_history: Page[Span]
 
 
+class Change(Reply):
+    to_state_id: str | None
+    actor: Author | None
+    bot_actor: Bot | None
+
+
+class ChangeLog(Entity):
+    history: Page[Change]
+
+
 class RecentRelation(Stamp):
     type: str
     related_issue: Filed

@@ -128,7 +128,8 @@ class Translator:
             labels=tuple(sorted(label.name for label in labels)),
             due=issue.due_date,
             comment_count=None if handle.commented_at else 0,
-            by_member=_is_by_member(issue),
+            author=_creator(issue),
+            member=_is_by_member(issue),
             handle=handle.encode(),
             parent=next(iter(_relatives([issue.parent] if issue.parent else [])), None),
             children=_relatives(children) if len(children) < queries.FEW_RELATIVES else None,
@@ -164,6 +165,15 @@ class Translator:
         entered = (Move(stages.get(span.state_id), span.started_at) for span in spans)
         in_order = sorted(entered, key=lambda move: move.at)
         return [next(same) for _, same in groupby(in_order, key=lambda move: move.stage)]
+
+    def was_staged_by_member(self, issue: replies.ChangeLog) -> bool:
+        return any(
+            _is_member(change.actor) and not change.bot_actor
+            for change in self._client.rest(
+                issue.history, queries.MORE["history"], {"id": issue.id}
+            )
+            if change.to_state_id in self._scope.stage_of_state
+        )
 
     def _family(self, issue: replies.Family) -> tuple[list[replies.Ref], list[replies.Relation]]:
         return (
@@ -219,6 +229,18 @@ def _fields(issue: replies.LinkedDiscussion) -> tuple[tuple[str, object], ...]:
         "sla": issue.sla_breaches_at,
     }
     return tuple((name, value) for name, value in fields.items() if value is not None)
+
+
+def _creator(issue: replies.Issue) -> str | None:
+    if outsider := issue.external_user_creator or issue.asks_external_user_requester:
+        return outsider.name
+    if issue.creator:
+        return issue.creator.display_name
+    return (issue.bot_actor.name or issue.bot_actor.type) if issue.bot_actor else None
+
+
+def _is_member(user: replies.Author | None) -> bool:
+    return user is not None and (user.is_me if user.app else user.active)
 
 
 def _is_by_member(issue: replies.Issue) -> bool:

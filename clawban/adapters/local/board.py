@@ -197,9 +197,9 @@ class LocalBoard(Board):
 
     def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
         added = self._db.execute(
-            """INSERT INTO tickets (title, body, stage, assignee, create_key, position)
-            VALUES (?, ?, ?, ?, ?, (SELECT ifnull(max(position), 0) + 1 FROM tickets))""",
-            (title, body, stage.word, self._user, mark.key),
+            """INSERT INTO tickets (title, body, stage, assignee, author, create_key, position)
+            VALUES (?, ?, ?, ?, ?, ?, (SELECT ifnull(max(position), 0) + 1 FROM tickets))""",
+            (title, body, stage.word, self._user, self._user, mark.key),
         )
         return self._cards("id = ?", added.lastrowid)[0]
 
@@ -293,7 +293,8 @@ class LocalBoard(Board):
             labels=(self._state_names[stage],) if stage else (),
             due=date.fromisoformat(row["due"]) if row["due"] else None,
             comment_count=row["comment_count"],
-            by_member=True,
+            author=row["author"],
+            member=True,
             parent=next(iter(_relatives(row["parents"])), None),
             children=_relatives(row["children"]),
             blockers=_relatives(row["blockers"]),

@@ -117,4 +117,5 @@ MIGRATIONS = [
             UPDATE tickets SET parent = NULL WHERE parent = old.id; {_revise("id = old.parent")}
         END""",
     ),
+    ("ALTER TABLE tickets ADD COLUMN author TEXT",),
 ]

@@ -90,8 +90,13 @@ class PlaneBoard(RemoteBoard):
         return map(self._translate.card, sorted(closed, key=attrgetter("updated_at"), reverse=True))
 
     def moves(self, card: Card) -> Sequence[Move]:
-        path, query = f"{self._path(card)}activities/", {"order_by": "created_at"}
-        return self._translate.moves(self._api.get_all(Page[replies.Activity], path, query), card)
+        return self._translate.moves(self._activities(card), card)
+
+    def staged_by_members(self, cards: Sequence[Card]) -> Iterator[str]:
+        for card in cards:
+            self._api.pacing.count_ticket()
+            if self._translate.was_staged_by_member(self._activities(card)):
+                yield card.uid
 
     def changes(self, cursor: str | None) -> Changes:
         self._api.pacing.start_over()
@@ -279,6 +284,10 @@ class PlaneBoard(RemoteBoard):
 
     def _path(self, card: Card) -> str:
         return self._items.path(card.handle, card.uid)
+
+    def _activities(self, card: Card) -> Sequence[replies.Activity]:
+        path = f"{self._path(card)}activities/"
+        return self._api.get_all(Page[replies.Activity], path, {"order_by": "created_at"})
 
     def _read_card(self, name: str) -> Card | None:
         self._api.pacing.count_ticket()

@@ -142,6 +142,7 @@ class Activity(Record):
     field: str | None
     old_identifier: str | None
     new_identifier: str | None
+    actor: Id | None = None
     created_at: Time
 
 

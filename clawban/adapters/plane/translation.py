@@ -63,7 +63,8 @@ class Translator:
             mine=any(user.id == self._people.viewer.id for user in item.assignees),
             labels=tuple(sorted(label.name for label in item.labels)),
             due=item.target_date,
-            by_member=self._is_by_member(item),
+            author=self._author(item),
+            member=self._is_by_member(item),
             handle=item.project.id,
             rich_body=item.description_html or "",
             parent=self._parent(item),
@@ -107,6 +108,21 @@ class Translator:
         if not moves or moves[-1].stage is not card.stage:
             moves.append(Move(card.stage, card.updated_at))
         return moves
+
+    def was_staged_by_member(self, activities: Sequence[replies.Activity]) -> bool:
+        return any(
+            each.actor and self._people.is_member_and_no_bot(each.actor)
+            for each in activities
+            if each.field == "state" and each.new_identifier in self._stages
+        )
+
+    def _author(self, item: replies.Item) -> str | None:
+        """Plane gives only the id of someone who is not on the member list."""
+        if item.created_by is None:
+            return None
+        viewer = self._people.viewer
+        is_mine = item.created_by == viewer.id
+        return viewer.display_name if is_mine else self._people.name_of(item.created_by)
 
     def _parent(self, item: replies.Item) -> Relative | None:
         """An item tells neither its parent's state, so that it counts as open, nor its prefix."""

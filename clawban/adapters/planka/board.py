@@ -85,6 +85,17 @@ class PlankaBoard(RemoteBoard):
             moves.append(arrival)
         return moves
 
+    def staged_by_members(self, cards: Sequence[Card]) -> Iterator[str]:
+        snapshot = self._reader.latest
+        for card in cards:
+            with unless_gone():
+                if any(
+                    snapshot.is_member(action.user_id)
+                    for action in self._reader.actions(card)
+                    if action.data.to_list and action.data.to_list.id in snapshot.stages
+                ):
+                    yield card.uid
+
     def changes(self, cursor: str | None) -> Changes:
         """Planka cannot be asked what changed, so the cursor only tells a first call from later."""
         cards = self._reader.snapshot().cards()
@@ -134,8 +145,11 @@ class PlankaBoard(RemoteBoard):
     def rename(self, card: Card, title: str) -> Card:
         return repeatable(lambda: self._write("PATCH", f"cards/{card.uid}", name=title))
 
-    def set_body(self, card: Card, body: str) -> Card:
+    def require_body_fits(self, body: str) -> None:
         require_fit("body", len(json.dumps(body)), LARGEST_BODY, "Planka", "bytes as sent")
+
+    def set_body(self, card: Card, body: str) -> Card:
+        self.require_body_fits(body)
         snapshot = self._reader.holding(card.uid)
         mark, _ = MARK_LINE.detach(snapshot.records[card.uid].description or "")
         # Planka refuses an empty description.

@@ -145,6 +145,7 @@ class ActionData(Shape):
 
 class Action(Record):
     type: str
+    user_id: str | None = None
     data: ActionData
     created_at: AwareDatetime
 

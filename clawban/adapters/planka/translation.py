@@ -73,6 +73,9 @@ class Snapshot:
             return None
         return Relative(self.url(other), other, tie.task.is_completed or other in self._archived)
 
+    def is_member(self, user_id: str | None) -> bool:
+        return user_id == self.me.user_id or user_id in self.roles
+
     def note_assignment(self, card_id: str, user_id: str) -> None:
         self._assignee_ids[card_id].add(user_id)
 
@@ -115,7 +118,8 @@ class Snapshot:
             labels=_names(self._label_ids[card_id], self._label_names),
             due=record.due_date.astimezone(UTC).date() if record.due_date else None,
             comment_count=record.comments_total,
-            by_member=self._is_member(record.creator_user_id),
+            author=self._handles.get(record.creator_user_id or ""),
+            member=self.is_member(record.creator_user_id),
             handle=(record.list_changed_at or record.created_at).isoformat(),
             parent=next(iter(self._relatives(card_id, "parent")), None),
             children=self._relatives(card_id, "child"),
@@ -136,7 +140,7 @@ class Snapshot:
             author=next((user.handle for user in users if user.id == comment.user_id), None),
             body=body,
             created_at=comment.created_at,
-            member=self._is_member(comment.user_id),
+            member=self.is_member(comment.user_id),
             claimed_mark=mark,
             mine=comment.user_id == self.me.user_id,
         )
@@ -149,9 +153,6 @@ class Snapshot:
     def _is_listed(self, card_id: str) -> bool:
         record = self.records.get(card_id)
         return record is not None and self.lists[record.list_id].type in ("active", "closed")
-
-    def _is_member(self, user_id: str | None) -> bool:
-        return user_id == self.me.user_id or user_id in self.roles
 
     def _absorb(self, parts: replies.CardParts) -> None:
         self._handles |= {user.id: user.handle for user in parts.users}

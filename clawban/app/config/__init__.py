@@ -9,6 +9,9 @@ from clawban.core.reopen import ReopenRule
 from clawban.core.selection import Pick
 from clawban.core.tickets import Stage
 
+VERSION = 2
+"""Of the config's format, as `setup` writes it."""
+
 LONGEST_SECONDS = 86_400
 
 Share = Literal["description", "order", "plan", "due"]

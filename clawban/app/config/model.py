@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from clawban import adapters
-from clawban.app.config import LONGEST_SECONDS, Mirror, Share
+from clawban.app.config import LONGEST_SECONDS, VERSION, Mirror, Share
 from clawban.app.config.work import WorkSettings
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
@@ -49,7 +49,7 @@ class Stages(BaseModel, extra="forbid", str_min_length=1):
 
 class Boardless(BaseModel, extra="forbid", use_attribute_docstrings=True, title="BoardlessConfig"):
     schema_url: str | None = Field(None, alias="$schema", exclude=True)
-    version: Literal[1]
+    version: Literal[1, 2]
     """The version of this format."""
     work: WorkSettings = WorkSettings()
 
@@ -62,8 +62,8 @@ class Common(Boardless, title=None):
     """The todo file, relative to the project."""
     pick: Pick = Pick.MINE_OR_UNASSIGNED
     """Which tickets count for `next`."""
-    reopen_by: ReopenBy = ReopenBy.ANYONE
-    """Whose comments reopen a ticket."""
+    reopen_by: ReopenBy = ReopenBy.MEMBERS
+    """Whose comments count as replies, and reopen a ticket. `anyone` needs version 2."""
     share: list[Share] | None = None
     """The kinds of edit in the todo file that reach the board. Without this key, none does."""
     mirror: Mirror = "all"
@@ -76,6 +76,13 @@ class Common(Boardless, title=None):
     """Seconds between the watcher's looks at the board."""
     claim_minutes: float = Field(120, gt=0, allow_inf_nan=False)
     """Minutes without a verb after which a claim is stale, and another agent may take over."""
+
+    @model_validator(mode="after")
+    def _migrated(self) -> "Common":
+        """In version 1, `setup` wrote `anyone` unasked, so that value is no choice."""
+        if self.version == 1:
+            self.reopen_by = ReopenBy.MEMBERS
+        return self
 
 
 @cache
@@ -95,7 +102,7 @@ def validate(source: bytes, path: Path) -> dict[str, Any]:
         raise _invalid(path, f"it is not JSON ({error})") from error
     if not isinstance(values, dict):
         raise _invalid(path, "it must hold a JSON object")
-    if isinstance(version := values.get("version"), int) and version > 1:
+    if isinstance(version := values.get("version"), int) and version > VERSION:
         raise ClawbanError(
             Code.INVALID_CONFIG, f"{path} was written by a newer Clawban.", "Upgrade Clawban."
         )

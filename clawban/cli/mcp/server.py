@@ -119,7 +119,7 @@ def _describe(name: str, verb: type[Verb]) -> types.Tool:
 def _answer(folder: Path, agent: str | None, call: types.CallToolRequestParams) -> views.Json:
     try:
         verb = _parse(call)
-        with open_project(folder, agent=agent) as project:
+        with open_project(folder, agent=agent, by_agent=True) as project:
             try:
                 return verb.run(project)
             finally:

@@ -16,7 +16,7 @@ from clawban.core.verbs import LONGEST_TEXT
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _Id = Annotated[_Word, Field(description="Such as T-1, GH-12 or ENG-7, or the ticket's URL.")]
 _Markdown = Annotated[str, Field(description=f"Markdown, of at most {LONGEST_TEXT:,} characters.")]
-_All = Annotated[bool, Field(description="List every comment, not only the last ten.")]
+_All = Annotated[bool, Field(description="List every comment, and former descriptions.")]
 _Key = Annotated[_Word | None, Field(description="The same key never writes twice.")]
 _After = Annotated[list[_Word], Field(description="Tickets that must close before it is ready.")]
 _Parent = Annotated[_Word | None, Field(description="The ticket that it is a part of.")]
@@ -158,7 +158,7 @@ class Move(Verb):
 
 
 class Close(Verb):
-    """Close a ticket without review, which frees those that wait for it. Usually, use complete."""
+    """Close a ticket without review, unless it waits for a person. Usually, use complete."""
 
     id: _Id
 

@@ -193,3 +193,10 @@ def test_the_longest_body_is_stored_exactly_and_a_longer_one_takes_no_call(board
         board.set_body(card, f"{longest}!")
 
     assert (raised.value.code, github.requests) == (Code.USAGE, [])
+
+
+def test_an_agents_body_that_is_too_long_writes_nothing(clawban, platform):
+    ticket = platform.add_ticket("Keep carts", body="Old words")
+
+    assert clawban.fails("edit", ticket, "--body", "z" * 66_000, "--as", "a1") == (2, "usage")
+    assert platform.comments(ticket) == []

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.contract.outsiders import Outsiders
 from tests.contract.suite import BoardContract
 from tests.fakes.linear.platform import FakePlatform, RealPlatform
 
@@ -19,7 +20,7 @@ class TestLinearTeam(BoardContract):
         real.delete_all()
 
 
-class TestLinearProjectThroughTheOtherCli(BoardContract):
+class TestLinearProjectThroughTheOtherCli(BoardContract, Outsiders):
     @pytest.fixture
     def platform(self, linear):
         return FakePlatform(linear, "linear-cli", as_project=True)

@@ -227,3 +227,14 @@ def test_a_poll_reads_all_of_a_long_thread_and_of_many_changes(platform, board, 
     assert [card.id for card in changes.cards] == tickets[::-1]
     assert [len(each.comments) for each in board.threads(changes.cards[:1])] == [25]
     assert board.changes(changes.cursor).cards == []
+
+
+def test_an_automations_move_does_not_vet_an_outsiders_issue(clawban, platform):
+    ticket = platform.add_outsiders_ticket("Add my tracker", stage=None)
+    platform.world.automate(platform.team, "start", "Todo")
+    platform.let_time_pass()
+
+    platform.world.hear_of_pull_request(platform.issue(ticket), "start")
+
+    assert clawban.ok("next")["unvetted"] == [ticket]
+    assert clawban.ok("show", ticket)["ticket"]["author"] == "outsider"

@@ -20,6 +20,7 @@ DOCUMENTS["STANDING of a team"] = queries.with_standing(queries.STANDING, "team"
 SIZES = {
     "SOME_CARDS": queries.CARDS_PER_CALL,
     "THREADS": queries.THREADS_PER_CALL,
+    "CHANGE_LOGS": queries.THREADS_PER_CALL,
     "FAMILIES": queries.FAMILIES_PER_CALL,
 }
 

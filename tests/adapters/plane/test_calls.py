@@ -38,6 +38,7 @@ def test_colleagues_tickets_cost_one_call_between_them(clawban, platform, fake):
 
     for ticket in tickets:
         platform.stored(ticket)["created_by"] = platform.users["colleague"]["id"]
+    clawban.ok("sync")
 
     assert count_calls(fake, clawban, "sync") == own + 1
 

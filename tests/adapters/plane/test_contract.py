@@ -1,12 +1,14 @@
 import pytest
 
+from tests.contract.outsiders import Outsiders
 from tests.contract.suite import BoardContract
 
 
-@pytest.fixture
-def platform(real_or_fake):
-    return real_or_fake
-
-
 class TestPlane(BoardContract):
-    pass
+    @pytest.fixture
+    def platform(self, real_or_fake):
+        return real_or_fake
+
+
+class TestPlaneOutsiders(Outsiders):
+    """Only the fake has outsiders, since they write through no route of this API."""

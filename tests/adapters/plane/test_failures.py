@@ -131,5 +131,6 @@ def test_an_outsiders_mark_does_not_count(clawban, platform, fake):
     pair = {key: question[key] for key in ("external_source", "external_id")}
 
     platform.comment(ticket, "Postgres", by="outsider").update(pair)
+    clawban.configure(reopen_by="anyone")
 
     assert next_id(clawban) == ticket

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 
 from graphql import (
     TypeInfo,
@@ -72,11 +72,11 @@ class Root(Planning):
         if repository.may_write(viewer):
             issue.assignees = [self.world.find(user) for user in input["assigneeIds"]]
             for label in labels:
-                issue.add_label(label)
+                issue.add_label(label, viewer)
         return record("CreateIssuePayload", issue=issue)
 
     def add_labels_to_labelable(self, viewer, input):
-        return self._relabel(viewer, input, Issue.add_label)
+        return self._relabel(viewer, input, partial(Issue.add_label, actor=viewer))
 
     def remove_labels_from_labelable(self, viewer, input):
         return self._relabel(viewer, input, Issue.remove_label)

@@ -54,11 +54,20 @@ class GitHubPlatform(Platform):
     def add_ticket(self, title, *, body="", stage="backlog", assignee=None):
         issue = Issue(self.repository, self.people["colleague"], title, body)
         if stage:
-            issue.add_label(self.label(stage))
+            issue.add_label(self.label(stage), issue.author)
         if assignee:
             issue.assignees.append(self.people[assignee])
         self.project.contents.append(issue)
         return f"GH-{issue.number}"
+
+    def add_outsiders_ticket(self, title, *, stage="backlog", by="outsider"):
+        """An issue template sets its labels in the author's name."""
+        ticket = self.add_ticket(title, stage=None)
+        issue = self.issue(ticket)
+        issue.author = self.people[by]
+        if stage:
+            issue.add_label(self.label(stage), issue.author)
+        return ticket
 
     def comment(self, ticket, text, *, by="me"):
         self.issue(ticket).add_comment(self.people[by], text)
@@ -79,7 +88,7 @@ class GitHubPlatform(Platform):
     def move(self, ticket, stage):
         issue = self.issue(ticket)
         if stage:
-            issue.add_label(self.label(stage))
+            issue.add_label(self.label(stage), self.people["me"])
         for other in STAGES:
             if other != stage:
                 issue.remove_label(self.label(other))

@@ -301,10 +301,10 @@ class Issue(Post):
         self.comments.append(IssueComment(self.repository, author, body))
         return self.comments[-1]
 
-    def add_label(self, label):
+    def add_label(self, label, actor=None):
         if label not in self.labels:
             self.labels.append(label)
-            self.log("LabeledEvent", label=label)
+            self.log("LabeledEvent", label=label, actor=actor)
 
     def remove_label(self, label):
         if label in self.labels:

@@ -100,7 +100,7 @@ class _Resolver:
             case "issueCreate":
                 return world.add_issue(input)
             case "issueUpdate":
-                return world.update_issue(world.get("Issue", id), input)
+                return world.update_issue(world.get("Issue", id), input, actor=world.viewer)
             case "issueUnarchive":
                 return world.update_issue(world.get("Issue", id), {"archivedAt": None})
             case "issueDelete":

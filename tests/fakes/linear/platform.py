@@ -188,6 +188,13 @@ class FakePlatform(LinearPlatform):
     def issue(self, ticket):
         return self.world.get("Issue", ticket)
 
+    def add_outsiders_ticket(self, title, *, stage="backlog"):
+        ticket = self.add_ticket(title, stage=stage)
+        self.issue(ticket).update(
+            creator=None, externalUserCreator={"name": "outsider"}, integrationSourceType="email"
+        )
+        return ticket
+
     def comment(self, ticket, text, *, by="me"):
         self.world.add_comment({"issueId": ticket, "body": text}, **self._signatures[by])
 

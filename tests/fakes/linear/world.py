@@ -18,6 +18,8 @@ STATES = {
     "Canceled": "canceled",
     "Duplicate": "duplicate",
 }
+UNLOGGED = timedelta(minutes=3)
+"""What changes so soon after an issue's creation is not in its `history`."""
 
 
 def refusal(message, code="INPUT_ERROR", **more):
@@ -101,7 +103,9 @@ class World:
     def hear_of_pull_request(self, issue, event):
         for rule in issue["team"]["gitAutomationStates"]:
             if rule["event"] == event and rule["state"] and not rule["targetBranch"]:
-                self.update_issue(issue, {"stateId": rule["state"]["id"]})
+                self.update_issue(
+                    issue, {"stateId": rule["state"]["id"]}, botActor={"type": "github"}
+                )
 
     def add_view(self, name):
         return self.add(
@@ -130,6 +134,7 @@ class World:
             priorityLabel="No priority",
             creator=self.viewer,
             stateHistory=[],
+            history=[],
             **{name: [] for name in lists},
         )
         self.file_under(issue, team, values.get("stateId"))
@@ -147,7 +152,7 @@ class World:
         self._entities["Issue", identifier] = issue
         self.update_issue(issue, {"stateId": state_id or team["states"][0]["id"]})
 
-    def update_issue(self, issue, values):
+    def update_issue(self, issue, values, **by):
         now = self.tick()
         if "stateId" in values:
             state = self.get("WorkflowState", values["stateId"])
@@ -157,6 +162,8 @@ class World:
                 issue["sortOrder"] = self._top()
             issue["state"] = state
             issue["stateHistory"].append({"stateId": state["id"], "startedAt": now})
+            if self.now - datetime.fromisoformat(issue["createdAt"]) > UNLOGGED:
+                issue["history"].append(self.add("IssueHistory", toStateId=state["id"], **by))
         if "parentId" in values:
             self._nest(issue, values["parentId"] and self.get("Issue", values["parentId"]))
         issue.update(values, updatedAt=now)

@@ -147,7 +147,8 @@ class Api:
 
     def patch_item(self, project, item):
         stored = _one(self.world.items, project=project, id=item)
-        self.world.change_item(stored, self._item_fields(project, (*_ITEM_KEYS, "sort_order")))
+        fields = self._item_fields(project, (*_ITEM_KEYS, "sort_order"))
+        self.world.change_item(stored, fields, self.user["id"])
         return self.world.bump(stored)
 
     def delete_item(self, project, item):

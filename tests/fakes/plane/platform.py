@@ -203,6 +203,12 @@ class FakePlatform(PlanePlatform):
         """The fake's own record, to be changed in ways that the API does not offer."""
         return where(self.fake.world.items, id=self.item(ticket)["id"])[0]
 
+    def add_outsiders_ticket(self, title, *, stage="backlog"):
+        world = self.fake.world
+        author = world.users["outsider"]["id"]
+        fields = {"name": title, "state": self.states[STATE_NAMES[stage]], "created_by": author}
+        return self._shown_id(world.add_item(self.project, fields)["id"])
+
     def comment(self, ticket, text, *, by="me"):
         if by not in ("outsider", "deleted"):
             return super().comment(ticket, text, by=by)

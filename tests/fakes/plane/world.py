@@ -82,14 +82,14 @@ class World:
             sequence_id=max(numbers, default=0) + 1,
         )
         item["sort_order"] = max(orders) + 10000 if orders else 65535.0
-        self.log(item, None, None, None)
+        self.log(item, None, None, None, item.get("created_by"))
         return item
 
-    def change_item(self, item, fields):
+    def change_item(self, item, fields, actor):
         before = item["state"]
         item.update(fields, updated_at=self.tick())
         if item["state"] != before:
-            self.log(item, "state", before, item["state"])
+            self.log(item, "state", before, item["state"], actor)
 
     def add_comment(self, item, actor, fields):
         defaults = {"comment_html": "<p></p>", "access": "INTERNAL", "parent": None}
@@ -106,9 +106,9 @@ class World:
             item["updated_at"] = self.tick()
         return written
 
-    def log(self, item, field, old, new):
+    def log(self, item, field, old, new, actor):
         if self.worker_runs:
-            change = {"field": field, "old_identifier": old, "new_identifier": new}
+            change = {"field": field, "old_identifier": old, "new_identifier": new, "actor": actor}
             self.add(self.activities, project=item["project"], issue=item["id"], **change)
 
 

@@ -108,6 +108,12 @@ class PlankaPlatform(Platform):
             self.post(f"cards/{ticket}/card-memberships", userId=self.account(assignee).id)
         return ticket
 
+    def add_outsiders_ticket(self, title, *, stage="backlog"):
+        author, path = self.account(f"outsider{token_hex(2)}"), f"lists/{self.lists[stage]}/cards"
+        ticket = self.post(path, author.token, type="project", name=title, position=self._last())
+        self.call("DELETE", f"board-memberships/{author.seat}")
+        return ticket
+
     def comment(self, ticket, text, *, by="me"):
         author = self.account(by if by in ("me", "colleague") else f"{by}{token_hex(2)}")
         self.post(f"cards/{ticket}/comments", author.token, text=text)
