@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from clawban.core.errors import ClawbanError
+from clawban.work.git.command import PrintedError
 from clawban.work.text import abridged
 
 
@@ -22,7 +23,9 @@ class Failure:
 
     @classmethod
     def of_error(cls, error: ClawbanError) -> Self:
-        """Tell an error by its code, since its message may quote git or any other program."""
+        """Tell an error by its code, unless its message is known to quote no program."""
+        if isinstance(error, PrintedError):
+            return cls(error.message, f"{error.output}\n{error.hint}")
         return cls(f"Clawban met an error (`{error.code}`).", f"{error.message}\n{error.hint}")
 
     @classmethod

@@ -86,7 +86,16 @@ class Run:
 
     def masked(self, text: str) -> Public:
         """Hide the passed variables' values. All that is posted or committed goes through this."""
-        return privacy.masked(text, ())
+        return privacy.masked(text, self.workspace.sandbox.secrets)
+
+    def sandbox_advice(self, place: Place) -> str:
+        """Name the settings that may mend a command which fails on the base, if any apply."""
+        if self.workspace.sandbox.wrap or self.workspace.sandbox.is_off:
+            return ""
+        return (
+            f"The sandbox may be the cause. `env`, `paths` and `ports` in `work.sandbox.{place}` "
+            "let a variable, a file or a port through. `work.network` opens the network to checks."
+        )
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
@@ -160,18 +169,18 @@ class Job:
     def run_init(self, folder: Path | None = None) -> Failure | None:
         """Run `init`, if there is one, in the worktree or in `folder`."""
         init = self.run.workspace.settings.init
-        return self._failure_of(init, folder or self.folder) if init else None
+        return self._failure_of(Place.INIT, init, folder or self.folder) if init else None
 
     def run_check(self, check: Sequence[str], folder: Path | None = None) -> Failure | None:
         """Run a check in the worktree or in `folder`."""
-        return self._failure_of(check, folder or self.folder)
+        return self._failure_of(Place.CHECKS, check, folder or self.folder)
 
-    def _failure_of(self, command: Sequence[str], folder: Path) -> Failure | None:
+    def _failure_of(self, place: Place, command: Sequence[str], folder: Path) -> Failure | None:
         """Run the command. If it fails, tell what happened, with the end of its output."""
         self.say(f"running {shlex.join(command)}")
         with preserved(self.state):
             done = self.run.workspace.sandbox.run(
-                Place.INIT if command is self.run.workspace.settings.init else Place.CHECKS,
+                place,
                 command,
                 folder=folder,
                 log=self.records / "commands.log",

@@ -24,6 +24,7 @@ from clawban.work.names import Names
 from clawban.work.pipeline import checks
 from clawban.work.pipeline.lifecycle import Ending
 from clawban.work.run_budget import RunBudgetError
+from clawban.work.sandbox import Place
 
 MOST_FAILURES_IN_A_ROW = 3
 
@@ -220,7 +221,7 @@ class Loop:
         if failing := checks.holding_up(self._run.workspace.records(ending.ledger.ticket.key)):
             named = " and ".join(f"`{check}`" for check in failing)
             reason = f"{named} fails on the base already, and would cap every ticket"
-            self._stop_for(self._run.masked(reason), checks.SANDBOX_ADVICE.format(place="checks"))
+            self._stop_for(self._run.masked(reason), self._run.sandbox_advice(Place.CHECKS))
         self._count_failure()
 
     def _count_failure(self) -> None:
@@ -247,7 +248,7 @@ class Loop:
         self._run.say(f"Paused for {seconds:g} seconds: {error.message} {error.hint}")
         return seconds
 
-    def _stop_for(self, reason: str, *advice: str) -> None:
-        hints = ("See `clawban work report`, answer what is asked, and start it again.", *advice)
-        error = ClawbanError(Code.WORK_STOPPED, f"The loop stopped: {reason}.", " ".join(hints))
+    def _stop_for(self, reason: str, advice: str = "") -> None:
+        hint = f"See `clawban work report`, answer what is asked, and start it again. {advice}"
+        error = ClawbanError(Code.WORK_STOPPED, f"The loop stopped: {reason}.", hint.strip())
         self._stop = self._stop or error

@@ -10,13 +10,9 @@ from clawban.work import history
 from clawban.work.failure import Failure
 from clawban.work.job import Job
 from clawban.work.ledger import Ledger
+from clawban.work.sandbox import Place
+from clawban.work.sandbox.home import Home
 from clawban.work.state import StateFile
-
-SANDBOX_ADVICE = (
-    "The sandbox may be the cause. `env`, `paths` and `ports` in `work.sandbox.{place}` let a "
-    "variable, a file or a port through, and `work.network` opens the network to the checks."
-)
-"""For the terminal, when `init` or `checks` fail on the base."""
 
 
 class BaseFailures(StateFile):
@@ -44,10 +40,9 @@ def try_on_base(job: Job) -> None:
             job.keep_private(failure.output)  # Another ticket's job may have run it.
             reports[name] = failure.with_output()
             history.record(job.records, f"{name} fails on the base already", reports[name])
-            job.run.warn(
-                f"A check fails on the base `{job.ledger.base}` already: {failure.for_terminal()}\n"
-                + SANDBOX_ADVICE.format(place="checks")
-            )
+            warning = f"A check fails on the base `{job.ledger.base}` already:"
+            advice = job.run.sandbox_advice(Place.CHECKS)
+            job.run.warn(f"{warning} {failure.for_terminal()}\n{advice}".strip())
     _remember(job, BaseFailures(reports=reports))
 
 
@@ -110,6 +105,7 @@ def _checkout_of(job: Job, commit: str) -> Iterator[Path]:
 
     def remove() -> None:
         shutil.rmtree(worktree.path, ignore_errors=True)
+        Home(worktree.path).remove()
         workspace.repository.remove_worktree(worktree.path, worktree.branch)
 
     remove()  # A run that was killed leaves it behind.

@@ -2,7 +2,7 @@
 
 from clawban.app.config.work import Role
 from clawban.work.failure import Failure
-from clawban.work.git.commit import Refusal
+from clawban.work.git.command import Refusal
 from clawban.work.job import CapError, Job
 from clawban.work.results import Development
 from clawban.work.roles.call import call_role
@@ -29,13 +29,16 @@ def commit(job: Job, title: str, body: str = "", *, spare: str | None = None) ->
 
 
 def _commit_all(job: Job, message: str) -> Refusal | None:
-    if refusal := job.worktree.commit_all(job.run.masked(message)):
+    refusal = job.worktree.commit_all(job.run.masked(message))
+    if refusal and refusal.command:
         job.keep_private(refusal.reason, echoed=message)
     return refusal
 
 
 def _failure(refusal: Refusal) -> Failure:
-    return Failure("The commit was refused.", refusal.reason)
+    if refusal.command is None:
+        return Failure(f"The commit was refused: {refusal.reason}")
+    return Failure(f"The commit was refused: {refusal.command} {refusal.fate}.", refusal.reason)
 
 
 def _repair(job: Job, refused: str, reason: str) -> Failure | None:
@@ -47,7 +50,8 @@ def _repair(job: Job, refused: str, reason: str) -> Failure | None:
     subject = message.splitlines()[0]
     if refusal and refusal.is_of_message:
         raise CapError(
-            f"the commit-msg hook also refused the repaired message, “{abridged(subject)}”. "
+            f"the commit-msg hook also refused the repaired message, “{abridged(subject)}”: it "
+            f"{refusal.fate}. "
             'Set `work.commit_message` to the form that it wants, such as "feat: {title}".',
             refusal.reason,
         )

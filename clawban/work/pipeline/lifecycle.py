@@ -8,6 +8,7 @@ from clawban.work import history, state
 from clawban.work.channel import LEFT_OUT, BoardChannel, WithdrawnError
 from clawban.work.failure import Failure
 from clawban.work.forge import pull_request, remote_branch, stack, whereabouts
+from clawban.work.git.command import PrintedError
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
 from clawban.work.ledger import Ledger, OpenQuestion, Phase, Spending
@@ -16,6 +17,7 @@ from clawban.work.privacy import Public, paragraphs
 from clawban.work.results import Sketch
 from clawban.work.roles.call import call_role
 from clawban.work.run_budget import RunBudgetError
+from clawban.work.sandbox import Place
 from clawban.work.text import abridged
 
 
@@ -51,10 +53,15 @@ def _work_or_wait(job: Job, *, with_feedback: bool) -> Ending:
     except RunBudgetError:
         raise
     except ClawbanError as error:
-        if error.code is not Code.WORK_STOPPED or not ledger.board_ref:
-            raise
-        # Left in progress, this one ticket would hold up the whole board, and nobody would know.
-        return stop(job, Failure.of_error(error))
+        failure = Failure.of_error(error)
+        if error.code is Code.WORK_STOPPED and ledger.board_ref:
+            # Left in progress, this ticket would hold up the whole board, and nobody would know.
+            return stop(job, failure)
+        if isinstance(error, PrintedError):
+            history.record(job.records, failure.summary, failure.output)
+            message = Failure(error.message, error.output).for_terminal()
+            raise ClawbanError(error.code, message, error.hint) from error
+        raise
     return Ending(ledger, changed=ledger.total.calls > calls_before)
 
 
@@ -167,7 +174,7 @@ def _prepare(job: Job, base: Base) -> None:
 
 def _initialise(job: Job) -> None:
     if failure := job.run_init():
-        advice = checks.SANDBOX_ADVICE.format(place="init")
+        advice = job.run.sandbox_advice(Place.INIT)
         raise CapError(f"the init command failed. {failure}", f"{failure.output}\n{advice}")
     job.ledger.is_initialised = True
     _refuse_leftovers(job)
@@ -209,7 +216,7 @@ def wait(job: Job, question: Failure, *, is_cap: bool) -> Ending:
     message = f"{job.key} asks: {question.for_terminal()}"
     hint = job.channel.how_to_answer()
     if ledger.question.is_cap and checks.holding_up(job.records):
-        hint += f" {checks.SANDBOX_ADVICE.format(place='checks')}"
+        hint = f"{hint} {job.run.sandbox_advice(Place.CHECKS)}".strip()
     error = ClawbanError(code, message, hint)
     return Ending(ledger, error=error, failed=ledger.question.is_cap)
 
@@ -232,4 +239,6 @@ def _hand_on(job: Job) -> None:
         else:
             job.run.warn(f"{stays} Its approved tasks have not passed the checks.")
     except ClawbanError as error:
-        job.run.warn(f"{stays} {error.message}")
+        failure = Failure.of_error(error)
+        history.record(job.records, stays, failure.with_output())
+        job.run.warn(f"{stays} {failure.for_terminal()}")

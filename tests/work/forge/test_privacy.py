@@ -61,7 +61,7 @@ def hook(name, told):
 
 def refusing_remote(shop):
     script(shop.folder.with_name("remote.git") / "hooks" / "pre-receive", FAIL)
-    return {}, "I stopped"
+    return {}, "`git push` ended with exit code 1"
 
 
 def printing_agent(step, told):
@@ -75,9 +75,9 @@ def printing_agent(step, told):
 SOURCES = {
     "check": failing_check,
     "init": failing_init,
-    "pre-commit": hook("pre-commit", "refused"),
-    "commit-msg": hook("commit-msg", "work.commit_message"),
-    "pre-push": hook("pre-push", "I stopped"),
+    "pre-commit": hook("pre-commit", "pre-commit hook ended with exit code 3"),
+    "commit-msg": hook("commit-msg", "it ended with exit code 3"),
+    "pre-push": hook("pre-push", "pre-push hook ended with exit code 3"),
     "remote": refusing_remote,
     "stderr": printing_agent(CRASH | {"stderr": OUTPUT}, "exit code 1"),
     "stdout": printing_agent({"stdout": OUTPUT}, "gave no result"),
@@ -119,6 +119,47 @@ def test_an_agents_quotes_are_not_published(shop, agent, board, github, remote):
     assert "change-2.txt" in remote("ls-tree", "--name-only", pull.head_ref_name)
     commits = remote("log", "--format=%B", pull.head_ref_name)
     assert_private(board.comments("T-1"), notifications, pull.title, pull.body, commits)
+
+
+def test_a_passed_value_is_masked_in_all_that_is_posted(shop, agent, board, github, remote):
+    value = "plain-words-only"
+    shop.env |= {"LICENCE": value}
+    shop.settings(sandbox={"checks": {"env": ["LICENCE"]}})
+    said = f"It takes {value}."
+    agent.follows(
+        plan_creator=[asks(said), plan(said)],
+        developer=[{"result": {"summary": said}}],
+        pr_creator=[{"result": {"title": said, "body": said}}],
+        comment_handler=[{"reply": said}],
+    )
+    notifications = night(shop)
+    board.let_time_pass()
+    board.comment("T-1", "Go on.")
+    shop.work("next")
+    [pull] = github.pulls
+    opened = [pull.title, pull.body]
+    pull.add_comment("Why?")
+    shop.work("review", "T-1")
+
+    commits = remote("log", "--format=%B", pull.head_ref_name)
+    for posted in (board.comments("T-1"), notifications, *opened, pull.comments[1].body, commits):
+        assert ("It takes ***." in str(posted), value in str(posted)) == (True, False)
+
+
+def test_masking_spares_the_branchs_name_that_other_machines_read(shop, board, push_only):
+    shop.env["DATABASE"] = "keep-carts"
+    shop.settings(sandbox={"checks": {"env": ["DATABASE"]}})
+    shop.work("next")
+
+    assert "`clawban/T-1-keep-carts`" in board.comments("T-1")[-1]
+
+
+def test_without_a_board_a_refused_push_shows_its_output(shop, push_only):
+    script(shop.folder / ".git" / "hooks" / "pre-push", FAIL)
+
+    assert OUTPUT in shop.stops("task", "Keep carts")
+    [work] = shop.ok("work", "status")["work"]
+    assert OUTPUT in shop.run("work", "logs", work["key"]).stdout
 
 
 def test_a_reviewers_quote_reaches_the_developer_and_not_the_ticket(shop, agent, board, remote):

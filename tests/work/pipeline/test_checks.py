@@ -7,8 +7,11 @@ from tests.work.shop import CRASH, python
 BROKEN = python("raise SystemExit('No database is running.')")
 
 
-def counting(log):
-    return python(f"open({str(log)!r}, 'a').write('x')")
+def runs(shop):
+    """How often `true` has run as a check, for any ticket."""
+    keys = (work["key"] for work in shop.ok("work", "status")["work"])
+    events = (event for key in keys for event in shop.ok("work", "logs", key)["events"])
+    return sum(event["text"] == "running true" for event in events)
 
 
 def test_it_is_reported_and_stops_the_loop_at_the_first_ticket_that_it_caps(shop, agent, board):
@@ -32,6 +35,13 @@ def test_the_terminal_names_the_sandboxs_settings(shop, board, place, flags):
     assert f"`env`, `paths` and `ports` in `work.sandbox.{place}`" in result.stderr
     assert "`work.network`" in result.stderr
     assert "sandbox" not in board.comments("T-1")[-1]
+
+
+def test_a_sandbox_that_is_off_is_not_blamed(shop, board):
+    shop.settings(tries=1, checks=[BROKEN], sandbox=False)
+    result = shop.run("work", "next", *shop.flags)
+
+    assert ("fails on the base" in result.stderr, "work.sandbox" in result.stderr) == (True, False)
 
 
 def test_a_ticket_may_mend_it(shop, board):
@@ -60,20 +70,20 @@ def test_a_tickets_own_failure_is_not_blamed_on_the_base(shop, board):
     assert (board.stage("T-1"), board.stage("T-2")) == ("blocked", "in-review")
 
 
-def test_a_run_tries_one_base_once(shop, board, tmp_path):
-    shop.settings(checks=[counting(tmp_path / "runs")])
+def test_a_run_tries_one_base_once(shop, board):
+    shop.settings(checks=[["true"]])
     board.add_ticket("Round totals")
     shop.work("next", "--until-empty")
 
-    assert (tmp_path / "runs").read_text() == "x" + "xx"
+    assert runs(shop) == 1 + 2
 
 
-def test_a_reply_that_needs_no_change_is_answered_without_a_commit(shop, agent, board, tmp_path):
-    shop.settings(checks=[counting(tmp_path / "runs")])
+def test_a_reply_that_needs_no_change_is_answered_without_a_commit(shop, agent, board):
+    shop.settings(checks=[["true"]])
     nothing = {"result": {"tasks": [], "explanation": "They last for a week."}}
     agent.follows(plan_creator=[{}, nothing])
     shop.work("next")
-    runs = (tmp_path / "runs").read_text()
+    before = runs(shop)
 
     board.let_time_pass()
     board.comment("T-1", "LGTM. How long do carts last?")
@@ -81,4 +91,4 @@ def test_a_reply_that_needs_no_change_is_answered_without_a_commit(shop, agent, 
 
     assert (board.stage("T-1"), len(shop.commits())) == ("in-review", 1)
     assert sum("They last for a week." in text for text in board.comments("T-1")) == 1
-    assert (tmp_path / "runs").read_text() == runs
+    assert runs(shop) == before == 2

@@ -63,5 +63,8 @@ def test_another_hooks_refusal_is_about_the_files(shop, agent, hook):
     hook.rename(hook.with_name("pre-commit"))
     shop.work(*TASK)
 
-    assert "refused.\nA file is missing." in agent.prompts("developer")[1]
+    assert (
+        "pre-commit hook ended with exit code 1.\nA file is missing."
+        in agent.prompts("developer")[1]
+    )
     assert "Refused message" not in agent.prompts("developer")[1]
