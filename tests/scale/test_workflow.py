@@ -87,6 +87,7 @@ def shop(tmp_path):
 def test_a_worker_prints_only_numbers(shop, tmp_path, check, exit_code, log, stage, count):
     [worker, *_] = re.search(r"worker: \[(.*)]", WORK)[1].split(", ")
     shop.settings(checks=[[check]], tries=1)
+    shop.admit_agent(shop.flags)
     workflow = WORK.replace("--stack", shlex.join(["--stack", *shop.flags]))
     summary = tmp_path / "summary"
 

@@ -2,6 +2,7 @@
 
 from clawban.core.errors import ClawbanError
 from clawban.work.ledger import Ledger
+from clawban.work.sandbox.home import Home
 from clawban.work.workspace import Workspace
 
 
@@ -21,9 +22,9 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
                 if reason := _reason_to_keep(workspace, ledger):
                     kept[key] = reason
                 else:
-                    workspace.repository.remove_worktree(
-                        workspace.worktree_path(key), ledger.branch
-                    )
+                    folder = workspace.worktree_path(key)
+                    workspace.repository.remove_worktree(folder, ledger.branch)
+                    Home(folder).remove()
                     ledger.forget_branch()
                     ledger.save(workspace.records(key))
                     removed.append(key)

@@ -1,5 +1,6 @@
 """`work clean` deletes nothing that exists only in a worktree."""
 
+from clawban.work.sandbox.home import Home
 from tests.work.shop import python
 
 
@@ -13,8 +14,9 @@ def test_clean_removes_only_what_is_merged_and_unchanged(shop):
     assert shop.ok("work", "clean")["removed"] == []
 
     note.unlink()
+    assert (home := Home(note.parent).path).exists()
     assert shop.ok("work", "clean")["removed"] == [work["key"]]
-    assert not note.parent.exists()
+    assert (note.parent.exists(), home.exists()) == (False, False)
 
 
 def test_a_branch_is_not_judged_by_another_commit_that_is_checked_out(shop):

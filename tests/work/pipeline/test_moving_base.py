@@ -38,12 +38,11 @@ def assert_resolved(shop, board):
     assert shop.changed_files() == ["README.md"]
 
 
-def test_the_base_is_merged_and_init_and_the_checks_run_again(shop, agent, board, tmp_path):
+def test_the_base_is_merged_and_init_and_the_checks_run_again(shop, agent, board):
     def noting(word):
-        seen = f"print({word!r}, os.path.exists('new.txt'), file=open({str(log)!r}, 'a'))"
-        return python(f"import os; {seen}")
+        return python(f"import os; print({word!r}, os.path.exists('new.txt'))")
 
-    log = tmp_path / "ran"
+    log = shop.folder / ".clawban/work/T-1/commands.log"
     shop.settings(init=noting("init"), checks=[noting("check")])
     agent.follows(developer=[{"run": commit_to_main(shop, "new.txt")}])
     shop.work("next")

@@ -80,17 +80,18 @@ def test_a_read_only_roles_edit_is_undone_and_voids_its_result(shop, agent, role
     assert shop.git("-C", shop.worktree(), "status", "--porcelain") == ""
 
 
-def test_the_init_command_runs_once_in_the_worktree(shop, tmp_path):
-    log = tmp_path / "init.log"
-    shop.settings(init=python(f"import os; print(os.getcwd(), file=open({str(log)!r}, 'a'))"))
+def test_the_init_command_runs_once_in_the_worktree(shop):
+    shop.settings(init=python("import os; print(os.getcwd())"))
     shop.work(*TASK)
-    shop.work(*TASK)
+    [work] = shop.work(*TASK)["work"]
 
+    log = shop.folder / ".clawban/work" / work["key"] / "commands.log"
     assert log.read_text().splitlines() == [str(shop.worktree())]
 
 
 def test_the_persons_checkout_and_todo_file_are_left_alone(shop, agent, board):
     shop.ok("sync")
+    shop.admit_agent(shop.flags)
     shop.git("add", ".")
     shop.git("commit", "-m", "Add the board")
     shop.todo.write_text(f"My own notes.\n\n{shop.todo.read_text()}")
