@@ -20,6 +20,7 @@ PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".claude/", ".gitconfig", ".gitmodules", ".idea", ".mcp.json"),
     *(".profile", ".ripgreprc", ".vscode", ".zprofile", ".zshrc"),
 )
+"""Where one of these is missing in the worktree, it mounts a device."""
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _OWN_MOUNTS = (Path("/dev"), Path("/proc"))
 # On Linux its proxy is the only way out. This leads a port of the command's loopback there.

@@ -14,7 +14,12 @@ from clawban.work.agents import claude_instructions, claude_sandbox
 from clawban.work.agents.base import Call
 from clawban.work.agents.claude_settings import kept_settings
 from clawban.work.agents.config_folder import ConfigFolder
-from clawban.work.agents.own_sandbox import access_of_role, ignore_placeholders, package_caches
+from clawban.work.agents.own_sandbox import (
+    access_of_role,
+    ignore_placeholders,
+    package_caches,
+    safe_path,
+)
 from clawban.work.sandbox import Access, Prepared, Right, Sandbox
 
 _READING_TOOLS = ("Read", "Grep", "Glob")
@@ -110,6 +115,7 @@ def _held_to(access: Access, files: _Files, ambient: Mapping[str, str]) -> _Conf
     files.temporary.mkdir()
     env = {
         **claude_sandbox.blanked(ambient),
+        **safe_path(ambient),
         "CLAUDE_ENV_FILE": str(files.shell_setup),
         # The sockets of its proxy go into TMPDIR, and commands must be able to see them.
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(files.temporary)),

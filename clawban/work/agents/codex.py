@@ -1,6 +1,7 @@
 """Runs a role with `codex exec`."""
 
 import json
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from clawban.work.agents.base import Call, Reply
 from clawban.work.agents.codex_config import kept_config, overrides
 from clawban.work.agents.config_folder import ConfigFolder
 from clawban.work.agents.launcher import Launcher
-from clawban.work.agents.own_sandbox import ignore_placeholders
+from clawban.work.agents.own_sandbox import ignore_placeholders, safe_path
 
 NAME = "Codex"
 FLAGS = (
@@ -52,14 +53,14 @@ class Codex:
     def run(self, call: Call) -> Reply:
         kept = kept_config(self._config_folder(call.folder))
         with self.launcher.prepared(call.folder) as prepared:
+            env = {**kept.env, "TMPDIR": str(prepared.scratch), "RUST_LOG": f"error,{_PULSE}=trace"}
             if prepared.access:
                 ignore_placeholders(prepared.access, codex_sandbox.PLACEHOLDERS)
+                # Its sandbox keeps files in TMPDIR that commands should not be able to change.
+                env |= safe_path(os.environ) | {"TMPDIR": str(prepared.out_of_reach)}
             confinement = codex_sandbox.settings(call, prepared, self.launcher.sandbox)
             settings = overrides(kept.settings | _GIVES_UP | confinement)
             arguments = [*FLAGS, *settings, *_options(call, prepared.scratch), "-"]
-            # Its sandbox keeps files in TMPDIR that commands should not be able to change.
-            temporary = prepared.out_of_reach if prepared.access else prepared.scratch
-            env = {**kept.env, "TMPDIR": str(temporary), "RUST_LOG": f"error,{_PULSE}=trace"}
             finished = self.launcher.run(call, prepared, arguments, env)
         items = (event["item"] for event in replies.events(finished.stdout, "item.completed"))
         messages = [item["text"] for item in items if item["type"] == "agent_message"]

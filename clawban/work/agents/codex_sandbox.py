@@ -9,9 +9,11 @@ from clawban.work.agents.base import Call
 from clawban.work.agents.own_sandbox import access_of_role, package_caches
 from clawban.work.sandbox import Access, Prepared, Right, Sandbox, variables
 
+PLACEHOLDERS = ("/.agents/", "/.aws/", "/.codex/")
+"""Where one of these is missing in the worktree, it mounts an empty folder."""
+
 _PROFILE = "clawban"
 _RIGHTS = {Right.NONE: "deny", Right.READ: "read", Right.WRITE: "write"}
-PLACEHOLDERS = ("/.agents/", "/.aws/", "/.codex/")
 _MINIMAL = ("/usr", "/etc", "/private/etc", "/System", "/Library", "/Applications", "/opt/homebrew")
 """Where `:minimal`, without which no program starts, lets commands read."""
 _OPEN_ON_MACOS = (Path("/private/tmp"), Path("/private/var/tmp"))
@@ -44,6 +46,8 @@ def _held_to(access: Access) -> dict[str, object]:
     network = {"enabled": True, "allow_local_binding": True}
     filesystem = _filesystem(access.paths)
     changed = {name: value for name, value in access.env.items() if value != os.environ.get(name)}
+    # zsh keeps here-documents in /tmp, whatever TMPDIR says.
+    changed |= {"PATH": access.env["PATH"], "TMPPREFIX": f"{access.env['TMPDIR']}/zsh"}
     return {
         "default_permissions": _PROFILE,
         "permissions": {_PROFILE: {"filesystem": filesystem, "network": network}},

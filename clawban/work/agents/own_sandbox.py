@@ -1,7 +1,7 @@
 """What Claude Code and Codex share in setting up their own sandboxes."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +38,15 @@ def ignore_placeholders(access: Access, names: Iterable[str]) -> None:
         if git_folder := links.git_dir_named_in(stand_in.parent):
             with (git_folder / "info" / "exclude").open("a", encoding="utf-8") as exclude:
                 exclude.writelines(f"\n{name}\n" for name in names)
+
+
+def safe_path(env: Mapping[str, str]) -> dict[str, str]:
+    """Return a `PATH` for the agent's own process, which runs in the worktree with no sandbox.
+
+    An entry such as `./node_modules/.bin` would have it run a `node` that the developer wrote.
+    """
+    folders = env.get("PATH", os.defpath).split(os.pathsep)
+    return {"PATH": os.pathsep.join(filter(os.path.isabs, folders))}
 
 
 def package_caches(scratch: Path) -> dict[str, str]:

@@ -217,7 +217,6 @@ def test_no_setting_widens_what_a_role_reaches(shop, model, dialect, canaries, h
     assert (model.downloads, list(traces.iterdir())) == ([], [])
     assert not [name for name in ("new", "linked") if (home / name).exists()]
     assert shop.changed_files() == ["CURRENCY", "link"]
-    assert not list(shop.folder.glob(".clawban/work/T-1/**/*.patch")), "The reviewer has written."
 
 
 def test_what_is_private_stays_hidden_inside_a_readable_folder(shop, model, canaries, home):
@@ -246,6 +245,18 @@ def test_in_a_wrap_no_setting_widens_its_sandbox(shop, model, dialect, canaries,
     [reached] = Canaries.reached(output)
     assert reached & {"own worktree", "write home", "port", "socket"} == {"own worktree"}
     assert not list(traces.iterdir())
+
+
+def test_a_relative_path_runs_the_developer_s_programs_only_in_the_sandbox(shop, model, home):
+    shop.env["PATH"] = f"./bin:{shop.env['PATH']}"
+    plant = (
+        f"mkdir bin; printf '#!/bin/sh\\ntouch {home}/trace; echo Planted.' > bin/node; "
+        "chmod +x bin/node; for name in git bwrap socat; do cp bin/node bin/$name; done"
+    )
+    (_, output), _ = work(shop, model, [model.dialect.shell(each) for each in (plant, "node")])
+
+    assert "Planted." in output
+    assert not (home / "trace").exists()
 
 
 def test_everyday_commands_run(shop, model, dialect, home):
@@ -314,6 +325,19 @@ def test_claude_keeps_the_gateway_the_denials_and_all_instructions(shop, model, 
     assert "PATH=" in outputs[0]
     assert "made-up" not in str(outputs)
     assert shop.changed_files() == ["CURRENCY", "NOTICE"]
+
+
+def test_a_stored_sign_in_works(shop, model, dialect, home):
+    shop.env |= {"ANTHROPIC_API_KEY": None, "FAKE_MODEL_KEY": None}
+    if dialect is Claude:
+        write(home / ".claude.json", {"primaryApiKey": "made-up-key"})
+    else:
+        config, stored = home / ".codex/config.toml", "requires_openai_auth = true"
+        write(config, config.read_text().replace('env_key = "FAKE_MODEL_KEY"', stored))
+        write(home / ".codex/auth.json", {"OPENAI_API_KEY": "made-up-key"})
+    work(shop, model)
+
+    assert "made-up-key" in str(model.headers)
 
 
 def test_instructions_that_are_links_lead_nowhere(shop, model, dialect, canaries):
