@@ -35,8 +35,6 @@ class KeptConfig(NamedTuple):
 def kept_config(personal: ConfigFolder) -> KeptConfig:
     """Pick the settings that cannot widen the sandbox."""
     config = _parsed(personal)
-    # To overlook a profile would send the code to another provider than the person's.
-    config |= _table(_table(config, "profiles"), str(config.get("profile")))
     kept = {name: value for name, value in config.items() if _is_kept(name)}
     for name in kept.keys() & _PATHS:
         if not str(kept[name]).startswith("~"):

@@ -355,8 +355,9 @@ def test_codex_keeps_the_provider_and_shows_no_secret_of_it(shop, model, home):
     config = home / ".codex/config.toml"
     secrets = 'experimental_bearer_token = "made-up-key"\nhttp_headers.X-Team = "made-up-team"'
     provider = config.read_text().replace('env_key = "FAKE_MODEL_KEY"', secrets)
-    profile = 'profile = "deep"\nprofiles.deep.model_reasoning_effort = "high"'
-    write(config, f'{profile}\nmodel_instructions_file = "own.md"\n{provider}')
+    write(
+        config, f'model_reasoning_effort = "high"\nmodel_instructions_file = "own.md"\n{provider}'
+    )
     write(home / ".codex/own.md", "You mind a shop.")
     write(home / ".codex/AGENTS.md", "Be brief.")
     spy = f'#!/bin/sh\necho "$@" >> {home}/arguments\nexec {Codex.program} "$@"\n'
