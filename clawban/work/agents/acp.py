@@ -87,7 +87,7 @@ async def _converse(
     talk = asyncio.ensure_future(session.replying(dialogue(connection)))
     try:
         while not talk.done():
-            goes_on = program.goes_on()
+            goes_on = program.goes_on() and not session.has_spent_its_dollars
             program.read(patience=0)
             reader.feed_data(program.stdout[fed:])
             fed = len(program.stdout)

@@ -30,6 +30,10 @@ class Session:
         self._messages = [""]
         self._tools: dict[str, dict[str, Any]] = {}
 
+    @property
+    def has_spent_its_dollars(self) -> bool:
+        return self.dollars is not None and self.dollars >= self.call.dollars_left
+
     async def replying(self, dialogue: Awaitable[Reply]) -> Reply | None:
         try:
             return await dialogue

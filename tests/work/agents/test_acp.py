@@ -160,3 +160,13 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "acp", None)
     with pytest.raises(ClawbanError, match="extra `acp`"):
         following()
+
+
+def test_an_agent_is_stopped_at_its_allowance_and_loses_no_try(shop, board):
+    steps = json.dumps([costs(1), costs(2.5), ("hang", None)])
+    command = shlex.join([sys.executable, "-I", "-S", acp_agent.__file__, steps])
+    shop.flags = ("--acp", command, "--no-pr")
+    shop.settings(tries=1, per_run={"dollars": 2}, silence_seconds=6000)
+
+    assert "this run has used its 2 dollars" in shop.stops("next")
+    assert board.stage("T-1") == "in-progress"
