@@ -71,7 +71,7 @@ class AdapterSpec(NamedTuple):
             raise ClawbanError(
                 Code.INVALID_CONFIG,
                 f"The board's file {path} is missing or empty. It holds all the tickets, and git "
-                "ignores it: a fresh clone has none, and `git clean -dx` deletes it.",
+                "ignores it: a fresh clone has none.",
                 "To get the tickets back, copy a backup or another checkout's file there. "
                 "To start with an empty board, run `clawban setup --adapter local --force` in "
                 f"{state_dir.parent}, adding any options that the config was made with.",

@@ -1,11 +1,13 @@
 """What the orchestrator knows of a ticket. It is kept outside the agents' worktree."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from clawban.app.config.work import Allowance, Command
+from clawban.app.layout import keep_records
 from clawban.work.results import PullRequestText
 from clawban.work.state import StateFile, WorkTicket
 
@@ -102,6 +104,10 @@ class Ledger(StateFile):
     @property
     def was_delivered(self) -> bool:
         return bool(self.delivered_commit or self.pull_url)
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        keep_records(folder)
 
     def forget_branch(self) -> None:
         """Any further round starts from the base as it then is."""

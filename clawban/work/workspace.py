@@ -29,6 +29,8 @@ class Workspace:
         top = top_folder(start)
         found = Layout.search(start)
         self.layout = found or Layout.at(top)
+        if self.layout.locate("state.db") != self.layout.state_db:  # Git has cleaned it away.
+            self.layout.prepare_state_dir()
         self._config = load_values(found) if found else {}
         given = {name: value for name, value in overrides.items() if value}
         try:

@@ -27,6 +27,7 @@ def blocked_ticket(clawban, platform, title="Keep carts", **details):
 
 def forget_local_state(clawban):
     """Become a second machine, which has the config and the board and nothing else."""
+    shutil.rmtree(clawban.folder / ".git" / "clawban" / "spares", ignore_errors=True)
     for path in (clawban.folder / ".clawban").glob("*"):
         if path.is_dir():
             shutil.rmtree(path)

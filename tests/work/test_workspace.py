@@ -18,6 +18,17 @@ def test_a_damaged_ledger_stops_only_its_own_ticket(shop, board, damage):
     assert str(ledger) in shop.run("work", "status", "t-9").stderr
 
 
+@pytest.mark.parametrize("force", ["-f", "-ff"])
+def test_a_git_clean_forgets_no_spending(shop, force):
+    shop.work("task", "Keep carts")
+    before = Workspace(shop.folder).ledgers()
+
+    shop.git("clean", force, "-dx")
+
+    assert before[0].total.calls
+    assert Workspace(shop.folder).ledgers() == before
+
+
 def test_looking_at_a_ticket_is_not_taken_for_working_on_it(shop):
     workspace = Workspace(shop.folder)
 
