@@ -12,7 +12,7 @@ from clawban.core import claiming
 from clawban.core.claims import claim_of, read_claim
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
-from clawban.core.tickets import Claim, Stage, Thread
+from clawban.core.tickets import Claim, Comment, Stage, Thread
 from clawban.work.privacy import Public
 from clawban.work.state import Remark, WorkTicket
 from clawban.work.text import as_comment
@@ -139,7 +139,7 @@ class BoardChannel:
             self._warn(f"Left out the title and body of {card.id}: their author {_UNTRUSTED}.")
         remarks = []
         for comment in thread.comments:
-            is_heard = self._trust_anyone or (comment.member and not comment.read_only)
+            is_heard = self._hears(comment)
             is_handover = comment.mark and comment.mark.kind in (Kind.ASK, Kind.COMPLETE)
             if is_heard and (is_handover or comment.human):
                 by: Literal["agent", "person"] = "agent" if is_handover else "person"
@@ -154,6 +154,12 @@ class BoardChannel:
             description=card.body if is_trusted else LEFT_OUT,
             conversation=remarks,
         )
+
+    def _hears(self, comment: Comment) -> bool:
+        """Tell whether a comment may reach a prompt, where it also counts as an answer."""
+        if comment.member:
+            return self._trust_anyone or not comment.read_only
+        return self._trust_anyone and self.project.config.reopen_by.counts(comment)
 
     def report(self, text: Public, key: str) -> None:
         with _unless_withdrawn():

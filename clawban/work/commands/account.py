@@ -58,6 +58,7 @@ class Queued(BaseModel):
     title: str
     url: str | None
     waits_for: list[str]
+    unvetted: bool
 
 
 @dataclass
@@ -116,7 +117,8 @@ def _entry_text(entry: Entry) -> str:
 
 
 def _queued_text(queued: Queued) -> str:
-    why = f"waits for {', '.join(queued.waits_for)}" if queued.waits_for else "ready"
+    awaited = [*queued.waits_for, *(["a member, as an outsider wrote it"] * queued.unvetted)]
+    why = f"waits for {', '.join(awaited)}" if awaited else "ready"
     return f"  {queued.id} {one_line(queued.title)} ({why})"
 
 

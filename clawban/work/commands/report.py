@@ -173,9 +173,16 @@ def _add_backlog(report: Report, project: Project) -> None:
     plan, first = Plan(project.board), backlog[:_MOST_QUEUED]
     plan.note(backlog)
     plan.read_ahead(first)
+    unvetted = project.find_unvetted(first)
     report.backlog = [
-        Queued(id=c.id, title=c.title, url=c.url, waits_for=[e.id for e in plan.waits_for(c)])
-        for c in first
+        Queued(
+            id=card.id,
+            title=card.title,
+            url=card.url,
+            waits_for=[each.id for each in plan.waits_for(card)],
+            unvetted=card.uid in unvetted,
+        )
+        for card in first
     ]
     report.backlog_total = len(backlog)
 

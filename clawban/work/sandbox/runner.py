@@ -161,8 +161,8 @@ class Sandbox:
             confinement = system.placing_stand_ins(_program(), access, folder)
         else:
             environment = access.env
-            _require_program(command, folder, environment["PATH"])
             confinement = system.confining(_program(), access, folder, prepared.scratch)
+            _require_program(command, folder, environment["PATH"])
         with confinement as prefix:
             return supervise(
                 [*prefix, *command],

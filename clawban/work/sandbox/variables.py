@@ -34,8 +34,6 @@ _MIRRORS = (
 
 _TRACKERS = {"ATLASSIAN", "JIRA", *platforms.CREDENTIAL_WORDS}
 _SECRET_WORDS = {"APIKEY", "AUTH", "KEY", "PASS", "PASSWORD", "PAT", "SECRET", "TOKEN"}
-_SHORTEST_SECRET = 6
-"""To mask a value such as `1` or `true` would only garble the text."""
 
 
 def allowed() -> dict[str, str]:
@@ -69,8 +67,7 @@ def all_but_tokens(empty_folder: Path) -> dict[str, str]:
 def secrets(passed: Mapping[str, str]) -> frozenset[str]:
     """Return the values to mask: those passed, and each password in an address or a proxy."""
     addresses = " ".join((*passed.values(), *named(_PROXIES).values()))
-    found = (*passed.values(), *passwords_in(addresses))
-    return frozenset(value for value in found if len(value) >= _SHORTEST_SECRET)
+    return frozenset((*passed.values(), *passwords_in(addresses)))
 
 
 def is_secret(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Who is a member, and whose text `work` trusts."""
 
+import subprocess
 import threading
 import time
 
@@ -31,8 +32,10 @@ def project(clawban, board):
         yield project
 
 
-def channel(project, warn=print):
-    return BoardChannel(project, "1", trust_anyone=False, warn=warn, stopping=threading.Event())
+def channel(project, warn=print, trust_anyone=False):
+    return BoardChannel(
+        project, "1", trust_anyone=trust_anyone, warn=warn, stopping=threading.Event()
+    )
 
 
 def give(platform, role):
@@ -79,6 +82,25 @@ def test_work_trusts_only_known_write_access(platform, project, ticket, role, ow
 
     told = (read.description, len(read.conversation), len(warnings))
     assert told == (("Her body", 3, 0) if is_trusted else (LEFT_OUT, 0, 4))
+
+
+@pytest.mark.parametrize(("reopen_by", "remarks"), [("members", 0), ("anyone", 1)])
+def test_an_outsider_answers_work_only_where_outsiders_answer(
+    clawban, board, platform, ticket, reopen_by, remarks
+):
+    give(platform, "READ")
+    clawban.configure(reopen_by=reopen_by)
+    with open_project(clawban.folder) as project:
+        opened = channel(project, trust_anyone=True)
+
+        assert len(opened.as_ticket(opened.thread, "GH-1", "shop").conversation) == remarks
+
+
+def test_the_report_of_work_calls_no_outsiders_ticket_ready(clawban, board, platform):
+    subprocess.run(["git", "init", "-q", clawban.folder], check=True)
+    platform.add_outsiders_ticket("Add my tracker")
+
+    assert "(waits for a member" in clawban.run("work", "report").stdout
 
 
 def test_a_pull_request_on_another_host_closes_no_issue_there(platform, project, ticket):

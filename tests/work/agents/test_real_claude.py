@@ -50,7 +50,7 @@ def model(tmp_path):
 def no_bubblewrap(model, tmp_path, monkeypatch):
     need(BUBBLEWRAP)  # Where there is none to hide, Claude has another sandbox.
     (tmp_path / "bin").mkdir()
-    for name in ("sh", "bash", "git", "socat", "touch"):
+    for name in ("sh", "bash", "git", "socat", "touch", "env"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
 
@@ -151,7 +151,7 @@ def test_the_developer_can_fetch_a_package_only_with_the_network(model, tmp_path
 def test_without_bubblewrap_it_runs_nothing(model, tmp_path):
     model.expect(Turn("developer", APPROVED, "touch ../outside"))
     with pytest.raises(ClawbanError, match=r"no sandbox.*bubblewrap") as caught:
-        claude().run(call_in(tmp_path, Role.DEVELOPER))
+        claude(wrap=["env"]).run(call_in(tmp_path, Role.DEVELOPER))
 
     assert (caught.value.code, model.posts) == ("cli_missing", 0)
     assert "failIfUnavailable" not in caught.value.message
@@ -177,7 +177,7 @@ def test_the_check_calls_no_model_and_finds_what_is_wrong(model, tmp_path, monke
 
     refuse_namespaces(tmp_path, monkeypatch)
     with pytest.raises(ClawbanError, match=r"no sandbox.*new namespace"):
-        claude().check(folder)
+        claude(wrap=["env"]).check(folder)
     assert (model.posts, os.listdir(folder)) == (0, [".git"])
 
 
