@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from clawban.work.processes import scrubbed_environment
+from clawban.work.sandbox import variables
 from tests.support.phone import SECRET, ringing
 from tests.support.processes import running, wait_until
 from tests.support.todo import answer
@@ -100,4 +100,5 @@ def test_a_missing_extra_is_one_warning(clawban, phone, monkeypatch):
 
 def test_agents_do_not_get_the_targets(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAWBAN_NOTIFY", SECRET)
-    assert SECRET not in scrubbed_environment(tmp_path).values()
+    assert SECRET not in variables.all_but_tokens(tmp_path).values()
+    assert SECRET not in (variables.allowed() | variables.named(["CLAWBAN_*"])).values()

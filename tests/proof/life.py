@@ -22,7 +22,7 @@ ANSWERS = [page.answer, page.say_yes, page.type_on]
 OWN_EDITS = [page.add_note, page.add_chore, page.add_paragraph, page.add_agent_task, page.delegate]
 EDITS = [*ANSWERS, *ANSWERS, *FIELD_EDITS, *OWN_EDITS, page.delete_ticket, page.change_nothing]
 OVERRULED = "The board's version stands."
-REFUSALS = (Code.TICKET_CLOSED, Code.ALREADY_IN_PROGRESS, Code.INCONSISTENT_STATE)
+REFUSALS = (Code.CLAIMED, Code.TICKET_CLOSED, Code.ALREADY_IN_PROGRESS, Code.INCONSISTENT_STATE)
 
 edits = st.sampled_from(EDITS)
 places = st.integers(0, 3)
