@@ -22,7 +22,7 @@ from clawban.app.spares import Spares
 from mdbridge.database import Database
 from mdbridge.file import Settling, write_atomically
 from mdbridge.sync.state import State
-from tests.app import released
+from tests.app.released import v0_1_0
 from tests.support.cli import Clawban
 from tests.support.processes import PATIENCE, running, wait_until
 from tests.support.todo import answer, entry
@@ -462,7 +462,7 @@ def test_a_disk_without_hard_links_is_safe_from_all_but_two_forces(top, monkeypa
 @pytest.mark.parametrize("is_upgraded", [False, True], ids=["0.1.0", "0.2.0"])
 def test_a_released_project_is_protected_by_its_first_command(tmp_path, sweep, is_upgraded):
     project = Clawban(tmp_path / "project")
-    released.unpack(project.folder)
+    v0_1_0.unpack(project.folder)
     if is_upgraded:  # Outside git, the folder is left as 0.2.0 left it.
         project.ok("sync", "--dry-run")
     init(project.folder, "config", "TODO.md")

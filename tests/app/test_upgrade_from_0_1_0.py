@@ -13,7 +13,7 @@ from itertools import count
 import pytest
 
 from mdbridge.database import Database
-from tests.app import released
+from tests.app.released import v0_1_0
 from tests.support.cli import Clawban
 from tests.support.local import LocalPlatform
 from tests.support.processes import PATIENCE, holding_as_first_release, running, wait_until
@@ -72,7 +72,7 @@ root(["sync"])
 class Released(Clawban):
     def __init__(self, folder, notify_url=None):
         super().__init__(folder, {"CLAWBAN_NOTIFY": notify_url, "no_proxy": "127.0.0.1"})
-        released.unpack(folder, notify_url)
+        v0_1_0.unpack(folder, notify_url)
         self.state = folder / ".clawban"
         self.board = LocalPlatform()
         self.board.attach(folder)
@@ -172,7 +172,7 @@ def test_an_old_copy_replays_nothing(project):
     # With the comment gone and the title as it was, the board cannot tell. Only the old state can.
     project.board.sql("DELETE FROM comments WHERE body = 'Postgres'")
     project.board.move("T-4", "backlog")
-    shutil.copy(released.OLD_COPY, project.todo)
+    shutil.copy(v0_1_0.OLD_COPY, project.todo)
 
     project.ok("sync")
 

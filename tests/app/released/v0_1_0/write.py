@@ -1,4 +1,4 @@
-"""Writes this folder's project. Run it with the first release on PYTHONPATH: see README.md."""
+"""Writes this folder's project. Run it with release 0.1.0 on PYTHONPATH: see README.md."""
 
 import os
 import shutil
