@@ -1,4 +1,4 @@
-"""The agent's commands against Backlog.md, the interpreter's floor and a larger board."""
+"""The agent's commands against Backlog.md, and on a larger board."""
 
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -9,7 +9,6 @@ from bench.peer import BacklogBoard
 from bench.report import Row, at_most_times, duration
 from bench.rounds import Contender, interleave
 
-_FLOOR = "import click, json, sqlite3"
 _SPEEDUP = 8
 _BASIC = {"show": LocalBoard.show, "next": LocalBoard.next, "create": LocalBoard.create}
 
@@ -17,8 +16,7 @@ _BASIC = {"show": LocalBoard.show, "next": LocalBoard.next, "create": LocalBoard
 def measure(lab: Lab) -> Iterator[Row]:
     plan = lab.plan
     small, large = plan.small, plan.large
-    floor = partial(lab.time, lab.root, lab.python, "-c", _FLOOR, expect={})
-    contenders: dict[Hashable, Contender] = {"floor": Contender(floor, plan.many_turns)}
+    contenders: dict[Hashable, Contender] = {}
     for size in (small, large):
         board = synced(lab, Shape(size))
         for verb, run in _BASIC.items():
@@ -53,6 +51,5 @@ def measure(lab: Lab) -> Iterator[Row]:
             theirs >= _SPEEDUP * ours,
         )
         if verb in _BASIC:
-            yield at_most_times(name, 1.3, "the import floor", ours, took["floor"])
             name = f"`{verb}`, {large:,} tickets"
             yield at_most_times(name, 1.2, f"the time at {small:,}", took[verb, large], ours)

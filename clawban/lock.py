@@ -74,13 +74,8 @@ class Lock:
         except Timeout:
             return True
 
-    @property
-    def is_held_by_first_release(self) -> bool:
-        """That one left no name."""
-        return not self._holder.exists() and self.is_held and not self._holder.exists()
-
     def _describe_holder(self) -> str:
         with suppress(OSError):
             if holder := self._holder.read_text():
                 return holder
-        return "a process of an older Clawban"
+        return "another process"

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from clawban.adapters import CACHE_FILE
 from clawban.app.spares import IGNORE_FILE, STATE_FOLDER, Spares
 from clawban.core.errors import ClawbanError, Code
+from clawban.upgrade.paths import old_worktrees_folder
 
 CONFIG_PATH = Path("config", "clawban.json")
 LOCAL_SETTINGS = "local.json"
@@ -76,10 +77,6 @@ class Layout(NamedTuple):
         return self.state_dir / CACHE_FILE
 
     @property
-    def first_release_worktrees(self) -> Path:
-        return self.state_dir / "worktrees"
-
-    @property
     def pass_lock(self) -> Path:
         return self.state_dir / "pass.lock"
 
@@ -94,11 +91,6 @@ class Layout(NamedTuple):
     @property
     def watch_lock(self) -> Path:
         return self.state_dir / "watch.lock"
-
-    def first_release_databases(self) -> list[Path]:
-        """Those that `upgrade` has yet to take in."""
-        names = ("sync.db", "journal.db", "notified.db", "catalog.db", "github-keys.db")
-        return [path for name in names if (path := self.state_dir / name).exists()]
 
     def wake_watcher(self) -> None:
         """Have a running watcher mirror a change at once. A mere touch would raise no event."""
@@ -148,10 +140,11 @@ class Layout(NamedTuple):
         checkout = Checkout.holding(self.config.parents[1])
         if not (checkout and todo.is_relative_to(checkout.main_top)):
             return []
+        old_worktrees = old_worktrees_folder(self.state_dir).resolve()
         copies = (
             top / todo.relative_to(checkout.main_top)
             for top in checkout.linked_tops()
-            if not is_agents_worktree(top) and top.parent != self.first_release_worktrees.resolve()
+            if not is_agents_worktree(top) and top.parent != old_worktrees
         )
         return [c for c in copies if os.path.isfile(c) and c.resolve() != todo.resolve()]
 
@@ -211,8 +204,8 @@ class Checkout(NamedTuple):
 
 def is_agents_worktree(top: Path) -> bool:
     """Of any project, since a repository may hold several that run `clawban work`."""
-    is_first_release = top.parent.parts[-2:] == (STATE_FOLDER, "worktrees")
-    return is_first_release or os.path.isfile(top.parent / WORKTREES_NOTE)
+    is_old = top.parent == old_worktrees_folder(top.parent.parent.parent / STATE_FOLDER)
+    return is_old or os.path.isfile(top.parent / WORKTREES_NOTE)
 
 
 def keep_records(records: Path) -> None:

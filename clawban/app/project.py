@@ -19,6 +19,7 @@ from clawban.core.marks import Kind
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Ticket
 from clawban.core.verbs import Outcome
+from clawban.upgrade.paths import old_databases
 
 if TYPE_CHECKING:
     from clawban.adapters.sessions import Sessions
@@ -106,10 +107,8 @@ class Project:
     def state(self) -> "State":
         from mdbridge.sync.state import State
 
-        if self.layout.first_release_databases():
-            from clawban.app.upgrade import upgrade
-
-            self.warnings += upgrade(self.layout)
+        if old_databases(self.layout.state_dir):
+            self._upgrade_databases()
         return self._resources.enter_context(closing(State(self.layout.state_db)))
 
     @cached_property
@@ -224,6 +223,19 @@ class Project:
     def comment(self, ticket: str, text: str) -> Outcome:
         person = self.caller._replace(agent=None)
         return self.announce(verbs.post(self.board, ticket, Kind.COMMENT, text, caller=person))
+
+    def _upgrade_databases(self) -> None:
+        """Make the tables of `state.db`, and move the databases of 0.1.0 into them."""
+        from clawban.app.notifications import open_ledger
+        from clawban.lock import Lock
+        from clawban.upgrade import databases
+        from mdbridge.sync.state import State
+
+        layout = self.layout
+        with Lock(layout.pass_lock, Code.FILE_CONFLICT):
+            State(layout.state_db).close()
+            open_ledger(layout).close()
+            self.warnings += databases.move_into(layout.state_db, layout.delete)
 
     def _hand_over(self, ticket: str, kind: Kind, text: str) -> Outcome:
         return self.announce(

@@ -16,6 +16,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from clawban.upgrade.paths import TABLES_BY_DATABASE
+
 STATE_FOLDER = ".clawban"
 IGNORE_FILE = ".gitignore"
 """Is written once the spares are back, so a state folder that lacks it has been cleaned away."""
@@ -24,7 +26,7 @@ IGNORE_FILE = ".gitignore"
 _IRREPLACEABLE = frozenset({"board.db", "state.db", "local.json"})
 _KEPT = _IRREPLACEABLE | {
     *("worker.json", "unlisted", "demo"),
-    *("sync.db", "journal.db", "notified.db"),  # Of 0.1.0, until they are upgraded.
+    *TABLES_BY_DATABASE,  # Of 0.1.0, until they are upgraded.
     *("watch.lock", "watch.holder", "pass.lock", "notify.lock", "board.lock"),
 }
 _KEPT_OF_WORK = ("ledger.json", "history.jsonl", "lock")

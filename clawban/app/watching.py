@@ -17,7 +17,6 @@ from clawban.app.git import GitFile
 from clawban.app.layout import Layout
 from clawban.app.project import Project, open_project
 from clawban.app.sync import StillTypingError
-from clawban.app.upgrade import OLD_WATCHER
 from clawban.app.views import Json
 from clawban.core.errors import ClawbanError, Code, TransientError, WrongPasswordError
 from clawban.core.pacing import Pace
@@ -50,8 +49,6 @@ def watch(
         lock = Lock(layout.watch_lock)
         # `doctor` holds the lock for an instant, to see whether it is free.
         if not lock.acquire(0.25):
-            if lock.is_held_by_first_release:
-                raise ClawbanError(Code.ALREADY_WATCHING, *OLD_WATCHER)
             raise ClawbanError(
                 Code.ALREADY_WATCHING,
                 f"A watcher is already running on {path}.",

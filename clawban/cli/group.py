@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -79,30 +79,6 @@ EXIT_CODES = {
 _INTERRUPTED = 130
 
 
-def printing_flag(*names: str, text: Callable[[click.Context], str], help: str) -> click.Option:
-    """Like click's `--help` and `--version`, which load `locale` to translate their own help."""
-
-    def show(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
-        if is_given and not ctx.resilient_parsing:
-            click.echo(text(ctx), color=ctx.color)
-            ctx.exit()
-
-    return click.Option(
-        names, is_flag=True, expose_value=False, is_eager=True, callback=show, help=help
-    )
-
-
-HELP_NAMES = ("-h", "--help")
-_HELP = printing_flag(*HELP_NAMES, text=click.Context.get_help, help="Show this message and exit.")
-
-
-class QuickCommand(click.Command):
-    """For those that agents run all day."""
-
-    def get_help_option(self, ctx: click.Context) -> click.Option:
-        return _HELP
-
-
 class Group(click.Group):
     """Lists its commands in sections, and wraps a summary where click would cut it off."""
 
@@ -122,7 +98,9 @@ class Group(click.Group):
                 )
 
 
-class Root(QuickCommand, Group):
+class Root(Group):
+    """The top command. It imports a subcommand only when that is needed, and prints errors."""
+
     def sections(self) -> Mapping[str, Iterable[str]]:
         return _SECTIONS
 

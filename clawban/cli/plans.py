@@ -8,7 +8,6 @@ from clawban.app import planning, views
 from clawban.app.project import open_project
 from clawban.cli import output
 from clawban.cli.callers import open_as_caller
-from clawban.cli.group import QuickCommand
 from clawban.cli.output import json_option
 from clawban.cli.params import (
     agent_option,
@@ -42,7 +41,7 @@ _after_option = _id_option(
 _parent_option = _id_option("--parent", help="Be a child of this ticket.")
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @click.argument("words", metavar="[TITLE]", type=markdown, required=False)
 @click.option("--title", type=markdown, help="One line, in place of TITLE.")
 @click.option("--body", type=markdown, default="", help="Markdown, or - to read it from stdin.")
@@ -79,7 +78,7 @@ def create(
     print_outcome(outcome, "Created", as_json, _READY if after or parent else None)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @click.option("--title", type=markdown, help="One line.")
 @click.option("--body", type=markdown, help="Replaces the body. Markdown, or - for stdin.")
@@ -116,7 +115,7 @@ def edit(
     print_outcome(outcome, "Edited", as_json, f"`clawban show {outcome.card.id}` prints it.")
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @click.option("--top", is_flag=True, help="Put it first.")
 @click.option("--bottom", is_flag=True, help="Put it last.")
@@ -136,7 +135,7 @@ def move(
     print_outcome(outcome, "Moved", as_json, _READY)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @agent_option
 @json_option
@@ -153,7 +152,7 @@ def close(ticket: str, agent: str | None, as_json: bool) -> None:
     print_outcome(outcome, "Closed", as_json, _READY)
 
 
-@click.command("list", cls=QuickCommand)
+@click.command("list")
 @click.option("--stage", type=_stage, metavar="STAGE", help="Only this stage, such as in-review.")
 @click.option("--ready", is_flag=True, help="Only tickets that `next` may hand out.")
 @click.option("--search", type=word, default="", help="Words that the title or body must have.")

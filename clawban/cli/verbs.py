@@ -7,7 +7,6 @@ from clawban.app.project import open_project
 from clawban.cli import output, ticket_text
 from clawban.cli.callers import open_as_caller, require_person
 from clawban.cli.fitting import fitted
-from clawban.cli.group import QuickCommand
 from clawban.cli.output import json_option
 from clawban.cli.params import (
     agent_option,
@@ -38,7 +37,7 @@ _all_option = click.option(
 )
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @_all_option
 @click.option(
@@ -66,11 +65,8 @@ def show(ticket: str, every_comment: bool, page: int | None, as_json: bool) -> N
         print_ticket(found, as_json, every_comment=every_comment)
 
 
-@click.command("next", cls=QuickCommand)
+@click.command("next")
 @click.option("--claim", is_flag=True, help="Also start it, under the name that --as gives.")
-@click.option(
-    "--skip-blocked", is_flag=True, expose_value=False, help="Changes nothing: `next` always does."
-)
 @_all_option
 @agent_option
 @json_option
@@ -93,7 +89,7 @@ def next_(claim: bool, every_comment: bool, agent: str | None, as_json: bool) ->
         output.no_work(found, as_json=as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @agent_option
 @json_option
@@ -108,7 +104,7 @@ def start(ticket: str, agent: str | None, as_json: bool) -> None:
     print_outcome(outcome, "Started", as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @agent_option
 @json_option
@@ -125,7 +121,7 @@ def release(ticket: str, agent: str | None, as_json: bool) -> None:
     print_outcome(outcome, "Released", as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @text_option
 @key_option
@@ -142,7 +138,7 @@ def update(ticket: str, text: str, key: str | None, agent: str | None, as_json: 
     print_outcome(outcome, "Commented on", as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @text_option
 @agent_option
@@ -158,7 +154,7 @@ def ask(ticket: str, text: str, agent: str | None, as_json: bool) -> None:
     print_outcome(outcome, "Asked on", as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @click.option("--summary", type=markdown, required=True, help="What was done, or - for stdin.")
 @agent_option
@@ -174,7 +170,7 @@ def complete(ticket: str, summary: str, agent: str | None, as_json: bool) -> Non
     print_outcome(outcome, "Completed", as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @text_option
 @key_option
@@ -191,7 +187,7 @@ def suggest(ticket: str, text: str, key: str | None, agent: str | None, as_json:
     print_outcome(outcome, "Suggested on", as_json)
 
 
-@click.command(cls=QuickCommand)
+@click.command()
 @ticket_argument
 @text_option
 @refused_agent_option

@@ -15,6 +15,7 @@ from clawban.app.config.work import WorkSettings
 from clawban.app.layout import Layout
 from clawban.app.pull_requests import PullRequests, PullStatus, Trust
 from clawban.core.errors import ClawbanError, Code
+from clawban.upgrade.paths import old_worktrees_folder
 from clawban.work.git.repository import Repository, top_folder
 from clawban.work.git.worktree import Worktree
 from clawban.work.git.worktrees_folder import worktrees_folder
@@ -91,7 +92,7 @@ class Workspace:
         )
 
     def worktree_path(self, key: str) -> Path:
-        inside = self.layout.first_release_worktrees / key
+        inside = old_worktrees_folder(self.layout.state_dir) / key
         return inside if inside.exists() else self._worktrees / key
 
     def worktree(self, ledger: Ledger) -> Worktree:

@@ -1,4 +1,4 @@
-"""A project that the first release wrote goes on, with nothing lost and nothing repeated."""
+"""A project that release 0.1.0 wrote goes on, with nothing lost and nothing repeated."""
 
 import json
 import shutil
@@ -12,11 +12,10 @@ from itertools import count
 
 import pytest
 
-from mdbridge.database import Database
 from tests.app.released import v0_1_0
 from tests.support.cli import Clawban
 from tests.support.local import LocalPlatform
-from tests.support.processes import PATIENCE, holding_as_first_release, running, wait_until
+from tests.support.processes import PATIENCE, running, wait_until
 from tests.support.serving import serving
 
 DATABASES = ["board.db", "cache.db", "state.db"]
@@ -37,10 +36,11 @@ TITLES = [
 # What is just after one lasting change is just before the next, or before the return.
 DOOMED = """
 import itertools, os, signal, sqlite3, sys
-from clawban.app import upgrade
+from clawban.app.project import Project
 from clawban.cli import root
 
-fatal, points, connect, run = int(sys.argv[1]), itertools.count(), sqlite3.connect, upgrade.upgrade
+fatal, points = int(sys.argv[1]), itertools.count()
+connect, upgrade = sqlite3.connect, Project._upgrade_databases
 
 def reach(point):
     if next(points) == fatal:
@@ -57,14 +57,14 @@ def audit(event, args):
     if event == "os.remove" and str(args[0]).endswith(".db"):
         reach(os.path.basename(args[0]))
 
-def doomed(layout):
+def doomed(project):
     sqlite3.connect = traced
     sys.addaudithook(audit)
-    run(layout)
+    upgrade(project)
     reach("end")
     os._exit(0)
 
-upgrade.upgrade = doomed
+Project._upgrade_databases = doomed
 root(["sync"])
 """
 
@@ -191,17 +191,6 @@ def test_only_the_notification_that_was_due_is_sent(tmp_path, phone):
     assert phone.got == [("T-5 asks: Show prices", "Which currency?")]
 
 
-def test_files_that_an_old_command_makes_anew_are_merged(project, tmp_path):
-    project.ok("sync")
-    rows = project.rows("state.db")
-    for name in CARRIED:
-        shutil.copy(Released(tmp_path / name).state / name, project.state)
-
-    project.ok("sync", "--dry-run")
-
-    assert (project.databases(), project.rows("state.db")) == (DATABASES, rows)
-
-
 def kill_at_each_point(projects):
     """Yields each project with the point at which its upgrade was killed."""
     for number, project in enumerate(projects):
@@ -261,63 +250,20 @@ def test_damage_in_the_new_state_is_not_blamed_on_an_old_database(project, tmp_p
     assert "journal.db" in project.databases()
 
 
-def assert_fenced(project):
+def test_databases_that_0_2_0_copied_but_left_are_deleted_unread(project, tmp_path):
+    project.ok("sync")
+    project.sql("state.db", "DELETE FROM answers")
+    rows = project.rows("state.db")
     for name in CARRIED:
-        # As the first release opened it, with its one migration.
-        with pytest.raises(sqlite3.DatabaseError, match="a newer release wrote this file"):
-            Database(project.state / name, [()])
+        shutil.copy(Released(tmp_path / name).state / name, project.state)
+        project.sql(name, "PRAGMA user_version = 1000")
+
+    project.ok("sync", "--dry-run")
+
+    assert (project.databases(), project.rows("state.db")) == (DATABASES, rows)
 
 
-def test_an_old_watcher_is_fenced_off_until_a_new_one_takes_over(tmp_path, phone):
-    project = Released(tmp_path, phone.url)
-    with holding_as_first_release(project.state / "watch.lock"):
-        for _ in range(2):
-            [warning] = project.ok("sync")["warnings"]
-            assert "watcher of an older Clawban" in warning
-            assert_fenced(project)
-        assert "watcher of an older Clawban" in project.run("doctor").stdout
-        assert "Stop it, and start" in project.run("watch").stderr
-
-    with running(project.spawn("watch")) as watcher:
-        project.ok("ask", "T-6", "--text", "Which columns?")
-        wait_until(lambda: len(phone.got) > 1, watcher)
-        assert project.ok("sync")["warnings"] == []
-
-    assert project.databases() == DATABASES
-    assert project.answers() == ["Postgres", "Plain text"]
-    assert [text for _, text in phone.got] == ["Which currency?", "Which columns?"]
-
-
-def test_an_old_watcher_cannot_begin_a_ledger_for_its_first_notification(project):
-    (project.state / "notified.db").unlink()
-
-    with holding_as_first_release(project.state / "watch.lock"):
-        project.ok("sync")
-
-    assert_fenced(project)
-
-
-def test_a_kill_never_leaves_an_old_watcher_to_run_without_its_state(project, tmp_path):
-    rows, points = project.rows(), []
-
-    def watched_projects():
-        for number in count():
-            watched = Released(tmp_path / str(number))
-            with holding_as_first_release(watched.state / "watch.lock"):
-                yield watched
-
-    with closing(watched_projects()) as projects:
-        for killed, point in kill_at_each_point(projects):
-            points.append(point)
-            assert killed.rows() == rows, points
-            killed.ok("sync", "--dry-run")
-            assert killed.rows("state.db") == rows, points
-            assert_fenced(killed)
-
-    assert any(point.startswith("PRAGMA") for point in points)
-
-
-def test_a_new_watcher_is_not_taken_for_an_old_one(project):
+def test_a_watcher_upgrades_the_project_too(project):
     with running(project.spawn("watch")) as watcher:
         wait_until(lambda: "Plain text" in project.answers(), watcher)
 

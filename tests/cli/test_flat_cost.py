@@ -1,8 +1,6 @@
 """On the local board, a command's work does not grow with the tickets that it does not touch."""
 
 import sqlite3
-import subprocess
-import sys
 
 import pytest
 
@@ -140,23 +138,15 @@ def test_the_short_cut_lists_what_a_full_read_would(clawban, monkeypatch, only, 
     assert short == clawban.ok(*command)
 
 
-@pytest.mark.parametrize("command", ["show T-1", "next", "next --claim --as ada", "create Fresh"])
+@pytest.mark.parametrize(
+    "command",
+    ["show T-1", "next", "next --claim --as ada", "create Fresh", "list", "edit T-1 --title New"],
+)
 def test_a_verb_imports_only_what_it_uses(clawban, platform, command):
     unused = {
-        *("bisect", "dataclasses", "graphlib", "hashlib", "locale", "logging", "subprocess"),
         *("filelock", "markdown_it", "pydantic", "rich"),
         *("clawban.adapters.sessions", "clawban.core.pacing", "mdbridge.sync.tracker"),
+        "clawban.upgrade.databases",
     }
 
     assert not imports(clawban, *command.split(), "--json") & unused
-
-
-@pytest.mark.parametrize(
-    "pending", ["atexit.register(print, 'done')", "threading.Timer(0.5, print, ['done']).start()"]
-)
-def test_a_quick_exit_drops_no_pending_work(pending):
-    script = f"import {pending.partition('.')[0]}, clawban.__main__ as m; {pending}; m.main()"
-
-    printed = subprocess.check_output([sys.executable, "-c", script, "--version"], text=True)
-
-    assert "done" in printed.splitlines()

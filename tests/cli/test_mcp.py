@@ -93,7 +93,7 @@ def test_wrong_calls_are_errors_that_write_nothing(clawban):
         ("start", {"id": ["T-1"]}),
         ("show", {"id": "T-1\0"}),
     ]
-    right = [("show", {"id": 1}), ("next", {"skip_blocked": True})]
+    right = [("show", {"id": 1}), ("next", {})]
 
     _, (*errors, shown, found) = converse(clawban.folder, wrong + right, mode="legacy")
 

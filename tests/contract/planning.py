@@ -37,7 +37,7 @@ class Planning:
         webhooks = platform.add_ticket("Webhooks", stage="in-review")
         platform.block(carts, webhooks)
 
-        reply = clawban.ok("next", "--skip-blocked")
+        reply = clawban.ok("next")
 
         assert (reply["code"], reply["skipped"]) == ("no_work", [carts])
         assert f"1 ticket waits: {carts} for {webhooks}." in reply["message"]

@@ -27,6 +27,7 @@ RULES = (
     "core/errors.py",
     "core/selection.py",
     "core/tickets.py",
+    "upgrade/config.py",
 )
 """The code that validates a config and fills in its defaults: the models, and what they import."""
 

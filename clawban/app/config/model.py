@@ -22,6 +22,7 @@ from clawban.app.config.work import WorkSettings
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import Pick
+from clawban.upgrade.config import chosen_reopen_by
 
 
 def _inside_project(file: str) -> str:
@@ -78,10 +79,8 @@ class Common(Boardless, title=None):
     """Minutes without a verb after which a claim is stale, and another agent may take over."""
 
     @model_validator(mode="after")
-    def _migrated(self) -> "Common":
-        """In version 1, `setup` wrote `anyone` unasked, so that value is no choice."""
-        if self.version == 1:
-            self.reopen_by = ReopenBy.MEMBERS
+    def _upgraded(self) -> "Common":
+        self.reopen_by = chosen_reopen_by(self.version, self.reopen_by)
         return self
 
 

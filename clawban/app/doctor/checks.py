@@ -9,7 +9,6 @@ from clawban import adapters
 from clawban.app.config import Config, Share
 from clawban.app.layout import Layout
 from clawban.app.project import Project
-from clawban.app.upgrade import OLD_WATCHER
 from clawban.core.errors import ClawbanError, Code
 from clawban.lock import Lock
 from mdbridge import file
@@ -139,10 +138,7 @@ def check_tickets(project: Project) -> Iterator[Finding]:
 
 
 def check_watcher(layout: Layout) -> Iterator[Finding]:
-    lock = Lock(layout.watch_lock)
-    if lock.is_held_by_first_release and layout.first_release_databases():
-        yield notice(*OLD_WATCHER)
-    elif lock.is_held:
+    if Lock(layout.watch_lock).is_held:
         yield ok("A watcher is running.")
     else:
         yield notice("No watcher is running.", "`clawban watch` keeps the file up to date.")

@@ -48,7 +48,6 @@ class Next(Verb):
     """Get the one ticket to work on now. It first reopens the tickets that people answered."""
 
     claim: bool = Field(False, description="Also start it, so that no other agent gets it.")
-    skip_blocked: bool = Field(False, description="Changes nothing: next always does.")
     all: _All = False
 
     def run(self, project: Project) -> views.Json:
