@@ -11,7 +11,7 @@ from clawban.app import known_projects
 from clawban.app.config.loading import load_config
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
-from clawban.core import claims, dispatch, verbs, vetting
+from clawban.core import claims, verbs, vetting
 from clawban.core.claiming import Caller
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
@@ -153,6 +153,8 @@ class Project:
     def next(
         self, *, claim: bool = False, is_handed_in: Callable[[Card], bool] = lambda _: False
     ) -> Ticket | NoWork:
+        from clawban.core import dispatch
+
         board, pick = self.board, self.config.pick
         select = partial(
             dispatch.next_ticket, board, pick, self.find_unvetted, self.caller, is_handed_in
@@ -246,6 +248,8 @@ class Project:
         return ticket._replace(outsiders_reply=self.config.reopen_by is ReopenBy.ANYONE)
 
     def _claim_next(self, agent: str) -> Ticket | NoWork:
+        from clawban.core import dispatch
+
         pick, minutes = self.config.pick, self.config.claim_minutes
         found = dispatch.claim_next(self.board, pick, self.find_unvetted, agent, minutes)
         if isinstance(found, Ticket):

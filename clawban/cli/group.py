@@ -16,8 +16,8 @@ from clawban.core.errors import ClawbanError, Code
 # The help's sections, with each command's module, which is imported only when it is needed.
 _SECTIONS = {
     "For the agent": {
-        "next": "verbs",
-        "show": "verbs",
+        "next": "reading",
+        "show": "reading",
         "start": "verbs",
         "update": "verbs",
         "ask": "verbs",
@@ -25,10 +25,10 @@ _SECTIONS = {
         "suggest": "verbs",
         "complete": "verbs",
         "release": "verbs",
-        "list": "plans",
-        "create": "plans",
-        "edit": "plans",
-        "move": "plans",
+        "list": "ticket_list",
+        "create": "ticket_edits",
+        "edit": "ticket_edits",
+        "move": "ticket_edits",
     },
     "For the person": {
         "inbox": "overview",
@@ -36,7 +36,7 @@ _SECTIONS = {
         "watch": "todo",
         "sync": "todo",
         "comment": "verbs",
-        "close": "plans",
+        "close": "ticket_edits",
         "reopen": "reopen",
         "tidy": "tidy",
         "work": "work",

@@ -82,7 +82,7 @@ def _read_stdin() -> bytes:
 
 def _decoded(raw: bytes) -> str:
     try:
-        return raw.decode("utf-8-sig")
+        return raw.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise click.BadParameter("it is not UTF-8 text.") from None
 

@@ -9,7 +9,7 @@ from clawban.app.wait import wait as wait_for_reply
 from clawban.cli import output
 from clawban.cli.output import json_option
 from clawban.cli.params import seconds, ticket_argument, unused_agent_option
-from clawban.cli.verbs import print_ticket
+from clawban.cli.reading import print_ticket
 
 
 @click.command()

@@ -146,7 +146,7 @@ def test_a_verb_imports_only_what_it_uses(clawban, platform, command):
     unused = {
         *("filelock", "markdown_it", "pydantic", "rich"),
         *("clawban.adapters.sessions", "clawban.core.pacing", "mdbridge.sync.tracker"),
-        "clawban.upgrade.databases",
+        *("clawban.cli.verbs", "clawban.upgrade.databases"),
     }
 
     assert not imports(clawban, *command.split(), "--json") & unused

@@ -61,4 +61,4 @@ def test_a_command_loads_no_other_commands():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
     modules = {command.callback.__module__ for command in COMMANDS.values()}
-    assert modules & loaded == {"clawban.cli.verbs"}
+    assert modules & loaded == {"clawban.cli.reading"}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from clawban.app import planning, views
+from clawban.app import ticket_edits, ticket_list, views
 from clawban.app.project import Project
 from clawban.cli.ticket_text import page_of
 from clawban.core import editing, listing
@@ -118,8 +118,10 @@ class Create(Verb):
     key: _Key = None
 
     def run(self, project: Project) -> views.Json:
-        place = editing.Edit(due=planning.read_due(self.due), parent=self.parent, after=self.after)
-        made = planning.create(project, self.title, self.body, self.key, place, top=self.top)
+        place = editing.Edit(
+            due=ticket_edits.read_due(self.due), parent=self.parent, after=self.after
+        )
+        made = ticket_edits.create(project, self.title, self.body, self.key, place, top=self.top)
         return views.written(made)
 
 
@@ -136,10 +138,10 @@ class Edit(Verb):
     due: _Due = None
 
     def run(self, project: Project) -> views.Json:
-        due = planning.read_due(self.due)
-        parent = planning.read_parent(self.parent, no_parent=self.no_parent)
+        due = ticket_edits.read_due(self.due)
+        parent = ticket_edits.read_parent(self.parent, no_parent=self.no_parent)
         wanted = editing.Edit(self.title, self.body, due, parent, self.after, self.not_after)
-        return views.written(planning.edit(project, self.id, wanted))
+        return views.written(ticket_edits.edit(project, self.id, wanted))
 
 
 class Move(Verb):
@@ -152,7 +154,9 @@ class Move(Verb):
 
     def run(self, project: Project) -> views.Json:
         return views.written(
-            planning.move(project, self.id, top=self.top, bottom=self.bottom, before=self.before)
+            ticket_edits.move(
+                project, self.id, top=self.top, bottom=self.bottom, before=self.before
+            )
         )
 
 
@@ -162,7 +166,7 @@ class Close(Verb):
     id: _Id
 
     def run(self, project: Project) -> views.Json:
-        return views.written(planning.close(project, self.id))
+        return views.written(ticket_edits.close(project, self.id))
 
 
 class List(Verb):
@@ -176,7 +180,7 @@ class List(Verb):
 
     def run(self, project: Project) -> views.Json:
         query = listing.Query(self.stage, self.ready, self.search, self.closed, self.limit)
-        return planning.listed(project, query)
+        return ticket_list.matching(project, query)
 
 
 class Suggest(Verb):

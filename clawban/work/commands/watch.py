@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Collection, Iterator
 
-from clawban.app import planning
+from clawban.app import ticket_edits
 from clawban.app.failures import explained
 from clawban.app.project import Project
 from clawban.core.errors import ClawbanError
@@ -154,7 +154,7 @@ class Watch:
 
     def _close(self, project: Project, card: Card, ledger: Ledger) -> None:
         if _waits_for_merge(project, card):
-            card = planning.close(project, card.uid).card
+            card = ticket_edits.close(project, card.uid).card
         if card.closed:
             ledger.phase, ledger.question = Phase.DONE, None
         ledger.pull_fate = "merged"

@@ -1,10 +1,10 @@
-"""The commands that make, change and list tickets."""
+"""The commands that create, edit, move and close tickets."""
 
 from functools import partial
 
 import click
 
-from clawban.app import planning, views
+from clawban.app import ticket_edits
 from clawban.app.project import open_project
 from clawban.cli import output
 from clawban.cli.callers import open_as_caller
@@ -18,20 +18,10 @@ from clawban.cli.params import (
     unused_agent_option,
     word,
 )
-from clawban.cli.ticket_text import heading
-from clawban.cli.verbs import print_outcome
+from clawban.cli.ticket_output import print_outcome
 from clawban.core.editing import Edit
-from clawban.core.listing import DEFAULT_LIMIT, Query
-from clawban.core.tickets import Stage
 
 _READY = "`clawban list --ready` shows what can start now."
-
-
-def _stage(value: str) -> Stage:
-    try:
-        return Stage("stage:" + value.lower().removeprefix("stage:"))
-    except ValueError:
-        raise click.BadParameter(f"give one of {', '.join(s.word for s in Stage)}.") from None
 
 
 _id_option = partial(click.option, metavar="ID", type=word, shell_complete=complete_ticket)
@@ -71,9 +61,9 @@ def create(
     """
     if (words is None) == (title is None):
         raise click.UsageError("Give the title once: as TITLE, or with --title.")
-    place = Edit(due=planning.read_due(due), parent=parent, after=after)
+    place = Edit(due=ticket_edits.read_due(due), parent=parent, after=after)
     with open_project() as project:
-        outcome = planning.create(project, words or title or "", body, key, place, top=top)
+        outcome = ticket_edits.create(project, words or title or "", body, key, place, top=top)
     output.warn(project.warnings)
     print_outcome(outcome, "Created", as_json, _READY if after or parent else None)
 
@@ -107,10 +97,10 @@ def edit(
     \b
     Example: clawban edit T-1 --title "Keep carts for a week" --due 2027-01-15
     """
-    new_parent = planning.read_parent(parent, no_parent=no_parent)
-    wanted = Edit(title, body, planning.read_due(due), new_parent, after, not_after)
+    new_parent = ticket_edits.read_parent(parent, no_parent=no_parent)
+    wanted = Edit(title, body, ticket_edits.read_due(due), new_parent, after, not_after)
     with open_as_caller(agent) as project:
-        outcome = planning.edit(project, ticket, wanted)
+        outcome = ticket_edits.edit(project, ticket, wanted)
     output.warn(project.warnings)
     print_outcome(outcome, "Edited", as_json, f"`clawban show {outcome.card.id}` prints it.")
 
@@ -131,7 +121,7 @@ def move(
     Example: clawban move T-1 --top
     """
     with open_as_caller(agent) as project:
-        outcome = planning.move(project, ticket, top=top, bottom=bottom, before=before)
+        outcome = ticket_edits.move(project, ticket, top=top, bottom=bottom, before=before)
     print_outcome(outcome, "Moved", as_json, _READY)
 
 
@@ -148,41 +138,5 @@ def close(ticket: str, agent: str | None, as_json: bool) -> None:
     Example: clawban close T-1
     """
     with open_as_caller(agent) as project:
-        outcome = planning.close(project, ticket)
+        outcome = ticket_edits.close(project, ticket)
     print_outcome(outcome, "Closed", as_json, _READY)
-
-
-@click.command("list")
-@click.option("--stage", type=_stage, metavar="STAGE", help="Only this stage, such as in-review.")
-@click.option("--ready", is_flag=True, help="Only tickets that `next` may hand out.")
-@click.option("--search", type=word, default="", help="Words that the title or body must have.")
-@click.option("--closed", is_flag=True, help="The closed tickets instead, last updated first.")
-@click.option(
-    "--limit",
-    type=click.IntRange(0),
-    metavar="N",
-    default=DEFAULT_LIMIT,
-    show_default=True,
-    help="Print at most so many.",
-)
-@unused_agent_option
-@json_option
-def list_(
-    *, stage: Stage | None, ready: bool, search: str, closed: bool, limit: int, as_json: bool
-) -> None:
-    """List or search tickets, the backlog first and in its order.
-
-    \b
-    Example: clawban list --ready --search carts
-    """
-    with open_project() as project:
-        document = planning.listed(project, Query(stage, ready, search, closed, limit))
-    rows, total = list(map(_row, document["tickets"])), document["total"]
-    count = output.count(total, "ticket")
-    rows.append(f"{count}." if len(rows) == total else f"{len(rows)} of {count}; raise --limit.")
-    output.result(document, "\n".join(rows), "`clawban show ID` prints one.", as_json=as_json)
-
-
-def _row(ticket: views.Json) -> str:
-    notes = {"child of": ticket["parent"], "due": ticket["due"]}
-    return heading(ticket) + "".join(f" ({name} {note})" for name, note in notes.items() if note)

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
-from clawban.app import views
 from clawban.app.project import Project
 from clawban.core import editing
 from clawban.core.editing import Edit
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.listing import Query, list_tickets
 from clawban.core.plans import Plan
-from clawban.core.tickets import Card, Stage
+from clawban.core.tickets import Stage
 from clawban.core.verbs import Outcome
 
 
@@ -44,11 +42,6 @@ def move(project: Project, ticket: str, *, top: bool, bottom: bool, before: str 
 
 def close(project: Project, ticket: str) -> Outcome:
     return project.announce(editing.close(project.board, ticket, project.calling_agent))
-
-
-def listed(project: Project, query: Query) -> views.Json:
-    cards, total = list_tickets(project.board, project.config.pick, project.find_unvetted, query)
-    return views.ok(tickets=list(map(_row, cards)), total=total)
 
 
 def read_due(text: str | None) -> date | Literal[False] | None:
@@ -88,12 +81,3 @@ def _announce(
             project.catalog.note_writes(cards)
             project.layout.wake_watcher()
     return outcome
-
-
-def _row(card: Card) -> views.Json:
-    return views.card(card) | {
-        "updated_at": views.timestamp(card.updated_at),
-        "due": card.due and card.due.isoformat(),
-        "assignees": list(card.assignees),
-        "parent": card.parent and card.parent.id,
-    }
