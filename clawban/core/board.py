@@ -1,4 +1,23 @@
-"""The port that every adapter implements."""
+"""`Board`, the interface through which Clawban reads and writes tickets on any platform.
+
+Glossary:
+
+card      A ticket's fields, as a listing gives them: no comments.
+thread    A card with all its comments.
+ticket    A thread with its attachments, links and other fields: all that `show` prints.
+id        What people see and type for a ticket, such as `GH-12`. It may change.
+uid       What names a ticket on its board for good.
+name      As a parameter: a uid, an id, a URL or whatever else people paste for a ticket.
+ref       What names a ticket among those of all boards: the board's name, `#` and the uid.
+scope     The repository, team, project or board that the config names.
+relative  A ticket's parent, child or blocker.
+move      A change of stage. A change of place in the backlog is a `reorder`.
+mark      The invisible label on all that Clawban writes. Its key identifies that one write.
+cursor    A point in the board's history, from which `changes` takes up.
+call      One request to the platform.
+doubtful  Said of a write that failed, but that the platform may have stored all the same.
+gone      Said of a ticket that was deleted or has left the scope.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -6,6 +25,7 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from clawban.core.errors import read_each
 from clawban.core.marks import Mark
 from clawban.core.tickets import Card, Comment, Move, Relative, Stage, Thread, Ticket
 
@@ -101,13 +121,19 @@ class Board(ABC):
     def thread(self, name: str) -> Thread:
         """Read a ticket and its comments as they are now."""
 
-    @abstractmethod
     def threads(self, cards: Sequence[Card]) -> Iterable[Thread]:
-        """Read the comments of many tickets in few calls, leaving out tickets that are gone."""
+        """Read the comments of many tickets, leaving out tickets that are gone.
 
-    @abstractmethod
+        The default reads them one by one. Override it where that takes more calls than need be.
+        """
+        return read_each(lambda card: self.thread(self.exact_name(card.uid)), cards)
+
     def cards(self, names: Sequence[str]) -> Iterable[Card]:
-        """Read tickets with all their relatives, in few calls, leaving out those that are gone."""
+        """Read many tickets with all their relatives, leaving out those that are gone.
+
+        The default reads them one by one. Override it where that takes more calls than need be.
+        """
+        return read_each(lambda name: self.ticket(name).card, names)
 
     @abstractmethod
     def closed_cards(self) -> Iterable[Card]:
@@ -169,7 +195,8 @@ class Board(ABC):
         """Put an open ticket in the platform's own closed state, as done."""
 
     @abstractmethod
-    def rename(self, card: Card, title: str) -> Card: ...
+    def rename(self, card: Card, title: str) -> Card:
+        """Replace the title of a ticket."""
 
     @abstractmethod
     def set_body(self, card: Card, body: str) -> Card:
@@ -195,7 +222,8 @@ class Board(ABC):
         """After a doubtful failure, see whether it is there before sending again."""
 
     @abstractmethod
-    def remove_blocker(self, card: Card, blocker: Relative) -> None: ...
+    def remove_blocker(self, card: Card, blocker: Relative) -> None:
+        """Make `card` stop waiting for `blocker`."""
 
     @abstractmethod
     def reorder(self, card: Card, above: Card | None, below: Card | None) -> None:

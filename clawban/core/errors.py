@@ -1,8 +1,12 @@
 """The failures that Clawban reports, each under a code that programs can rely on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from typing import TypeVar
+
+Name = TypeVar("Name")
+Found = TypeVar("Found")
 
 
 class Code(StrEnum):
@@ -87,3 +91,10 @@ def unless_gone() -> Iterator[None]:
     except ClawbanError as error:
         if error.code is not Code.NOT_FOUND:
             raise
+
+
+def read_each(read: Callable[[Name], Found], names: Iterable[Name]) -> Iterator[Found]:
+    """Yield what `read` returns for each ticket in turn, and leave out those that are gone."""
+    for name in names:
+        with unless_gone():
+            yield read(name)

@@ -77,3 +77,8 @@ class MarkLine(NamedTuple):
         if found and (mark := Mark.decode(found[1])):
             return mark, body[found.end() :]
         return None, body
+
+    def carry_over(self, old_body: str, text: str) -> str:
+        """Return `text` under the mark of the body that it replaces, if that body has one."""
+        mark, _ = self.detach(old_body)
+        return self.attach(mark, text) if mark else text

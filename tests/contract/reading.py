@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from clawban.app.project import open_project
+from clawban.core.board import Board
 from tests.contract.steps import rendered, said, set_up, show
 from tests.support.platform import STAGES
 
@@ -26,6 +27,20 @@ class Reading:
                 monkeypatch.setenv(name, value)
         with open_project(clawban.folder) as project:
             yield project.board
+
+    def test_the_batch_reads_tell_what_the_ports_defaults_do(self, port, platform):
+        tickets = [platform.add_ticket(title) for title in ("Keep carts", "Mend the till")]
+        platform.comment(tickets[0], "For a week?")
+        cards = [port.thread(ticket).card for ticket in tickets]
+        names = [cards[0].uid, "no such ticket", cards[1].uid]
+
+        def said_on(threads):
+            return {card.uid: [each.body for each in comments] for card, comments in threads}
+
+        expected = {cards[0].uid: ["For a week?"], cards[1].uid: []}
+        assert said_on(Board.threads(port, cards)) == said_on(port.threads(cards)) == expected
+        for found in (Board.cards(port, names), port.cards(names)):
+            assert {card.uid: card.blockers for card in found} == dict.fromkeys(expected, ())
 
     def test_only_the_signed_in_users_comments_are_mine(self, port, platform):
         ticket = platform.add_ticket("Keep carts")

@@ -11,7 +11,6 @@ from clawban.adapters import Site
 from clawban.adapters.github import escapes, gh, keys, queries, replies
 from clawban.adapters.github.order import Order
 from clawban.adapters.github.paging import FULL_PAGE
-from clawban.adapters.github.placing import place
 from clawban.adapters.github.reader import (
     LAST_UPDATED_FIRST,
     OLDEST_FIRST,
@@ -19,10 +18,11 @@ from clawban.adapters.github.reader import (
     Reader,
     Variables,
 )
+from clawban.adapters.github.reordering import reorder_in_project
 from clawban.adapters.github.roles import Roles
 from clawban.adapters.github.settings import NUMBER, REPO, Settings
 from clawban.adapters.github.translation import MARK_LINE, PRECEDENCE
-from clawban.adapters.remote import RemoteBoard, parse_reply, require_fit
+from clawban.adapters.remote import Creation, RemoteBoard, parse_reply
 from clawban.adapters.retry import at_most_once, repeatable
 from clawban.core.board import Board, Changes, Queue
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
@@ -30,7 +30,6 @@ from clawban.core.marks import KEY_DIGITS, Kind, Mark
 from clawban.core.pacing import Allowance
 from clawban.core.tickets import Card, Comment, Move, Relative, Stage, Thread, Ticket
 
-LONGEST_TITLE = 256
 LONGEST_BODY = 65_536
 OVERLAP = timedelta(minutes=1)
 """How far a poll reaches back into the one before, because listings can trail behind writes."""
@@ -49,6 +48,8 @@ def open_board(site: Site) -> Board:
 
 
 class GitHubBoard(RemoteBoard):
+    platform = "GitHub"
+    longest_title = 256
     has_due_dates = False
 
     def __init__(self, site: Site) -> None:
@@ -140,19 +141,18 @@ class GitHubBoard(RemoteBoard):
         counts = self._reader.read(queries.COUNTS, replies.Found[replies.Counts], {}).found
         return counts.open.total_count - counts.staged.total_count
 
-    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
-        variables = {"id": card.handle, "body": _marked(text, mark, "comment")}
-        at_most_once(
-            lambda: gh.mutate(queries.ADD_COMMENT, variables),
-            find=lambda: self.thread(card.uid).holds(mark) or None,
-        )
+    def _prepare_comment(self, card: Card, text: str, mark: Mark) -> Callable[[], object]:
+        variables = {"id": card.handle, "body": self._marked(text, mark, "comment")}
+        return lambda: gh.mutate(queries.ADD_COMMENT, variables)
 
     def remove_comment(self, card: Card, comment: Comment) -> None:
         gh.mutate(queries.DELETE_COMMENT, {"id": comment.id})
 
-    def move(self, card: Card, stage: Stage) -> Card:
-        if card.stage is stage and self._stage_labels(card) == 1:
-            return card
+    def _is_in_stage(self, card: Card, stage: Stage) -> bool:
+        """Tell whether the issue has this stage's label, and no other stage's."""
+        return card.stage is stage and self._stage_labels(card) == 1
+
+    def _write_stage(self, card: Card, stage: Stage) -> Card:
         labels = self._reader.scope.labels
         variables = {
             "id": card.handle,
@@ -166,18 +166,14 @@ class GitHubBoard(RemoteBoard):
     def close(self, card: Card) -> Card:
         return repeatable(lambda: self._write(queries.CLOSE, {"id": card.handle}))
 
-    def rename(self, card: Card, title: str) -> Card:
-        _require_fit(title, LONGEST_TITLE, "title")
+    def _write_title(self, card: Card, title: str) -> Card:
         return repeatable(lambda: self._write(queries.RENAME, {"id": card.handle, "title": title}))
 
     def require_body_fits(self, body: str) -> None:
-        _require_fit(body, LONGEST_BODY - _CREATE_MARK_SIZE, "body")
+        self._require_fit("body", len(body), LONGEST_BODY - _CREATE_MARK_SIZE)
 
-    def set_body(self, card: Card, body: str) -> Card:
-        self.require_body_fits(body)
-        stored = self._afresh(card).body
-        mark, _ = MARK_LINE.detach(stored)
-        variables = {"id": card.handle, "body": MARK_LINE.attach(mark, body) if mark else body}
+    def _write_body(self, card: Card, body: str) -> Card:
+        variables = {"id": card.handle, "body": MARK_LINE.carry_over(self._afresh(card).body, body)}
         return repeatable(lambda: self._write(queries.SET_BODY, variables))
 
     def can_set_body(self, card: Card) -> bool:
@@ -211,11 +207,10 @@ class GitHubBoard(RemoteBoard):
                 )
 
     def reorder(self, card: Card, above: Card | None, below: Card | None) -> None:
-        place(Order(self._reader, self._settings.project), card, above, below)
+        reorder_in_project(Order(self._reader, self._settings.project), card, above, below)
 
-    def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
-        _require_fit(title, LONGEST_TITLE, "title")
-        marked = _marked(body, mark, "body")
+    def _prepare_creation(self, title: str, body: str, mark: Mark, stage: Stage) -> Creation:
+        marked = self._marked(body, mark, "body")
         scope = self._reader.scope
         issue = {
             "repositoryId": scope.repository.id,
@@ -224,10 +219,7 @@ class GitHubBoard(RemoteBoard):
             "labelIds": [scope.labels[stage].id],
             "assigneeIds": [scope.viewer.id],
         }
-        return at_most_once(
-            lambda: self._write(queries.CREATE, {"input": issue}),
-            find=lambda: self.find_created(mark),
-        )
+        return Creation(lambda: self._write(queries.CREATE, {"input": issue}))
 
     def find_created(self, mark: Mark) -> Card | None:
         for issue in self._possibly_created(mark):
@@ -303,6 +295,12 @@ class GitHubBoard(RemoteBoard):
             if error.is_outage or not find():
                 raise
 
+    def _marked(self, text: str, mark: Mark, what: str) -> str:
+        """Return the text under its mark. It is a usage error if the two are too long together."""
+        body = MARK_LINE.attach(mark, text)
+        self._require_fit(what, len(text), LONGEST_BODY - (len(body) - len(text)))
+        return body
+
     def _stage_labels(self, card: Card) -> int:
         names = {name.casefold() for name in self._reader.labels.values()}
         return sum(label.casefold() in names for label in card.labels)
@@ -325,16 +323,6 @@ def _no_such_relation(document: str) -> ClawbanError:
         f"This GitHub server has no {feature}, so it cannot store a {relation}.",
         f"Do without the {relation}, or ask for the server to be updated.",
     )
-
-
-def _marked(text: str, mark: Mark, what: str) -> str:
-    body = MARK_LINE.attach(mark, text)
-    _require_fit(text, LONGEST_BODY - (len(body) - len(text)), what)
-    return body
-
-
-def _require_fit(text: str, room: int, what: str) -> None:
-    require_fit(what, len(text), room, "GitHub")
 
 
 class _IssueName(NamedTuple):

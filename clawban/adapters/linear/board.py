@@ -1,14 +1,13 @@
 """The board port on the issues of one team or project."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from clawban.adapters import Site
-from clawban.adapters.failures import ConflictError
 from clawban.adapters.linear import order, queries, replies
 from clawban.adapters.linear.changes import read_changes, read_everything
 from clawban.adapters.linear.cli import Variables
@@ -18,14 +17,15 @@ from clawban.adapters.linear.marks import marked_id
 from clawban.adapters.linear.replies import Discussion, Family, LinkedDiscussion, Page
 from clawban.adapters.linear.settings import UUID, Settings
 from clawban.adapters.linear.translation import Handle, Scope, Translator
-from clawban.adapters.remote import RemoteBoard
+from clawban.adapters.remote import Creation, RemoteBoard
 from clawban.core.board import Board, Changes, Queue
-from clawban.core.errors import ClawbanError, Code, SpentMarkError, no_such_ticket, unless_gone
+from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import Mark
 from clawban.core.pacing import Allowance
 from clawban.core.tickets import Card, Move, Relative, Stage, Thread, Ticket
 
 AnyIssue = TypeVar("AnyIssue", bound=replies.Issue)
+T = TypeVar("T")
 
 _NUMBER = "[0-9]{1,9}"
 _IDENTIFIER = f"[a-z0-9]+-{_NUMBER}"
@@ -45,6 +45,8 @@ def open_board(site: Site) -> Board:
 
 
 class LinearBoard(RemoteBoard):
+    platform = "Linear"
+    takes_each_mark_once = True
     staging_hint = "Move an issue to the state that is mapped to the backlog to add it."
 
     def __init__(self, site: Site) -> None:
@@ -129,22 +131,16 @@ class LinearBoard(RemoteBoard):
         variables = {"filter": self._scope.open_without_stage()}
         return len(list(self._client.listing(queries.IDS, Page[replies.Entity], variables)))
 
-    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+    def _prepare_comment(self, card: Card, text: str, mark: Mark) -> Callable[[], object]:
         self._polled = []
         comment = {"id": marked_id(mark, card.uid), "issueId": card.uid, "body": text}
-        try:
-            self._client.write(queries.ADD_COMMENT, replies.Success, comment)
-        except ConflictError as error:
-            if not self.thread(card.uid).holds(mark):
-                raise SpentMarkError(
-                    Code.PLATFORM_ERROR,
-                    f"Linear has taken this comment before, but {card.id} does not show it.",
-                    "If it was deleted, reword it or give another --key. If not, try again.",
-                ) from error
+        return lambda: self._client.write(queries.ADD_COMMENT, replies.Success, comment)
 
-    def move(self, card: Card, stage: Stage) -> Card:
-        if card.stage is stage:
-            return card
+    def _send_with_retries(self, send: Callable[[], T], find: Callable[[], T | None]) -> T:
+        """Make the write, which the client repeats unchecked, since Linear takes each id once."""
+        return send()
+
+    def _write_stage(self, card: Card, stage: Stage) -> Card:
         handle = Handle.of(card)
         values: dict[str, object] = {"stateId": self._scope.state_id(handle.team_id, stage)}
         if card.uid in self._positions_to_keep:
@@ -162,10 +158,10 @@ class LinearBoard(RemoteBoard):
             )
         return self._update(card.uid, {"stateId": min(done, key=lambda state: state.position).id})
 
-    def rename(self, card: Card, title: str) -> Card:
+    def _write_title(self, card: Card, title: str) -> Card:
         return self._update(card.uid, {"title": title})
 
-    def set_body(self, card: Card, body: str) -> Card:
+    def _write_body(self, card: Card, body: str) -> Card:
         return self._update(card.uid, {"description": body})
 
     def can_set_body(self, card: Card) -> bool:
@@ -197,7 +193,7 @@ class LinearBoard(RemoteBoard):
             if uid in self._positions_to_keep:
                 self._positions_to_keep[uid] = position
 
-    def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
+    def _prepare_creation(self, title: str, body: str, mark: Mark, stage: Stage) -> Creation:
         position = order.last_position()
         issue = {
             "id": marked_id(mark, self.name),
@@ -210,16 +206,17 @@ class LinearBoard(RemoteBoard):
             "sortOrder": position,
             "preserveSortOrderOnCreate": True,
         }
-        try:
+
+        def send() -> Card:
             written = self._client.write(queries.CREATE, replies.Written, issue)
-        except ConflictError:
-            if (card := self.find_created(mark)) is None:
-                raise
-        else:
-            card = self._translator.card(written.issue)
-        if card.stage is not Stage.BACKLOG:
-            self._positions_to_keep[card.uid] = position
-        return card
+            return self._translator.card(written.issue)
+
+        def keep_position(card: Card) -> Card:
+            if card.stage is not Stage.BACKLOG:
+                self._positions_to_keep[card.uid] = position
+            return card
+
+        return Creation(send, keep_position)
 
     def find_created(self, mark: Mark) -> Card | None:
         variables = {"filter": {"id": {"eq": marked_id(mark, self.name)}}}

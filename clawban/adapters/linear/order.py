@@ -7,12 +7,12 @@ from clawban.adapters.linear import queries
 from clawban.adapters.linear.client import Client
 from clawban.adapters.linear.replies import Page, Place
 from clawban.adapters.linear.translation import Scope, natural_id
+from clawban.adapters.positions import Spacing
 from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.tickets import Card, Stage
 
-_STEP = 1000.0
-_LEAST_GAP = 1e-5
-"""Well above the precision of a float that is as large as the time."""
+_SPACING = Spacing(step=1000.0, least_gap=1e-5)
+"""The least gap is well above the precision of a float that is as large as the time."""
 
 
 def last_position() -> float:
@@ -38,11 +38,7 @@ def read_places(client: Client, scope: Scope, view_id: str | None) -> list[Place
 
 
 def new_positions(places: Sequence[Place], card: Card, above: Card | None) -> dict[str, float]:
-    """By uid, what puts `card` right behind `above`, or first.
-
-    Where there is no room, the next issues move down. They come first, the last one leading, so
-    that they keep their order if the writes are cut off.
-    """
+    """Return the positions to write, by uid, that put `card` right behind `above`, or first."""
     in_view = {place.id for place in places}
     for each in (card, above):
         if each and each.stage is Stage.BACKLOG and each.uid not in in_view:
@@ -54,13 +50,6 @@ def new_positions(places: Sequence[Place], card: Card, above: Card | None) -> di
             )
     others = [place for place in places if place.id != card.uid]
     start = next((i + 1 for i, place in enumerate(others) if above and place.id == above.uid), 0)
-    if not start:
-        return {card.uid: others[0].sort_order - _STEP if others else last_position()}
-    low, moved = others[start - 1].sort_order, [card.uid]
-    for place in others[start:]:
-        if (gap := (place.sort_order - low) / (len(moved) + 1)) >= _LEAST_GAP:
-            break
-        moved.append(place.id)
-    else:
-        gap = max((last_position() - low) / len(moved), _LEAST_GAP)
-    return {uid: low + gap * n for n, uid in reversed(list(enumerate(moved, 1)))}
+    low = others[start - 1].sort_order if start else None
+    below = {place.id: place.sort_order for place in others[start:]}
+    return _SPACING.insert(card.uid, low, below, end=last_position())

@@ -6,10 +6,12 @@ from contextlib import AbstractContextManager
 from datetime import date, datetime
 
 from clawban.adapters import Site
+from clawban.adapters.base import BaseBoard
 from clawban.adapters.local import DATABASE, SPEC, USER_VARIABLE
 from clawban.adapters.local.schema import MIGRATIONS
+from clawban.adapters.positions import Spacing
 from clawban.core.board import Board, Changes, Queue, Spot
-from clawban.core.errors import no_such_ticket, unless_gone
+from clawban.core.errors import no_such_ticket, read_each
 from clawban.core.marks import Mark
 from clawban.core.names import with_agent
 from clawban.core.tickets import Card, Comment, Link, Move, Relative, Stage, Thread, Ticket
@@ -17,6 +19,7 @@ from mdbridge.database import Database
 
 _FIRST_PAGE = 20
 _PAGE = 1000
+_SPACING = Spacing(step=1)
 _STAGES = {stage.word: stage for stage in Stage}
 _NAME = re.compile(r"(?:t-|#)?(?P<number>[0-9]{1,18})(?:~(?P<birth>[a-z0-9]*))?")
 """With `~`, only the ticket that has this birth mark, or that has none if nothing follows."""
@@ -49,7 +52,8 @@ def open_board(site: Site) -> Board:
     return LocalBoard(site)
 
 
-class LocalBoard(Board):
+class LocalBoard(BaseBoard):
+    platform = "SQLite"
     calls_cost = False
     staging_hint = "Add its stage tag in the todo file, or run `clawban start ID`."
 
@@ -82,14 +86,10 @@ class LocalBoard(Board):
         return Thread(self._card(row), self._comments(row["id"]))
 
     def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
-        for card in cards:
-            with unless_gone():
-                yield Thread(card, self._comments(self._number(card)))
+        return read_each(lambda card: Thread(card, self._comments(self._number(card))), cards)
 
     def cards(self, names: Sequence[str]) -> Iterator[Card]:
-        for name in names:
-            with unless_gone():
-                yield self._card(self._row(name))
+        return read_each(lambda name: self._card(self._row(name)), names)
 
     def closed_cards(self) -> list[Card]:
         return self._cards(f"closed ORDER BY {_ORDERS[None]}")
@@ -154,18 +154,16 @@ class LocalBoard(Board):
             (self._number(card), self._user, text, mark.encode()),
         )
 
-    def move(self, card: Card, stage: Stage) -> Card:
-        if card.stage is stage:
-            return card
+    def _write_stage(self, card: Card, stage: Stage) -> Card:
         return self._update(card, "stage = ?, closed = 0", stage.word)
 
     def close(self, card: Card) -> Card:
         return self._update(card, "stage = NULL, closed = 1")
 
-    def rename(self, card: Card, title: str) -> Card:
+    def _write_title(self, card: Card, title: str) -> Card:
         return self._update(card, "title = ?", title)
 
-    def set_body(self, card: Card, body: str) -> Card:
+    def _write_body(self, card: Card, body: str) -> Card:
         return self._update(card, "body = ?", body)
 
     def set_due(self, card: Card, due: date | None) -> Card:
@@ -190,9 +188,12 @@ class LocalBoard(Board):
         with self._db.transaction():
             if above and below:
                 position = self._position_after(self._number(above))
+            elif above:
+                last = self._db.value("SELECT max(position) FROM tickets")
+                position = _SPACING.between(last, None)
             else:
-                end = "max(position) + 1" if above else "min(position) - 1"
-                position = self._db.value(f"SELECT {end} FROM tickets")
+                first = self._db.value("SELECT min(position) FROM tickets")
+                position = _SPACING.between(None, first)
             self._update(card, "position = ?", position)
 
     def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
@@ -216,8 +217,8 @@ class LocalBoard(Board):
         high = self._db.value(
             "SELECT min(position) FROM tickets WHERE position >= ? AND id != ?", low, number
         )
-        if low < (middle := low + 1 if high is None else (low + high) / 2) != high:
-            return float(middle)
+        if low < (middle := _SPACING.between(low, high)) != high:
+            return middle
         # Positions are equal, or halving has used up the gap.
         rows = self._db.execute("SELECT id FROM tickets ORDER BY position, id").fetchall()
         self._db.executemany(

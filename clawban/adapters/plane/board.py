@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from operator import attrgetter
 
 from clawban.adapters import Site
 from clawban.adapters.attachments import find_uploads
-from clawban.adapters.failures import ConflictError
 from clawban.adapters.plane import api, order, replies
 from clawban.adapters.plane.addresses import assets_url
 from clawban.adapters.plane.items import Items
@@ -17,16 +16,15 @@ from clawban.adapters.plane.relatives import Relatives
 from clawban.adapters.plane.replies import Page
 from clawban.adapters.plane.settings import Settings
 from clawban.adapters.plane.translation import Translator, as_listed, external_pair, other_fields
-from clawban.adapters.remote import RemoteBoard, parse_reply, require_fit
-from clawban.adapters.retry import at_most_once, repeatable
+from clawban.adapters.remote import Creation, RemoteBoard, parse_reply
+from clawban.adapters.retry import repeatable
 from clawban.core.board import Board, Changes, Queue
-from clawban.core.errors import ClawbanError, Code, SpentMarkError, no_such_ticket, unless_gone
+from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import Mark
 from clawban.core.pacing import Allowance
 from clawban.core.selection import in_order
 from clawban.core.tickets import Card, Move, Relative, Stage, Thread, Ticket
 
-LONGEST_TITLE = 255
 LARGEST_REQUEST = 5 * 2**20
 
 
@@ -35,6 +33,9 @@ def open_board(site: Site) -> Board:
 
 
 class PlaneBoard(RemoteBoard):
+    platform = "Plane"
+    longest_title = 255
+    takes_each_mark_once = True
     reports_every_comment = False
     staging_hint = "Give a work item the state that `--map-backlog` named to add it."
 
@@ -126,22 +127,17 @@ class PlaneBoard(RemoteBoard):
             not (state and (state.closed or self._translate.stage(state))) for state in states
         )
 
-    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
+    def _prepare_comment(self, card: Card, text: str, mark: Mark) -> Callable[[], object]:
         comment = {"comment_html": self._html(text), **external_pair(card.uid, mark)}
+        return lambda: self._api.request("POST", f"{self._path(card)}comments/", body=comment)
 
-        def find() -> bool | None:
-            return self._thread(card).holds(mark) or None
-
-        try:
-            path = f"{self._path(card)}comments/"
-            at_most_once(lambda: self._api.request("POST", path, body=comment), find=find)
-        except ConflictError as error:
-            if not find():
-                raise SpentMarkError(error.code, error.message, error.hint) from error
+    def _has_comment(self, card: Card, mark: Mark) -> bool:
+        return self._thread(card).holds(mark)
 
     def move(self, card: Card, stage: Stage) -> Card:
-        if card.stage is stage:
-            return as_listed(card)
+        return as_listed(super().move(card, stage))
+
+    def _write_stage(self, card: Card, stage: Stage) -> Card:
         if card.closed and self._items.find(card.uid).archived_at:
             # Plane would change its state, and go on hiding it.
             raise ClawbanError(
@@ -151,7 +147,7 @@ class PlaneBoard(RemoteBoard):
         if stage is Stage.BACKLOG and card.uid in self._unplaced:
             self._unplaced.remove(card.uid)
             if backlog := self._sort_orders():
-                fields["sort_order"] = max(backlog.values()) + order.STEP
+                fields["sort_order"] = order.SPACING.between(max(backlog.values()), None)
         return self._put_in(card, self._state_of(stage), **fields)
 
     def close(self, card: Card) -> Card:
@@ -164,11 +160,11 @@ class PlaneBoard(RemoteBoard):
             "Add one in the project's settings in Plane.",
         )
 
-    def rename(self, card: Card, title: str) -> Card:
-        written = self._patch(card.uid, {"name": _fitting(title)})
+    def _write_title(self, card: Card, title: str) -> Card:
+        written = self._patch(card.uid, {"name": title})
         return as_listed(card)._replace(title=written.name, updated_at=written.updated_at)
 
-    def set_body(self, card: Card, body: str) -> Card:
+    def _write_body(self, card: Card, body: str) -> Card:
         from clawban.adapters.plane.to_html import to_html
 
         def newly_mentioned(name: str) -> str | None:
@@ -178,7 +174,7 @@ class PlaneBoard(RemoteBoard):
 
         # Plane refuses an empty description.
         fields = {"description_html": to_html(body, newly_mentioned) or "<p></p>"}
-        require_fit("body", len(json.dumps(fields)), LARGEST_REQUEST, "Plane", "bytes as sent")
+        self._require_fit("body", len(json.dumps(fields)), LARGEST_REQUEST, "bytes as sent")
         return self._translate.with_body(card, self._patch(card.uid, fields))
 
     def can_set_body(self, card: Card) -> bool:
@@ -220,21 +216,16 @@ class PlaneBoard(RemoteBoard):
             place = others.index(above.uid) + 1
         else:
             place = len(others) if above else 0
-        lower = others[place:]
-        values = order.places(
-            orders[others[place - 1]] if place else None, [orders[uid] for uid in lower]
-        )
+        low = orders[others[place - 1]] if place else None
+        lower = {uid: orders[uid] for uid in others[place:]}
         self._unplaced.discard(card.uid)
-        # From the bottom up, so that the others keep their order if this is cut off.
-        for uid, value in reversed(list(zip([card.uid, *lower], values, strict=False))):
+        for uid, value in order.SPACING.insert(card.uid, low, lower).items():
             if self._patch(uid, {"sort_order": value}).sort_order != value:
                 raise _not_made(f"the new place of {card.id}")
 
-    def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
-        fields: dict[str, object] = {"name": _fitting(title)}
-        # All is read beforehand: a failure after the write would invite a second ticket.
+    def _prepare_creation(self, title: str, body: str, mark: Mark, stage: Stage) -> Creation:
         state, viewer = self._state_of(stage), self._people.viewer
-        fields |= {"state": state.id, "assignees": [viewer.id]}
+        fields: dict[str, object] = {"name": title, "state": state.id, "assignees": [viewer.id]}
         fields |= external_pair(self._settings.project, mark)
         if html := self._html(body):  # Plane refuses an empty description.
             fields["description_html"] = html
@@ -254,12 +245,7 @@ class PlaneBoard(RemoteBoard):
             self._items.recent.add(item)
             return self._translate.card(item)
 
-        try:
-            return self.finish_creating(at_most_once(send, find=lambda: self.find_created(mark)))
-        except ConflictError:
-            if existing := self.find_created(mark):
-                return self.finish_creating(existing)
-            raise
+        return Creation(send, self.finish_creating)
 
     def find_created(self, mark: Mark) -> Card | None:
         query = api.ITEM_QUERY | external_pair(self._settings.project, mark)
@@ -348,8 +334,3 @@ def _not_made(change: str) -> ClawbanError:
         f"Plane accepted {change}, but did not make it.",
         "Make it in Plane, which may tell why.",
     )
-
-
-def _fitting(title: str) -> str:
-    require_fit("title", len(title), LONGEST_TITLE, "Plane")
-    return title

@@ -1,13 +1,15 @@
-"""Plane's manual order, and the values of `sort_order` that put an item in its place."""
+"""Plane's manual order, which goes by each item's `sort_order`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from clawban.adapters.plane.replies import Item
+from clawban.adapters.positions import Spacing
 
-STEP = 10000
-"""What Plane leaves between new items."""
+SPACING = Spacing(step=10000, least_gap=0.001)
+"""The step is what Plane leaves between new items.
 
-_SMALLEST_GAP = 0.001
+Ties are common, because an item keeps its value when it changes state.
+"""
 
 
 def manual(items: Iterable[Item]) -> dict[str, float]:
@@ -18,18 +20,3 @@ def manual(items: Iterable[Item]) -> dict[str, float]:
         if item.sort_order is not None
     )
     return {item_id: sort_order for sort_order, _, item_id in rows}
-
-
-def places(above: float | None, below: Sequence[float]) -> list[float]:
-    """A value for the item, then new ones for as many of those below as have to make room.
-
-    Ties are common, because an item keeps its value when it changes state.
-    """
-    if above is None:
-        return [below[0] - STEP if below else STEP]
-    for count, limit in enumerate(below, start=1):
-        if (gap := (limit - above) / (count + 1)) >= _SMALLEST_GAP:
-            break
-    else:
-        count, gap = len(below) + 1, STEP
-    return [above + gap * number for number in range(1, count + 1)]

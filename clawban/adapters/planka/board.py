@@ -1,7 +1,7 @@
 """The board port on one Planka board's cards."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -16,10 +16,10 @@ from clawban.adapters.planka.positions import position_between
 from clawban.adapters.planka.reader import Reader
 from clawban.adapters.planka.settings import Settings
 from clawban.adapters.planka.translation import attachments_of, links_of
-from clawban.adapters.remote import RemoteBoard, require_fit
-from clawban.adapters.retry import at_most_once, repeatable
+from clawban.adapters.remote import Creation, RemoteBoard
+from clawban.adapters.retry import repeatable
 from clawban.core.board import Board, Changes, Queue
-from clawban.core.errors import ClawbanError, Code, unless_gone
+from clawban.core.errors import ClawbanError, Code, read_each, unless_gone
 from clawban.core.marks import Mark
 from clawban.core.selection import in_order
 from clawban.core.tickets import Card, Comment, Move, Relative, Stage, Thread, Ticket
@@ -36,6 +36,7 @@ def open_board(site: Site) -> Board:
 
 
 class PlankaBoard(RemoteBoard):
+    platform = "Planka"
     staging_hint = "Drag a card into the backlog list to add it."
 
     def __init__(self, site: Site) -> None:
@@ -60,10 +61,12 @@ class PlankaBoard(RemoteBoard):
 
     def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
         snapshot = self._reader.snapshot()
-        for card in cards:
-            with unless_gone():
-                listed = card.uid in snapshot.records
-                yield self._reader.thread(snapshot, card.uid) if listed else self.thread(card.uid)
+
+        def read(card: Card) -> Thread:
+            listed = card.uid in snapshot.records
+            return self._reader.thread(snapshot, card.uid) if listed else self.thread(card.uid)
+
+        yield from read_each(read, cards)
 
     def cards(self, names: Sequence[str]) -> Iterable[Card]:
         return self._reader.cards(names)
@@ -115,18 +118,16 @@ class PlankaBoard(RemoteBoard):
     def count_unstaged(self) -> int:
         return sum(not (card.stage or card.closed) for card in self._reader.snapshot().cards())
 
-    def add_comment(self, card: Card, text: str, mark: Mark) -> None:
-        path, marked = f"cards/{card.uid}/comments", marked_comment(mark, text)
-        at_most_once(
-            lambda: self._connection.write("POST", path, replies.One[replies.Record], text=marked),
-            find=lambda: self.thread(card.uid).holds(mark) or None,
-        )
+    def _prepare_comment(self, card: Card, text: str, mark: Mark) -> Callable[[], object]:
+        path, shape = f"cards/{card.uid}/comments", replies.One[replies.Record]
+        marked = marked_comment(mark, text)
+        return lambda: self._connection.write("POST", path, shape, text=marked)
 
     def remove_comment(self, card: Card, comment: Comment) -> None:
         self._connection.write("DELETE", f"comments/{comment.id}", replies.One[replies.Record])
 
-    def move(self, card: Card, stage: Stage) -> Card:
-        return card if card.stage is stage else self._put_last(card, self._lists[stage])
+    def _write_stage(self, card: Card, stage: Stage) -> Card:
+        return self._put_last(card, self._lists[stage])
 
     def put_back(self, card: Card) -> Card:
         backlog = self._lists[Stage.BACKLOG]
@@ -142,18 +143,15 @@ class PlankaBoard(RemoteBoard):
             )
         return self._put_last(card, closed_lists[0])
 
-    def rename(self, card: Card, title: str) -> Card:
+    def _write_title(self, card: Card, title: str) -> Card:
         return repeatable(lambda: self._write("PATCH", f"cards/{card.uid}", name=title))
 
     def require_body_fits(self, body: str) -> None:
-        require_fit("body", len(json.dumps(body)), LARGEST_BODY, "Planka", "bytes as sent")
+        self._require_fit("body", len(json.dumps(body)), LARGEST_BODY, "bytes as sent")
 
-    def set_body(self, card: Card, body: str) -> Card:
-        self.require_body_fits(body)
-        snapshot = self._reader.holding(card.uid)
-        mark, _ = MARK_LINE.detach(snapshot.records[card.uid].description or "")
-        # Planka refuses an empty description.
-        text = MARK_LINE.attach(mark, body) if mark else body or None
+    def _write_body(self, card: Card, body: str) -> Card:
+        stored = self._reader.holding(card.uid).records[card.uid].description or ""
+        text = MARK_LINE.carry_over(stored, body) or None  # Planka refuses an empty description.
         return repeatable(lambda: self._write("PATCH", f"cards/{card.uid}", description=text))
 
     def set_due(self, card: Card, due: date | None) -> Card:
@@ -188,20 +186,20 @@ class PlankaBoard(RemoteBoard):
 
         repeatable(send)
 
-    def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
+    def _prepare_creation(self, title: str, body: str, mark: Mark, stage: Stage) -> Creation:
         snapshot, list_id = self._reader.latest, self._lists[stage]
-        card = at_most_once(
-            lambda: self._write(
+
+        def send() -> Card:
+            return self._write(
                 "POST",
                 f"lists/{list_id}/cards",
                 type=snapshot.board.default_card_type,
                 name=title,
                 description=MARK_LINE.attach(mark, body),
                 position=snapshot.bottom_of(list_id),
-            ),
-            find=lambda: self.find_created(mark),
-        )
-        return self._assign(card)
+            )
+
+        return Creation(send, self._assign)
 
     def find_created(self, mark: Mark) -> Card | None:
         return self._reader.find_marked(mark)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 
+from clawban.adapters.positions import Spacing
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Card
 
-STEP = 65_536
+_SPACING = Spacing(step=65_536, floor=0)
 
 
 def position_after(taken: Iterable[float]) -> float:
-    return max(taken, default=0) + STEP
+    return _SPACING.between(max(taken, default=None), None)
 
 
 def position_before(taken: Iterable[float]) -> float:
-    return min(taken, default=2 * STEP) / 2
+    return _SPACING.between(None, min(taken, default=None))
 
 
 def position_between(
@@ -33,10 +34,10 @@ def position_between(
         return position_before(others)
     if above.uid in backlog:
         low = backlog[above.uid]
-        return (low + next((each for each in others if each > low), low + 2 * STEP)) / 2
+        return _SPACING.between(low, min((each for each in others if each > low), default=None))
     if below.uid in backlog:
         high = backlog[below.uid]
-        return (high + max((each for each in others if each < high), default=0)) / 2
+        return _SPACING.between(max((each for each in others if each < high), default=None), high)
     raise ClawbanError(
         Code.USAGE,
         f"Cards {above.id} and {below.id} have left the backlog, so {card.id} was not moved.",

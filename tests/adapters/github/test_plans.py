@@ -94,7 +94,7 @@ def test_a_refusal_is_reported_unless_someone_else_was_quicker(board, platform):
 def test_an_issue_lands_where_asked_among_those_outside_the_project(
     board, platform, github, monkeypatch, in_project, wanted
 ):
-    monkeypatch.setattr("clawban.adapters.github.placing.ITEMS_PER_CALL", 2)
+    monkeypatch.setattr("clawban.adapters.github.reordering.ITEMS_PER_CALL", 2)
     cards = {card.title: card for card in add_cards(board, platform, "ABCD")}
     platform.project.contents = [None, *(platform.issue(cards[title].id) for title in in_project)]
     github.page_size = 2

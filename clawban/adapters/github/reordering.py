@@ -14,7 +14,7 @@ from clawban.core.tickets import Card
 ITEMS_PER_CALL = 20
 
 
-def place(order: Order, card: Card, above: Card | None, below: Card | None) -> None:
+def reorder_in_project(order: Order, card: Card, above: Card | None, below: Card | None) -> None:
     """Issues outside the Project rank behind all in it, so those above the card have to join it.
 
     They join at its end and in their order, so that a failure on the way changes no rank.
