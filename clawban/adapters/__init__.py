@@ -44,13 +44,13 @@ class AdapterSpec(NamedTuple):
 
     flags: tuple[Flag, ...] = ()
     default_stages: Mapping[Stage, str] = {}
-    """Without these, `setup` needs every `--map-…`."""
+    """The label or state of each stage. Without these, `setup` needs every `--map-…`."""
     variables: tuple[str, ...] = ()
     """Environment variables that hold no secret, and that a service needs too."""
     credential_words: tuple[str, ...] = ()
     """What stands for the platform in the name of a secret variable, like GH in GH_TOKEN."""
     sign_in_variables: tuple[str, ...] = ()
-    """Each names the folder in which the platform's CLI keeps its sign-in."""
+    """Environment variables that name the folder in which the CLI keeps its sign-in."""
     database: str | None = None
     """The file in the state folder that is the board, if there is no platform behind it."""
     repository_setting: str | None = None
@@ -58,11 +58,14 @@ class AdapterSpec(NamedTuple):
 
     @property
     def is_embedded(self) -> bool:
-        """Such a board needs no CLI, and reading it costs no call."""
+        """Tell whether the board is a local file, which needs no CLI and costs no calls."""
         return self.database is not None
 
     def require_database(self, state_dir: Path) -> None:
-        """An empty board in place of a lost one would hide the loss."""
+        """Raise if the board is a local file, and that file is missing or empty.
+
+        An empty board in place of a lost one would hide the loss.
+        """
         if self.database is None:
             return
         path = state_dir / self.database
@@ -78,6 +81,7 @@ class AdapterSpec(NamedTuple):
             )
 
     def repository(self, settings: Mapping[str, Any]) -> str | None:
+        """Return the repository whose issues are the tickets, or None on other platforms."""
         return settings[self.repository_setting] if self.repository_setting else None
 
 
@@ -90,18 +94,21 @@ class Site(NamedTuple):
     may_create: bool = False
     """Whether an embedded board is made if there is none."""
     sessions: "Sessions | None" = None
-    """Given by a command that polls. What the board takes from it, `disconnect` leaves open."""
+    """The connections that a polling command keeps. The board's `disconnect` leaves them open."""
 
 
 def spec_of(adapter: str) -> AdapterSpec:
+    """Return the `SPEC` of the adapter with this name."""
     spec: AdapterSpec = import_module(f"{__name__}.{adapter}").SPEC
     return spec
 
 
 def load(adapter: str, part: Literal["settings", "setup", "board"]) -> ModuleType:
+    """Import one of an adapter's three modules."""
     return import_module(f"{__name__}.{adapter}.{part}")
 
 
 def open_board(adapter: str, site: Site) -> Board:
+    """Return the adapter's board for this site, without calling the platform."""
     board: Board = load(adapter, "board").open_board(site)
     return board

@@ -13,7 +13,10 @@ _BARE_URL = re.compile(r"https?://[^\s<>]*[^\s<>?!.,:;*_~)'\"]")
 
 
 def find_uploads(texts: Iterable[str], upload_url: re.Pattern[str]) -> tuple[Attachment, ...]:
-    """Each link whose start matches `upload_url`, once. A link shown as code is only text."""
+    """Return an attachment for each distinct link in the texts that starts with `upload_url`.
+
+    "![](https://files.example/a.png)" gives the file `a.png`. A link shown as code is only text.
+    """
     found: dict[str, Attachment] = {}
     for text in filter(upload_url.search, texts):
         for url, label in _links(text):
@@ -23,11 +26,13 @@ def find_uploads(texts: Iterable[str], upload_url: re.Pattern[str]) -> tuple[Att
 
 
 def _filename(url: str, label: str) -> str:
+    """Return the URL's last part, or the link's label where that part has no extension."""
     name = unquote(basename(urlsplit(url).path))
     return label if "." not in name and label not in ("", url) else name
 
 
 def _links(text: str) -> Iterator[tuple[str, str]]:
+    """Yield the URL and the label of each link and image in Markdown, also within its HTML."""
     from markdown_it import MarkdownIt  # Slow to import, and most tickets have no upload.
 
     blocks = MarkdownIt().parse(text)
@@ -48,6 +53,8 @@ def _links(text: str) -> Iterator[tuple[str, str]]:
 
 
 class _HtmlLinks(HTMLParser):
+    """Collects the URLs in a piece of HTML, each with its `alt` text."""
+
     def __init__(self) -> None:
         super().__init__()
         self.links: list[tuple[str, str]] = []

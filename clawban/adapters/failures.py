@@ -9,11 +9,11 @@ _USUAL_WAIT_SECONDS = 60
 
 
 class ConflictError(ClawbanError):
-    """What was to be added, or something else under its key, is there already."""
+    """The platform's refusal to add something, because its key is taken already."""
 
 
 class Failures(NamedTuple):
-    """One platform's errors. An adapter supplies the hints, and tells which failure it met."""
+    """Builds one platform's errors, from the name and the hints that its adapter supplies."""
 
     platform: str
     sign_in_hint: str
@@ -24,10 +24,13 @@ class Failures(NamedTuple):
     network_hint: str = "Check the network, then try again."
     conflict_hint: str = "Try again with other words or another --key."
     waits_out_outages: bool = False
-    """Whether a wait that comes with a server's error is kept to, like that of a rate limit."""
+    """Whether Retry-After is obeyed on a server's error too, and not only on a rate limit."""
 
     def of_status(self, status: int, reason: str, wait: float | None = None) -> ClawbanError:
-        """What HTTP means by `status`. An adapter first catches where its platform differs."""
+        """Return the error for an HTTP status, in its standard meaning.
+
+        An adapter first catches the cases in which its platform means something else.
+        """
         match status:
             case HTTPStatus.UNAUTHORIZED:
                 return self.signed_out(reason)
@@ -58,6 +61,7 @@ class Failures(NamedTuple):
         return ConflictError(Code.PLATFORM_ERROR, message, self.conflict_hint)
 
     def rejected(self, reason: str) -> ClawbanError:
+        """Return the error for a request that the platform refuses, and would refuse again."""
         message = f"{self.platform} rejected the request: {reason}"
         return ClawbanError(Code.PLATFORM_ERROR, message, self.rejection_hint)
 
@@ -71,6 +75,7 @@ class Failures(NamedTuple):
         )
 
     def outage(self, reason: str, wait: float | None = None) -> TransientError:
+        """Return the error for a fault of the platform's server, which may pass."""
         message = f"{self.platform} failed: {reason}"
         return TransientError(Code.PLATFORM_ERROR, message, self.outage_hint, retry_after=wait)
 
@@ -80,5 +85,5 @@ class Failures(NamedTuple):
 
 
 def retry_after(header: str | None) -> float | None:
-    """The seconds in a Retry-After header. Its other form, a date, counts as no statement."""
+    """Return the seconds in a Retry-After header: 30.0 for "30", and None for a date."""
     return float(header) if header and header.isdecimal() else None

@@ -13,20 +13,25 @@ from typing import IO, NamedTuple, cast
 from clawban.core.errors import ClawbanError, Code, TransientError
 
 TIMEOUT_SECONDS = 60.0
-FAREWELL_SECONDS = 5.0
+EXIT_WAIT_SECONDS = 5.0
 
 # These make some CLIs colour their JSON even in a pipe.
 _COLOUR_VARIABLES = ("CLICOLOR_FORCE", "FORCE_COLOR", "GH_FORCE_TTY")
 
 
 class Output(NamedTuple):
+    """The exit code and the output of a program that has ended."""
+
     exit_code: int
     stdout: str
     stderr: str
 
 
 def find_program(variable: str, names: Sequence[str], install_hint: str) -> str:
-    """The executable that the environment `variable` names, or the first of `names` on PATH."""
+    """Return the path of the program that the environment `variable` names, or that is on PATH.
+
+    On PATH, the first of `names` that exists is taken. It raises if there is none.
+    """
     wanted = [os.environ[variable]] if os.environ.get(variable) else names
     for name in wanted:
         if path := shutil.which(name):
@@ -39,7 +44,10 @@ def find_program(variable: str, names: Sequence[str], install_hint: str) -> str:
 
 
 def run(command: Sequence[str], stdin: str = "", *, cwd: Path | None = None) -> Output:
-    """Run to the end, without a shell. The CLI finds its own credentials."""
+    """Run a platform's CLI to its end, without a shell, and return what it printed.
+
+    The CLI finds its own credentials.
+    """
     program = Path(command[0]).name
     try:
         done = subprocess.run(
@@ -59,8 +67,8 @@ def run(command: Sequence[str], stdin: str = "", *, cwd: Path | None = None) -> 
     return Output(done.returncode, stdout, stderr)
 
 
-class Dialogue:
-    """A program that keeps running, answers each line with one line, and ends with its input."""
+class LineProcess:
+    """A child process that answers each line with one line, and ends when its input does."""
 
     def __init__(self, command: Sequence[str], program: str) -> None:
         self._program = program
@@ -80,7 +88,7 @@ class Dialogue:
         self._stdout = cast(IO[bytes], self._process.stdout)
 
     def exchange(self, line: str = "") -> str:
-        """Send `line`, if any, and wait for the next line. After a failure, only `close` works."""
+        """Send `line`, if any, and return the next line. After a failure, only `close` works."""
         overdue = threading.Event()
 
         def give_up() -> None:
@@ -101,17 +109,19 @@ class Dialogue:
         raise _timed_out(self._program) if overdue.is_set() else self._ended_early()
 
     def close(self) -> None:
+        """End the process by closing its input, and kill it if it does not exit in time."""
         with suppress(BrokenPipeError):
             self._stdin.close()
         self._stdout.close()
         try:
-            self._process.wait(FAREWELL_SECONDS)
+            self._process.wait(EXIT_WAIT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
         self._stderr.close()
 
     def _ended_early(self) -> TransientError:
+        """Return the error for a process that exited, with the last line of its stderr."""
         self._stderr.seek(0)
         last_words = self._stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
         return TransientError(
@@ -122,6 +132,7 @@ class Dialogue:
 
 
 def _environment() -> dict[str, str]:
+    """Return this process's environment, with coloured output turned off."""
     return {k: v for k, v in os.environ.items() if k not in _COLOUR_VARIABLES} | {"NO_COLOR": "1"}
 
 

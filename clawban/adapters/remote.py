@@ -99,6 +99,7 @@ class RemoteBoard(BaseBoard):
 
 
 def parse_reply(model: type[Model], reply: object, platform: str) -> Model:
+    """Validate a platform's reply as `model`, or raise an error that says where it differs."""
     try:
         return model.model_validate(reply)
     except ValidationError as error:

@@ -14,12 +14,15 @@ LONGEST_WAIT_SECONDS = 15.0
 
 
 def repeatable(call: Callable[[], T]) -> T:
-    """Make a call that does no harm when it takes effect twice."""
+    """Make a call that does no harm twice, and retry it after a transient failure."""
     return at_most_once(call, find=lambda: None)
 
 
 def at_most_once(send: Callable[[], T], *, find: Callable[[], T | None]) -> T:
-    """Make a write. A failed one may have been stored, so `find` looks before each new try."""
+    """Make a write, and retry it after a transient failure unless `find` shows it was stored.
+
+    It returns the result of `send`, or the first result of `find` that is not None.
+    """
     for pause in PAUSES_SECONDS:
         try:
             return send()

@@ -1,4 +1,4 @@
-"""What an adapter's `setup` module is given, and what it finds."""
+"""The argument and the result of an adapter's `set_up`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,8 +7,10 @@ from clawban.core.tickets import Stage
 
 
 class SetupRequest(NamedTuple):
+    """The options of `clawban setup`, as an adapter is given them."""
+
     flags: Mapping[str, str]
-    """Those of the adapter's own flags that were given, by their full name."""
+    """The values of the adapter's own flags that were given, by their full name."""
     stages: Mapping[Stage, str]
     """What the person typed after each `--map-…`, or else the adapter's default."""
     order_by_update: bool
@@ -17,13 +19,15 @@ class SetupRequest(NamedTuple):
 
 
 class Caveat(NamedTuple):
-    """Something on the platform that will get in the way. `setup` and `doctor` both tell of it."""
+    """A warning, for `setup` and `doctor`, of something on the platform that gets in the way."""
 
     message: str
     hint: str
 
 
 class SetupResult(NamedTuple):
+    """What `setup` found on the platform: the config's `board` and `stages`, and what to report."""
+
     settings: Mapping[str, Any]
     stages: Mapping[Stage, str]
     order: str

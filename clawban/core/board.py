@@ -37,20 +37,24 @@ Spot = Card | Literal["top", "bottom"]
 
 
 class Changes(NamedTuple):
+    """The result of one poll: the tickets that changed, and where the next poll takes up."""
+
     cards: Iterable[Card]
-    """Go through them once, and at once: they may be read as they are needed."""
+    """The changed tickets. Iterate once, and right away: they may be fetched lazily."""
     cursor: str
     """Where the next call takes up. It comes from the platform's clock, never from ours."""
     complete: bool
     """Whether `cards` holds every ticket that has a stage, so that absence means something."""
     total: int | None = None
-    """How many tickets have a stage, where known. It betrays one that vanished without trace."""
+    """How many tickets have a stage, where known. A mismatch shows that one has vanished."""
 
 
 class Queue(NamedTuple):
+    """The tickets in progress and the backlog, from which `next` chooses."""
+
     in_progress: Sequence[Card]
     backlog: Iterable[Card]
-    """In the order of `selection.in_order`. It may fetch its pages as they are needed."""
+    """The backlog in the order of `selection.in_order`. Its pages may be fetched lazily."""
     shortlist: Iterable[Card] = ()
     """A short cut, where a board has one: `backlog` without some tickets that are not ready."""
     at_hand: Iterable[Card] = ()
@@ -78,7 +82,7 @@ class Board(ABC):
     """One sentence on how a person puts an open ticket that has no stage on the board."""
 
     calls_cost = True
-    """False where reading is as good as free."""
+    """Whether reads are worth saving. False where they are as good as free."""
 
     reports_every_comment = True
     """False where a comment may leave its card unchanged, so that threads must be read in turn."""
@@ -87,30 +91,34 @@ class Board(ABC):
     """False where the backlog goes by last update, so that nothing can be moved."""
 
     has_due_dates = True
+    """False where a ticket has no due date of its own."""
 
     @property
     def present_name(self) -> str:
-        """`name` as people know it today."""
+        """Return the board's name as it is today, which after a rename differs from `name`."""
         return self.name
 
     def ref(self, card: Card) -> str:
-        """Names a ticket among those of all boards."""
+        """Return the ticket's name among those of all boards, such as `github:acme/shop#12`."""
         return f"{self.name}#{card.uid}"
 
     def exact_name(self, uid: str) -> str:
-        """A `name` for a stored uid, which no later ticket with the same number answers to."""
+        """Return a name for a stored uid that no later ticket with the same number answers to."""
         return uid
 
     def allowances(self) -> "Sequence[Allowance]":
-        """What the latest replies said of the account's rate limits. No call."""
+        """Return the account's rate limits as the latest replies told them. It makes no call."""
         return ()
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[object]:
-        """Keep this machine's other processes from writing between a read and a write. Nests."""
+        """Return a context in which no other process on this machine writes to the board.
+
+        Put a read and the write that depends on it inside one. Transactions nest.
+        """
 
     def batch(self) -> AbstractContextManager[object]:
-        """Groups many writes, where that makes them cheaper."""
+        """Return a context that groups many writes, where that makes them cheaper."""
         return nullcontext()
 
     @abstractmethod
@@ -144,9 +152,10 @@ class Board(ABC):
         """Read the ticket's changes of stage, closing included, oldest first."""
 
     def staged_by_members(self, cards: Sequence[Card]) -> Iterable[str]:
-        """Give the uids of those of these outsiders' tickets that a member has put in a stage.
+        """Return the uids of those of these outsiders' tickets that a member has put in a stage.
 
-        A bot's or an automation's move does not count. No need where every author is a member.
+        A bot's or an automation's move does not count. A board on which every author is a member
+        need not implement it.
         """
         return ()
 
@@ -156,18 +165,19 @@ class Board(ABC):
 
     @abstractmethod
     def queue(self) -> Queue:
-        """Read what `next` chooses from, as it is now."""
+        """Read the tickets in progress and the backlog, as they are now."""
 
     def backlog_at(self, spot: Spot) -> Iterable[Card]:
-        """A stretch of the backlog that has at least the tickets on both sides of this spot."""
+        """Read a stretch of the backlog that has at least the tickets on both sides of `spot`."""
         return self.queue().backlog
 
     def search(
         self, stage: Stage | None, fits: Callable[[str, str], bool] | None, limit: int
     ) -> tuple[list[Card], int] | None:
-        """A short cut, where a board has one, to the first tickets of a listing and its length.
+        """Return the first `limit` matching tickets and the number of all, or None if unsupported.
 
-        It is of one stage, or with None of the closed tickets. `fits` judges a title and a body.
+        This is a short cut for `list`. It covers one stage, or with None the closed tickets. `fits`
+        is given a title and a body, and tells whether they match.
         """
         return None
 
@@ -180,14 +190,18 @@ class Board(ABC):
         """Post one comment. After a doubtful failure, look for `mark` before sending again."""
 
     def remove_comment(self, card: Card, comment: Comment) -> None:  # noqa: B027
-        """Delete a claim that came late. No need where the platform refuses a mark that it has."""
+        """Delete the comment of a claim that lost a race.
+
+        A platform that refuses a repeated mark never stores such a comment, and need not implement
+        it.
+        """
 
     @abstractmethod
     def move(self, card: Card, stage: Stage) -> Card:
-        """Leave the ticket open and in exactly this stage. No call if it is there already."""
+        """Leave the ticket open and in exactly this stage. It makes no call if that is so."""
 
     def put_back(self, card: Card) -> Card:
-        """Return a begun ticket to the backlog: to the top, if the move would lose its place."""
+        """Move a begun ticket to the backlog: to the top, if the move would lose its place."""
         return self.move(card, Stage.BACKLOG)
 
     @abstractmethod
@@ -203,23 +217,26 @@ class Board(ABC):
         """Replace the body and keep the ticket's mark. One that is too long is a usage error."""
 
     def require_body_fits(self, body: str) -> None:  # noqa: B027
-        """Raise the usage error that `set_body` would for too long a body. No call."""
+        """Raise the usage error that `set_body` would for too long a body. It makes no call."""
 
     def can_set_body(self, card: Card) -> bool:
-        """False where the platform holds more of the body than its Markdown tells. No call."""
+        """Tell whether the body can be replaced without loss. It makes no call.
+
+        It cannot where the platform holds more of the body than its Markdown tells.
+        """
         return True
 
     @abstractmethod
     def set_due(self, card: Card, due: date | None) -> Card:
-        """Called only with `has_due_dates`."""
+        """Set the ticket's due date, or clear it with None. It needs `has_due_dates`."""
 
     @abstractmethod
     def set_parent(self, card: Card, parent: Card | None) -> None:
-        """In the place of the one that it has."""
+        """Replace the ticket's parent, or remove it with None."""
 
     @abstractmethod
     def add_blocker(self, card: Card, blocker: Card) -> None:
-        """After a doubtful failure, see whether it is there before sending again."""
+        """Make `card` wait for `blocker`. After a doubtful failure, look before sending again."""
 
     @abstractmethod
     def remove_blocker(self, card: Card, blocker: Relative) -> None:
@@ -227,7 +244,10 @@ class Board(ABC):
 
     @abstractmethod
     def reorder(self, card: Card, above: Card | None, below: Card | None) -> None:
-        """Put it between two neighbours in the backlog. None is that end. Needs `has_order`."""
+        """Put the ticket between two neighbours in the backlog. It needs `has_order`.
+
+        None for a neighbour stands for that end of the backlog.
+        """
 
     @abstractmethod
     def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:

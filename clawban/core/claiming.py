@@ -1,16 +1,20 @@
-"""Takes, renews and ends claims: write, read back, and let the earliest win."""
+"""Writes claims: takes, renews and ends them, and refuses a caller who meets another's.
+
+To take a claim, an agent posts a comment and reads the ticket back. The earliest comment wins.
+`claim_history` has the reading side.
+"""
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from clawban.core.board import Board
-from clawban.core.claims import Act, Claim, Claims, Note, departures, read_claim
+from clawban.core.claims import Act, Claim, Claims, Note, claim_ending_moves, read_claim
 from clawban.core.errors import ClawbanError, Code, SpentMarkError
 from clawban.core.names import signed
 from clawban.core.tickets import Card, Comment, Stage, Thread
 
-_TEXTS = {
+_COMMENT_TEXTS = {
     Act.CLAIM: "Claims this ticket.",
     Act.RENEW: "Is still working on this ticket.",
     Act.RELEASE: "The claim on this ticket has ended.",
@@ -21,22 +25,29 @@ _CLOCK_TOLERANCE = timedelta(minutes=1)
 
 
 class Caller(NamedTuple):
+    """The agent that runs a verb: its name, if any, and the minutes until a claim is stale."""
+
     agent: str | None = None
     claim_minutes: float = float("inf")
 
 
 class Won(NamedTuple):
+    """A claim that succeeded, with the ticket now in progress."""
+
     card: Card
     claim: Claim
     changed: bool = True
 
 
 class Lost(NamedTuple):
+    """A claim that failed because a rival was quicker, or the ticket changed meanwhile."""
+
     rivals: int
     """How many other losers came first, as far as their comments show."""
 
 
 def claimed(card: Card, claim: Claim) -> ClawbanError:
+    """Return the error which says that another agent holds the ticket."""
     return ClawbanError(
         Code.CLAIMED,
         f"{card.id} is claimed by {claim.agent}.",
@@ -46,14 +57,14 @@ def claimed(card: Card, claim: Claim) -> ClawbanError:
 
 
 def require_free(board: Board, thread: Thread, caller: Caller) -> None:
-    """Raise `claimed` if the ticket has a live claim that is not the caller's."""
+    """Raise the `claimed` error if the ticket has a live claim that is not the caller's."""
     last = Claims(thread).last
     if last and last.agent != caller.agent:
         refuse_rival(thread.card, read_claim(board, thread, caller.claim_minutes), caller)
 
 
 def refuse_rival(card: Card, claim: Claim | None, caller: Caller) -> None:
-    """Like `require_free`, for a claim that has been read."""
+    """Raise the `claimed` error if `claim` is live and not the caller's. It makes no call."""
     if claim and not claim.stale and claim.agent != caller.agent:
         error = claimed(card, claim)
         if caller.agent is None:
@@ -62,7 +73,10 @@ def refuse_rival(card: Card, claim: Claim | None, caller: Caller) -> None:
 
 
 def require_own(board: Board, thread: Thread, caller: Caller) -> Claim | None:
-    """Return the ticket's claim, unless it is another name's. A call with no name passes."""
+    """Return the ticket's claim, or raise if it is another name's, even if it is stale.
+
+    A caller with no name is never refused.
+    """
     claim = read_claim(board, thread, caller.claim_minutes)
     if claim and caller.agent not in (None, claim.agent):
         raise claimed(thread.card, claim)
@@ -70,10 +84,7 @@ def require_own(board: Board, thread: Thread, caller: Caller) -> Claim | None:
 
 
 def take(board: Board, thread: Thread, agent: str, minutes: float) -> Won | Lost | Claim:
-    """Claim and start the ticket, or give the live claim that is in the way.
-
-    The comment goes first: a crash then leaves a claim that goes stale, and no nameless work.
-    """
+    """Claim the ticket and move it to in-progress, or return the live claim that is in the way."""
     card, claims, moves = thread.card, Claims(thread), board.moves(thread.card)
     held = claims.current(moves, minutes)
     if held and held.agent == agent and (card.stage is Stage.IN_PROGRESS or not held.stale):
@@ -83,41 +94,57 @@ def take(board: Board, thread: Thread, agent: str, minutes: float) -> Won | Lost
     if held and not held.stale:
         return held
     # The moves are the later read, so the move that ended the claim may be missing from the card.
-    if claims.last and not held and _has_changed(thread, _read_again(board, card), held):
+    if claims.last and not held and _changed_meanwhile(thread, _read_again(board, card), held):
         return Lost(0)
+    entry = Note(Act.CLAIM, claims.next_turn, len(claim_ending_moves(moves)))
+    return _compete(board, thread, entry, held, agent, minutes)
 
-    note = Note(Act.CLAIM, claims.next_turn, len(departures(moves)))
-    _post(board, card, note, agent)
+
+def _compete(
+    board: Board, thread: Thread, entry: Note, held: Claim | None, agent: str, minutes: float
+) -> Won | Lost | Claim:
+    """Post a claim, read the ticket back, and start it if that claim has won.
+
+    `held` is the stale claim that is being taken over, if any. The comment goes first: a crash then
+    leaves a claim that goes stale, and no nameless work.
+    """
+    card, claims = thread.card, Claims(thread)
+    _post_entry(board, card, entry, agent)
     after = _read_again(board, card)
     winner = Claims(after).last
-    if not winner or (winner.agent, winner.note.turn) != (agent, note.turn):
-        return _give_way(board, after, note.turn, agent)
+    if not winner or (winner.agent, winner.entry.turn) != (agent, entry.turn):
+        return _concede(board, after, entry.turn, agent)
     # The comment's own time tells whether our clock was right to call the old claim stale.
     was_early = held and not claims.is_stale(winner.since + _CLOCK_TOLERANCE, minutes)
-    if was_early or _has_changed(thread, after, held):
-        _post(board, card, note._replace(act=Act.WITHDRAW), agent)
+    if was_early or _changed_meanwhile(thread, after, held):
+        _post_entry(board, card, entry._replace(act=Act.WITHDRAW), agent)
         return held._replace(stale=False) if held and was_early else Lost(0)
     return Won(board.move(after.card, Stage.IN_PROGRESS), Claim(agent, winner.since, stale=False))
 
 
 def renew(board: Board, thread: Thread, agent: str, minutes: float) -> None:
-    """For a verb that has nothing else to write. It waits until half of the claim's time is up."""
+    """Post a comment that keeps the claim live, once half of the claim's time is up.
+
+    It is for a verb that has nothing else to write.
+    """
     claims = Claims(thread)
     if claims.last and claims.is_stale(datetime.now(UTC), minutes / 2):
-        note = Note(Act.RENEW, claims.last.note.turn, attempt=len(thread.comments))
-        _post(board, thread.card, note, agent)
+        entry = Note(Act.RENEW, claims.last.entry.turn, attempt=len(thread.comments))
+        _post_entry(board, thread.card, entry, agent)
 
 
 def end(board: Board, thread: Thread, agent: str | None) -> None:
+    """Post the comment that ends the ticket's claim, if it has one."""
     if last := Claims(thread).last:
-        _post(board, thread.card, Note(Act.RELEASE, last.note.turn), agent)
+        _post_entry(board, thread.card, Note(Act.RELEASE, last.entry.turn), agent)
 
 
-def _post(board: Board, card: Card, note: Note, agent: str | None) -> None:
-    for attempt in range(note.attempt, note.attempt + _MOST_ATTEMPTS):
-        mark = note._replace(attempt=attempt).mark
+def _post_entry(board: Board, card: Card, entry: Note, agent: str | None) -> None:
+    """Post a claim comment, under a new mark each time the platform refuses a spent one."""
+    for attempt in range(entry.attempt, entry.attempt + _MOST_ATTEMPTS):
+        mark = entry._replace(attempt=attempt).mark
         with suppress(SpentMarkError):
-            board.add_comment(card, *signed(_TEXTS[Act(note.act)], mark, agent))
+            board.add_comment(card, *signed(_COMMENT_TEXTS[Act(entry.act)], mark, agent))
             return
     raise ClawbanError(
         Code.PLATFORM_ERROR,
@@ -130,18 +157,21 @@ def _read_again(board: Board, card: Card) -> Thread:
     return board.thread(board.exact_name(card.uid))
 
 
-def _has_changed(before: Thread, after: Thread, held: Claim | None) -> bool:
-    """Whether the ticket has moved, or its former holder has come back, during the claim."""
+def _changed_meanwhile(before: Thread, after: Thread, held: Claim | None) -> bool:
+    """Tell whether the ticket moved, or its former holder wrote, between two reads."""
     if (before.card.stage, before.card.closed) != (after.card.stage, after.card.closed):
         return True
     known = {comment.id for comment in before.comments}
     news = (comment for comment in after.comments if comment.id not in known)
-    return held is not None and any(c.agent == held.agent and not _is_bid(c) for c in news)
+    return held is not None and any(c.agent == held.agent and not _asks_for_turn(c) for c in news)
 
 
-def _give_way(board: Board, thread: Thread, turn: int, agent: str) -> Lost:
-    """A claim that came late is void anyway. It is removed only for the people who read along."""
-    late = [comment for comment in thread.comments if _is_bid(comment, turn)][1:]
+def _concede(board: Board, thread: Thread, turn: int, agent: str) -> Lost:
+    """Delete the agent's losing claim comment, and count the losers ahead of it.
+
+    A claim that came late is void anyway. It is deleted only for the people who read along.
+    """
+    late = [comment for comment in thread.comments if _asks_for_turn(comment, turn)][1:]
     agents = [comment.agent for comment in late]
     if agent not in agents:
         return Lost(0)
@@ -150,6 +180,7 @@ def _give_way(board: Board, thread: Thread, turn: int, agent: str) -> Lost:
     return Lost(agents.index(agent))
 
 
-def _is_bid(comment: Comment, turn: int | None = None) -> bool:
-    note = Note.of(comment)
-    return note is not None and note.act == Act.CLAIM and turn in (None, note.turn)
+def _asks_for_turn(comment: Comment, turn: int | None = None) -> bool:
+    """Tell whether the comment asks for a claim: for this `turn`, or with None for any."""
+    entry = Note.of(comment)
+    return entry is not None and entry.act == Act.CLAIM and turn in (None, entry.turn)

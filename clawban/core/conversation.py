@@ -14,11 +14,13 @@ STAGE_AFTER = {Kind.ASK: Stage.BLOCKED, Kind.COMPLETE: Stage.IN_REVIEW}
 
 
 class ReopenBy(StrEnum):
+    """Whose comments count as replies, and so can reopen a ticket."""
+
     ANYONE = "anyone"
     MEMBERS = "members"
 
     def counts(self, comment: Comment) -> bool:
-        """Whether the comment is by a person whose word can answer a question."""
+        """Tell whether the comment is by a person who may answer a question."""
         return comment.human and (comment.member or self is ReopenBy.ANYONE)
 
 
@@ -33,60 +35,77 @@ class Question(NamedTuple):
 
     @property
     def stage(self) -> Stage:
+        """Return the stage in which a ticket waits for the answer to this question."""
         return STAGE_AFTER[self.kind]
 
 
-def phrase(kind: Kind, text: str) -> str:
+def with_heading(kind: Kind, text: str) -> str:
+    r"""Return the comment for an `ask` or a `complete`: its text under a bold heading.
+
+    A `complete` with "Done." becomes "**Completed**\n\nDone.".
+    """
     return f"**{HEADINGS[kind]}**\n\n{text}"
 
 
 def without_heading(kind: Kind, body: str) -> str:
+    r"""Return a question's text without the heading that `with_heading` put over it.
+
+    "**Completed**\n\nDone." becomes "Done.".
+    """
     return re.sub(rf"\A\s*\W*{HEADINGS[kind]}\S*\s+", "", body) if kind in HEADINGS else body
 
 
 def without_quotation(answer: str) -> str:
-    """The person's own words in a comment that `relay` has made."""
+    r"""Return an answer without the quoted question that `relay` put over it.
+
+    "In answer to:\n\n> Which?\n\nRed." becomes "Red.".
+    """
     return re.sub(r"\AIn answer to:\s*\n(?:>.*\n)+\s*", "", answer)
 
 
 class Conversation:
-    """The one place that tells whether a ticket has been answered."""
+    """A ticket's questions with their replies. It alone tells whether a ticket is answered."""
 
     def __init__(self, thread: Thread, reopen_by: ReopenBy) -> None:
         self._thread = thread
         self._reopen_by = reopen_by
         self.questions: list[Question] = []
-        """Oldest first. A reply belongs to the question that it names, or else to the newest."""
+        """All questions, oldest first. A reply goes to the one it names, or else to the newest."""
         for comment in thread.comments:
-            self._take_in(comment)
+            self._record(comment)
 
     @property
     def current(self) -> Question | None:
-        """The question on account of which the ticket is in its stage."""
+        """Return the newest question, if the ticket is still in the stage that it led to."""
         newest = self.questions[-1] if self.questions else None
         return newest if newest and newest.stage is self._thread.card.stage else None
 
     @property
     def open_question(self) -> Question | None:
+        """Return the question that the ticket waits on, if nobody has replied to it."""
         return self.current if not self.replies else None
 
     @property
     def replies(self) -> list[Comment]:
-        """The replies to the newest question. With no question, all that people have said."""
+        """Return the replies to the newest question, or with none all that people have said."""
         if self.questions:
             return self.questions[-1].replies
         return list(filter(self.is_reply, self._thread.comments))
 
     @property
     def is_answered(self) -> bool:
-        """With no question, a reply counts only if the agent has not written since."""
+        """Tell whether the newest question has a reply.
+
+        With no question, a reply counts only if the agent has not written since.
+        """
         if self.questions:
             return bool(self.replies)
         newest_first = reversed(self._thread.comments)
         since_agent = takewhile(lambda c: c.human or c.is_claim or not c.mark, newest_first)
         return any(map(self.is_reply, since_agent))
 
-    def _take_in(self, comment: Comment) -> None:
+    def _record(self, comment: Comment) -> None:
+        """Add the comment as a new question, or as a reply to the question that it answers."""
         mark = comment.mark
         if mark and mark.kind in HEADINGS:
             text = without_heading(mark.kind, comment.body)
@@ -99,6 +118,7 @@ class Conversation:
                 asked.replies.append(comment)
 
     def is_reply(self, comment: Comment) -> bool:
+        """Tell whether the comment is by a person who may answer a question."""
         return self._reopen_by.counts(comment)
 
 
@@ -109,10 +129,11 @@ class Exchange(NamedTuple):
     question: Comment
     replies: list[Comment]
     late_replies: list[Comment]
-    """Those that answer an earlier question."""
+    """Replies that came after the newest question, but answer an earlier one."""
 
 
 def last_exchange(thread: Thread, reopen_by: ReopenBy) -> Exchange | None:
+    """Return the ticket's newest question with the replies since, or None if it has none."""
     conversation = Conversation(thread, reopen_by)
     replies = {reply.id for reply in conversation.replies}
     late: list[Comment] = []
@@ -125,9 +146,9 @@ def last_exchange(thread: Thread, reopen_by: ReopenBy) -> Exchange | None:
 
 
 def relay(thread: Thread, key: str, question_id: str | None, text: str) -> tuple[str, Mark]:
-    """A person's answer from the todo file, as a comment.
+    """Return the text and mark of the comment that posts a person's answer from the todo file.
 
-    One that comes late quotes its question, since readers would assume the newest.
+    An answer that comes late quotes its question, since readers would assume the newest.
     """
     asked = Conversation(thread, ReopenBy.MEMBERS).questions
     question = next((q for q in asked if q.id == question_id), None)

@@ -1,4 +1,7 @@
-"""What `next` does: the guard for each name, and the claim of a ticket that others want too."""
+"""The verb `next`: finds a ready ticket, and claims one against rival agents.
+
+A caller that already has a ticket in progress is refused another.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +17,7 @@ from clawban.core.tickets import Card, Stage, Thread, Ticket
 from clawban.core.vetting import FindUnvetted
 
 _WIDEST_SPREAD = 16
+"""After a lost race, an agent skips a random number of tickets that is below this."""
 
 
 def next_ticket(
@@ -23,10 +27,14 @@ def next_ticket(
     caller: Caller,
     is_handed_in: Callable[[Card], bool] = lambda _: False,
 ) -> Ticket | NoWork:
-    """`is_handed_in` tells of a ticket in progress that is nobody's unfinished work."""
+    """Return the first ready ticket that no other agent holds, or why there is none.
+
+    It writes nothing, and raises if the caller has a ticket in progress. `is_handed_in` tells which
+    tickets in progress are nobody's unfinished work, and so do not count.
+    """
     queue = board.queue()
     started = [each for each in started_threads(board, pick, queue) if not is_handed_in(each.card)]
-    candidates = _guarded(board, pick, find_unvetted, caller, queue, started)
+    candidates = _guarded_candidates(board, pick, find_unvetted, caller, queue, started)
     for ticket in candidates:
         found = judged(board, ticket, caller.claim_minutes)
         # A claim in the backlog is that of an agent who is about to start the ticket.
@@ -38,17 +46,24 @@ def next_ticket(
 def claim_next(
     board: Board, pick: Pick, find_unvetted: FindUnvetted, agent: str, minutes: float
 ) -> Ticket | NoWork:
+    """Claim and start a ticket whose claim is stale, or else the first ready one.
+
+    It raises if the agent has a ticket in progress, and returns the reasons if there is no work.
+    """
     queue = board.queue()
     started = started_threads(board, pick, queue)
-    candidates = _guarded(board, pick, find_unvetted, Caller(agent, minutes), queue, started)
+    candidates = _guarded_candidates(
+        board, pick, find_unvetted, Caller(agent, minutes), queue, started
+    )
     return (
-        _claim_one(board, _abandoned(board, started, minutes), agent, minutes)
-        or _claim_one(board, candidates, agent, minutes)
+        _claim_first_free(board, _stale_tickets(board, started, minutes), agent, minutes)
+        or _claim_first_free(board, candidates, agent, minutes)
         or candidates.no_work()
     )
 
 
 def require_name(caller: Caller) -> str:
+    """Return the caller's name, or raise a usage error if it has none."""
     if caller.agent is None:
         raise ClawbanError(
             Code.USAGE, "A claim needs an agent's name.", "Give --as NAME, or set CLAWBAN_AGENT."
@@ -57,31 +72,37 @@ def require_name(caller: Caller) -> str:
 
 
 def started_threads(board: Board, pick: Pick, queue: Queue) -> list[Thread]:
+    """Read the comments of the tickets in progress that `pick` admits."""
     cards = [card for card in queue.in_progress if pick.admits(card)]
     commented = [card for card in cards if card.comment_count != 0]
     read = {thread.card.uid: thread for thread in board.threads(commented)} if commented else {}
     return [read.get(card.uid, Thread(card, ())) for card in cards]
 
 
-def _claim_one(
+def _claim_first_free(
     board: Board, tickets: Iterable[Ticket], agent: str, minutes: float
 ) -> Ticket | None:
-    """Losers spread out, or all of them would meet again at the next ticket."""
+    """Try to claim each ticket in turn, and return the first that is won, or None.
+
+    After a lost race it skips some tickets and tries them last, or all losers would meet again at
+    the next ticket.
+    """
     passed_over: list[Ticket] = []
     to_pass, spread = 0, 1
     for ticket in tickets:
         if to_pass:
             to_pass -= 1
             passed_over.append(ticket)
-        elif isinstance(result := _try(board, ticket, agent, minutes), Ticket):
+        elif isinstance(result := _try_claim(board, ticket, agent, minutes), Ticket):
             return result
         elif result is not None:
             to_pass = max(result.rivals, os.urandom(1)[0] % spread)
             spread = min(2 * spread, _WIDEST_SPREAD)
-    return _claim_one(board, passed_over, agent, minutes) if passed_over else None
+    return _claim_first_free(board, passed_over, agent, minutes) if passed_over else None
 
 
-def _try(board: Board, ticket: Ticket, agent: str, minutes: float) -> Ticket | Lost | None:
+def _try_claim(board: Board, ticket: Ticket, agent: str, minutes: float) -> Ticket | Lost | None:
+    """Claim one ticket. Return it if won, `Lost` after a race, or None if it is not to be had."""
     with unless_gone(), board.transaction():
         thread = board.thread(board.exact_name(ticket.card.uid))
         if thread.card.stage is not ticket.card.stage:
@@ -97,7 +118,8 @@ def _try(board: Board, ticket: Ticket, agent: str, minutes: float) -> Ticket | L
     return None
 
 
-def _abandoned(board: Board, started: Iterable[Thread], minutes: float) -> Iterator[Ticket]:
+def _stale_tickets(board: Board, started: Iterable[Thread], minutes: float) -> Iterator[Ticket]:
+    """Yield the tickets in progress whose claim is stale, and that wait for no other ticket."""
     plan = Plan(board)
     for thread in started:
         if (claim := claim_of(thread, minutes)) and claim.stale:
@@ -108,7 +130,7 @@ def _abandoned(board: Board, started: Iterable[Thread], minutes: float) -> Itera
                     yield ticket
 
 
-def _guarded(
+def _guarded_candidates(
     board: Board,
     pick: Pick,
     find_unvetted: FindUnvetted,
@@ -116,8 +138,15 @@ def _guarded(
     queue: Queue,
     started: Iterable[Thread],
 ) -> Candidates:
+    """Return the backlog's ready tickets, or raise if the caller has a ticket in progress.
+
+    Iterating raises too, if a listed ticket turns out to be the caller's work in progress.
+    """
+
     def guard(threads: Iterable[Thread]) -> None:
-        _guard([thread.card for thread in threads if _is_callers(board, thread, caller)])
+        _require_none_in_progress(
+            [thread.card for thread in threads if _is_callers_work(board, thread, caller)]
+        )
 
     guard(started)
     return Candidates(
@@ -125,8 +154,11 @@ def _guarded(
     )
 
 
-def _is_callers(board: Board, thread: Thread, caller: Caller) -> bool:
-    """With no name, the caller's tickets are those that nobody holds."""
+def _is_callers_work(board: Board, thread: Thread, caller: Caller) -> bool:
+    """Tell whether the ticket is in progress under the caller's name.
+
+    With no name, the caller's tickets are those that nobody holds.
+    """
     if thread.card.stage is not Stage.IN_PROGRESS:
         return False
     last = Claims(thread).last
@@ -136,7 +168,7 @@ def _is_callers(board: Board, thread: Thread, caller: Caller) -> bool:
     return (claim and claim.agent) == caller.agent
 
 
-def _guard(in_progress: list[Card]) -> None:
+def _require_none_in_progress(in_progress: list[Card]) -> None:
     names = ", ".join(f"{card.id} ({card.title})" for card in in_progress)
     if len(in_progress) > 1:
         raise ClawbanError(

@@ -1,6 +1,7 @@
-"""The verbs that shape a plan. Each checks all that it is given before its first write.
+"""The verbs that shape a plan: `create`, `edit`, `move` and `close`.
 
-Their `agent` is the caller if that is an agent, with or without a name, and None for the person.
+Each checks all that it is given before its first write. Their `agent` is the caller if that is an
+agent, with or without a name, and None for the person.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,20 +13,23 @@ from clawban.core import claiming, verbs
 from clawban.core.board import Board
 from clawban.core.claiming import Caller
 from clawban.core.conversation import HEADINGS
-from clawban.core.descriptions import save_description
 from clawban.core.errors import ClawbanError, Code, person_only
+from clawban.core.former_descriptions import save_description
 from clawban.core.plans import Plan, put_at, require_order
 from clawban.core.tickets import WAITING, Card, Stage, Thread
 from clawban.core.verbs import Outcome
 
 DRAFT = Stage.BLOCKED
-"""Where a new ticket waits for its relations."""
+"""The stage in which a new ticket waits until its relations are written."""
 
-_UNBORN = Card("the new ticket", "", "", "", None, "", False, None, datetime.fromtimestamp(0, UTC))
+_PLACEHOLDER = Card(
+    "the new ticket", "", "", "", None, "", False, None, datetime.fromtimestamp(0, UTC)
+)
+"""Stands for a ticket whose relations are checked before it is created."""
 
 
 class Edit(NamedTuple):
-    """What is to change. None leaves a field as it is, and False clears it."""
+    """The fields and relations to set on a ticket. None leaves one as it is, False clears it."""
 
     title: str | None = None
     body: str | None = None
@@ -36,13 +40,18 @@ class Edit(NamedTuple):
 
 
 class _Relations(NamedTuple):
+    """The changes to a ticket's parent and blockers, with the named tickets looked up."""
+
     parent: Card | Literal[False] | None
     blockers: Sequence[Card]
     dropped: Sequence[str] = ()
-    """The uids of blockers."""
+    """The uids of the blockers to remove."""
 
     def apply(self, plan: Plan, card: Card) -> bool:
-        """What is taken away goes first, so that turning a relation round is no cycle."""
+        """Make the changes through `plan`, and return whether any was needed.
+
+        Removals go first, so that turning a relation round is no cycle.
+        """
         changed = [plan.remove_blocker(card, uid) for uid in self.dropped]
         if self.parent is not None:
             changed.append(plan.set_parent(card, self.parent or None))
@@ -53,36 +62,42 @@ class _Relations(NamedTuple):
 def create(
     board: Board, title: str, body: str, key: str | None, place: Edit, *, top: bool = False
 ) -> Outcome:
-    """One that takes several writes waits in blocked until the last, so no agent gets it early."""
-    verbs.check_new(title, body, key)
+    """Create a ticket with the due date and relations in `place`, last or at the `top`.
+
+    One that takes several writes waits in blocked until the last, so that no agent gets it early.
+    """
+    verbs.check_new_ticket(title, body, key)
     if top:
         require_order(board)
-    _check_due(board, place)
+    _require_due_dates(board, place)
     with board.transaction():
         if place.due or place.parent or place.after:
-            outcome = _create_related(board, title, body, key, place)
+            outcome = _create_through_draft(board, title, body, key, place)
         else:
             outcome = verbs.create(board, title, body, key)
         if top and outcome.changed and outcome.card.stage is Stage.BACKLOG:
-            with _finishing(outcome.card):
+            with _explaining_half_created(outcome.card):
                 put_at(board, list(board.backlog_at("top")), outcome.card, 0)
         return outcome
 
 
 def edit(board: Board, name: str, wanted: Edit, agent: Caller | None = None) -> Outcome:
+    """Change a ticket's fields and relations. A body that an agent replaces is saved first."""
     if wanted == Edit():
         raise ClawbanError(
             Code.USAGE, "Nothing to change was given.", "Give --title, --after or another field."
         )
     if wanted.title is not None:
-        verbs.require(wanted.title, "title")
-    verbs.limit(wanted.body or "", "body")
-    _check_due(board, wanted)
+        verbs.require_text(wanted.title, "title")
+    verbs.require_within_limit(wanted.body or "", "body")
+    _require_due_dates(board, wanted)
     with board.transaction():
         thread = _read_to_change(board, name, agent)
         card, plan = thread.card, Plan(board)
-        relations = _look_up(board, wanted, _dropped(board, plan, card, wanted.not_after))
-        relations.apply(plan.rehearsal(), card)
+        relations = _look_up_relations(
+            board, wanted, _blocker_uids(board, plan, card, wanted.not_after)
+        )
+        relations.apply(plan.dry_run(), card)
         if agent and wanted.body is not None:
             save_description(board, thread, wanted.body, agent.agent)
         related = relations.apply(plan, card)
@@ -99,29 +114,23 @@ def move(
     before: str | None,
     agent: Caller | None = None,
 ) -> Outcome:
+    """Put a backlog ticket at the top, at the bottom, or just before another ticket."""
     if top + bottom + (before is not None) != 1:
         raise ClawbanError(
             Code.USAGE, "A move needs one place.", "Give one of --top, --bottom and --before ID."
         )
     require_order(board)
     with board.transaction():
-        card = _in_backlog(_read_to_change(board, name, agent).card)
-        anchor = None if before is None else _in_backlog(board.thread(before).card)
+        card = _require_backlog(_read_to_change(board, name, agent).card)
+        anchor = None if before is None else _require_backlog(board.thread(before).card)
         backlog = list(board.backlog_at(anchor or ("top" if top else "bottom")))
         others = [each.uid for each in backlog if each.uid != card.uid]
-        place = 0 if top else len(others)
-        if anchor:
-            if anchor.uid not in others:
-                raise ClawbanError(
-                    Code.USAGE,
-                    f"{anchor.id} is not among the other tickets in the backlog's order.",
-                    "See them with `clawban list --stage backlog`.",
-                )
-            place = others.index(anchor.uid)
+        place = _place_of(anchor, others) if anchor else 0 if top else len(others)
         return Outcome(card, put_at(board, backlog, card, place))
 
 
 def close(board: Board, name: str, agent: Caller | None = None) -> Outcome:
+    """Close a ticket. An agent may not close one that waits for a person."""
     with board.transaction():
         card = _read_to_change(board, name, agent).card
         if agent and card.stage in WAITING:
@@ -133,7 +142,10 @@ def close(board: Board, name: str, agent: Caller | None = None) -> Outcome:
 
 
 def is_draft(board: Board, card: Card) -> bool:
-    """Whether it is in blocked only because it has never been let out."""
+    """Tell whether the ticket was created in blocked, and has had no move or question since.
+
+    Such a ticket is left by a `create` that was cut off before its last write.
+    """
     if card.stage is not DRAFT:
         return False
     asked = any(c.mark and c.mark.kind in HEADINGS for c in board.thread(card.uid).comments)
@@ -141,17 +153,24 @@ def is_draft(board: Board, card: Card) -> bool:
 
 
 def _read_to_change(board: Board, name: str, agent: Caller | None) -> Thread:
+    """Read a ticket's thread, and raise if the caller is an agent and another holds it."""
     thread = board.thread(name)
     if agent:
         claiming.require_free(board, thread, agent)
     return thread
 
 
-def _create_related(board: Board, title: str, body: str, key: str | None, place: Edit) -> Outcome:
+def _create_through_draft(
+    board: Board, title: str, body: str, key: str | None, place: Edit
+) -> Outcome:
+    """Create a ticket in blocked, set its relations and due date, and move it to the backlog.
+
+    With a `key`, it finishes the draft that an earlier call left.
+    """
     card = verbs.find_created(board, key) if key else None
     if card and not is_draft(board, card):
         return Outcome(card, False)
-    plan, relations = Plan(board), _look_up(board, place)
+    plan, relations = Plan(board), _look_up_relations(board, place)
     if card:
         card = board.finish_creating(card)
         # A person may have set these since.
@@ -160,15 +179,16 @@ def _create_related(board: Board, title: str, body: str, key: str | None, place:
         if card.due:
             place = place._replace(due=None)
     else:
-        relations.apply(plan.rehearsal(_UNBORN), _UNBORN)
+        relations.apply(plan.dry_run(_PLACEHOLDER), _PLACEHOLDER)
         card = verbs.create(board, title, body, key, DRAFT).card
-    with _finishing(card):
+    with _explaining_half_created(card):
         relations.apply(plan, card)
         return Outcome(board.move(_set_fields(board, card, place), Stage.BACKLOG), True)
 
 
 @contextmanager
-def _finishing(card: Card) -> Iterator[None]:
+def _explaining_half_created(card: Card) -> Iterator[None]:
+    """Add to any error that the ticket exists already, so that nobody creates it again."""
     try:
         yield
     except ClawbanError as error:
@@ -180,7 +200,8 @@ def _finishing(card: Card) -> Iterator[None]:
         ) from error
 
 
-def _look_up(board: Board, wanted: Edit, dropped: Sequence[str] = ()) -> _Relations:
+def _look_up_relations(board: Board, wanted: Edit, dropped: Sequence[str] = ()) -> _Relations:
+    """Read the tickets that `wanted` names as parent and as blockers."""
     parent = board.thread(wanted.parent).card if isinstance(wanted.parent, str) else wanted.parent
     blockers = [board.thread(name).card for name in wanted.after]
     if both := [blocker.id for blocker in blockers if blocker.uid in dropped]:
@@ -190,15 +211,18 @@ def _look_up(board: Board, wanted: Edit, dropped: Sequence[str] = ()) -> _Relati
     return _Relations(parent, blockers, dropped)
 
 
-def _dropped(board: Board, plan: Plan, card: Card, names: Sequence[str]) -> list[str]:
-    """A blocker outside the scope can only be named by the id that `links` gives."""
+def _blocker_uids(board: Board, plan: Plan, card: Card, names: Sequence[str]) -> list[str]:
+    """Return the uids of the blockers that `--not-after` names.
+
+    A blocker outside the scope can only be named by the id that `links` gives.
+    """
     whole = plan.read([card.uid] if names else [])
     uids = {blocker.id.lower(): blocker.uid for each in whole for blocker in each.blockers or ()}
     return [uids.get(name.lower()) or board.thread(name).card.uid for name in names]
 
 
 def _set_fields(board: Board, card: Card, wanted: Edit) -> Card:
-    """The very same card if nothing had to change."""
+    """Write the body, title and due date that differ. Return the very same card if none does."""
     if wanted.body not in (None, card.body):
         card = board.set_body(card, wanted.body or "")
     if wanted.title and (title := " ".join(wanted.title.split())) != card.title:
@@ -208,14 +232,27 @@ def _set_fields(board: Board, card: Card, wanted: Edit) -> Card:
     return card
 
 
-def _check_due(board: Board, wanted: Edit) -> None:
+def _require_due_dates(board: Board, wanted: Edit) -> None:
+    """Raise a usage error if `wanted` changes the due date on a board that has none."""
     if wanted.due is not None and not board.has_due_dates:
         raise ClawbanError(
             Code.USAGE, "This board has no due dates.", "Leave out --due. Nothing was written."
         )
 
 
-def _in_backlog(card: Card) -> Card:
+def _place_of(anchor: Card, uids: Sequence[str]) -> int:
+    """Return the index of `anchor` among the backlog's `uids`, or raise a usage error."""
+    if anchor.uid not in uids:
+        raise ClawbanError(
+            Code.USAGE,
+            f"{anchor.id} is not among the other tickets in the backlog's order.",
+            "See them with `clawban list --stage backlog`.",
+        )
+    return uids.index(anchor.uid)
+
+
+def _require_backlog(card: Card) -> Card:
+    """Return the card, or raise if the ticket is not in the backlog."""
     if card.stage is not Stage.BACKLOG:
         raise ClawbanError(
             Code.TICKET_CLOSED if card.closed else Code.USAGE,

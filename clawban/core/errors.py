@@ -10,6 +10,8 @@ Found = TypeVar("Found")
 
 
 class Code(StrEnum):
+    """The kinds of failure, as they appear in JSON output."""
+
     USAGE = "usage"
     NOT_CONFIGURED = "not_configured"
     INVALID_CONFIG = "invalid_config"
@@ -35,7 +37,7 @@ class Code(StrEnum):
 
 
 class ClawbanError(Exception):
-    """What went wrong (`message`) and what to do about it (`hint`)."""
+    """A failure to report: its `code`, what went wrong (`message`) and what to do (`hint`)."""
 
     def __init__(self, code: Code, message: str, hint: str) -> None:
         super().__init__(message)
@@ -45,7 +47,7 @@ class ClawbanError(Exception):
 
     @property
     def is_outage(self) -> bool:
-        """Whether every call would fail now, and not only this one."""
+        """Tell whether every call to the platform would fail now, and not only this one."""
         lasting = (Code.CLI_MISSING, Code.NOT_AUTHENTICATED, Code.INVALID_CONFIG)
         return isinstance(self, TransientError) or self.code in lasting
 
@@ -61,21 +63,25 @@ class TransientError(ClawbanError):
 
 
 class WrongPasswordError(ClawbanError):
-    """The server has refused the password. More tries with it may get the account locked."""
+    """The server's refusal of a password. More tries with it may get the account locked."""
 
 
 class SpentMarkError(ClawbanError):
-    """The platform takes each mark once, and no longer shows the comment that had this one."""
+    """A comment refused for its mark: the platform has had that mark, but no longer shows it."""
 
 
 def no_such_ticket(name: str, reason: str = "is not on this board") -> ClawbanError:
+    """Return the `not_found` error for a ticket. `reason` completes "Ticket NAME …"."""
     return ClawbanError(
         Code.NOT_FOUND, f"Ticket {name} {reason}.", "Check the id: `clawban list` shows them."
     )
 
 
 def person_only(action: str, instead: str) -> ClawbanError:
-    """The error for an agent that tries `action`, such as "comment". `instead` is its next step."""
+    """Return the error for an agent that tries what only a person may do.
+
+    `action` is that, such as "comment", and `instead` is the agent's next step.
+    """
     return ClawbanError(
         Code.PERSON_ONLY,
         f"Only a person may {action}, and this call is an agent's.",
@@ -85,7 +91,7 @@ def person_only(action: str, instead: str) -> ClawbanError:
 
 @contextmanager
 def unless_gone() -> Iterator[None]:
-    """Pass over a ticket that was deleted or moved away since it was listed."""
+    """Suppress `not_found`, for a ticket that was deleted or moved away since it was listed."""
     try:
         yield
     except ClawbanError as error:

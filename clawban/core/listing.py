@@ -17,9 +17,11 @@ _AFTER_THE_BACKLOG = (Stage.IN_PROGRESS, Stage.BLOCKED, Stage.IN_REVIEW)
 
 
 class Query(NamedTuple):
+    """The filters and the limit of `clawban list`."""
+
     stage: Stage | None = None
     ready: bool = False
-    """Only those that `next` may hand out."""
+    """Whether to list only the tickets that `next` may hand out."""
     search: str = ""
     closed: bool = False
     limit: int = DEFAULT_LIMIT
@@ -28,14 +30,14 @@ class Query(NamedTuple):
 def list_tickets(
     board: Board, pick: Pick, find_unvetted: FindUnvetted, query: Query
 ) -> tuple[list[Card], int]:
-    """With how many match, whatever the limit."""
-    _check(query)
-    if not query.ready and (found := _search(board, query)):
+    """Return the matching tickets up to the query's limit, and how many match in all."""
+    _check_query(query)
+    if not query.ready and (found := _search_on_board(board, query)):
         return found
     stage = Stage.BACKLOG if query.ready else query.stage
-    listed = list(board.closed_cards() if query.closed else _staged(board, stage))
+    listed = list(board.closed_cards() if query.closed else _staged_cards(board, stage))
     words = query.search.casefold().split()
-    cards = [card for card in listed if _mentions(words, card.title, card.body)]
+    cards = [card for card in listed if _has_all_words(words, card.title, card.body)]
     if query.ready:
         cards, plan = list(filter(pick.admits, cards)), Plan(board)
         plan.note(listed)
@@ -46,10 +48,10 @@ def list_tickets(
     return cards[: query.limit], len(cards)
 
 
-def _search(board: Board, query: Query) -> tuple[list[Card], int] | None:
-    """None if the board has no such short cut."""
+def _search_on_board(board: Board, query: Query) -> tuple[list[Card], int] | None:
+    """Answer the query through `Board.search`. Return None if the board has no such short cut."""
     words = query.search.casefold().split()
-    fits = partial(_mentions, words) if words else None
+    fits = partial(_has_all_words, words) if words else None
     stages = [query.stage] if query.stage or query.closed else [Stage.BACKLOG, *_AFTER_THE_BACKLOG]
     cards: list[Card] = []
     total = 0
@@ -61,7 +63,8 @@ def _search(board: Board, query: Query) -> tuple[list[Card], int] | None:
     return cards, total
 
 
-def _check(query: Query) -> None:
+def _check_query(query: Query) -> None:
+    """Raise a usage error if the query's filters contradict each other."""
     if query.closed and (query.stage or query.ready):
         raise ClawbanError(
             Code.USAGE,
@@ -74,7 +77,8 @@ def _check(query: Query) -> None:
         )
 
 
-def _staged(board: Board, only: Stage | None) -> Iterator[Card]:
+def _staged_cards(board: Board, only: Stage | None) -> Iterator[Card]:
+    """Yield the tickets of one stage, or of all stages with the backlog first."""
     if only in (None, Stage.BACKLOG):
         yield from board.queue().backlog
     if stages := [stage for stage in _AFTER_THE_BACKLOG if only in (None, stage)]:
@@ -83,6 +87,6 @@ def _staged(board: Board, only: Stage | None) -> Iterator[Card]:
             yield from in_order((card for card in cards if card.stage is stage), {})
 
 
-def _mentions(words: Iterable[str], title: str, body: str) -> bool:
+def _has_all_words(words: Iterable[str], title: str, body: str) -> bool:
     text = f"{title}\n{body}".casefold()
     return all(word in text for word in words)

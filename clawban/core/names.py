@@ -15,6 +15,7 @@ _SIGNED_TAGS = (SIGNED_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG)
 
 
 def valid_name(name: str) -> str:
+    """Return `name` if an agent may have it, such as `ada-2`, and else raise a usage error."""
     if not re.fullmatch(_NAME, name):
         raise ClawbanError(
             Code.USAGE,
@@ -26,13 +27,20 @@ def valid_name(name: str) -> str:
 
 
 def signed(text: str, mark: Mark, agent: str | None) -> tuple[str, Mark]:
+    r"""Return a comment's text under the agent's name, and its mark tagged as signed.
+
+    "Done." by ada becomes "Agent `ada`\n\nDone.". With no agent, both stay as they are.
+    """
     if agent is None:
         return text, mark
     return f"Agent `{agent}`\n\n{text}", mark._replace(question=mark.question or SIGNED_TAG)
 
 
 def with_agent(comment: Comment) -> Comment:
-    """Moves the name from the body to `agent`. Only the mark tells it from a text that is alike."""
+    """Return the comment with the agent's name moved from its first line to `agent`.
+
+    It undoes `signed`. Only the mark tells a signature from text that looks like one.
+    """
     is_signed = comment.mark and comment.mark.question in _SIGNED_TAGS
     if is_signed and not comment.human and (found := re.match(_SIGNATURE, comment.body)):
         return comment._replace(agent=found[1], body=comment.body[found.end() :])

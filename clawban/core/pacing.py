@@ -1,4 +1,7 @@
-"""How those who poll leave room for each other, with nothing in common but one rate limit."""
+"""Slows polling down as a rate limit runs low.
+
+Processes that poll thus leave room for each other, with nothing in common but that limit.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -15,25 +18,26 @@ class Allowance(NamedTuple):
     left: float
     size: float
     refill_seconds: float
-    """Until all of it is back, if nobody uses any."""
+    """The time until the whole limit is available again, if nobody uses any."""
 
     @property
     def spare(self) -> float:
-        """What is left beyond the reserve. Below zero once that has been cut into."""
+        """Return what is left beyond the reserve, which is negative once that is being used."""
         return self.left - RESERVE * self.size
 
 
 class Pace:
-    """Stretches the time between polls while a limit is near, and says so."""
+    """The time between polls, which it stretches with a warning while a rate limit runs low."""
 
     def __init__(self, poll: float, warn: Callable[[str], None]) -> None:
         self.seconds = poll
-        """From the latest poll to the next."""
+        """The time from the latest poll to the next."""
         self._poll = poll
         self._warn = warn
         self._has_warned = False
 
     def adjust(self, allowances: Iterable[Allowance]) -> None:
+        """Set `seconds` from the tightest rate limit, and warn once when it has doubled."""
         self.seconds = max([self._poll, *map(self._seconds_for, allowances)])
         if self.seconds == self._poll:
             self._has_warned = False
@@ -45,6 +49,10 @@ class Pace:
             )
 
     def _seconds_for(self, allowance: Allowance) -> float:
-        """Four times `poll` with half of the reserve left: use falls faster than what is left."""
+        """Return the time between polls that one rate limit calls for.
+
+        With half of the reserve left it is four times `poll`, so use falls faster than what is
+        left.
+        """
         stretch = (RESERVE * allowance.size / max(allowance.left, 1)) ** 2
         return min(self._poll * stretch, allowance.refill_seconds, _LONGEST_SECONDS)

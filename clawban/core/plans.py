@@ -1,4 +1,7 @@
-"""Blockers, parents and the order: which tickets are ready, and edits that keep a plan sound."""
+"""The graph of blockers and parents, and the backlog's order.
+
+It tells what a ticket waits for, and refuses an edit that would make a cycle.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
@@ -8,28 +11,28 @@ from clawban.core.tickets import Card, Relative
 
 
 class Plan:
-    """The relations of a board, read as far as they are asked for, and each ticket only once."""
+    """A board's blockers and parents, to query and to edit. It reads each ticket lazily, once."""
 
     def __init__(self, board: Board) -> None:
         self._board = board
         self._cards: dict[str, Card | None] = {}
         self._supposed: dict[str, Card] | None = None
-        """In a rehearsal, the tickets as its edits would leave them."""
+        """The tickets as a dry run's edits would leave them. None if this is no dry run."""
 
-    def rehearsal(self, *supposed: Card) -> "Plan":
-        """A plan whose edits are checked but not written, with these tickets taken as given."""
+    def dry_run(self, *supposed: Card) -> "Plan":
+        """Return a plan whose edits are checked but not written, with `supposed` taken as given."""
         trial = Plan(self._board)
         trial._cards = self._cards
         trial._supposed = (self._supposed or {}) | {card.uid: card for card in supposed}
         return trial
 
     def note(self, cards: Iterable[Card]) -> None:
-        """Spares the calls for tickets that have been read anyway."""
+        """Cache cards that the caller has read anyway, if they list their relatives."""
         known = self._cards if self._supposed is None else self._supposed
         known.update((card.uid, card) for card in cards if tells_relatives(card))
 
     def read(self, uids: Collection[str]) -> list[Card]:
-        """With all their relatives. Those that are gone are left out."""
+        """Return these tickets with all their relatives, leaving out those that are gone."""
         supposed = self._supposed or {}
         if missing := [uid for uid in uids if uid not in self._cards and uid not in supposed]:
             found = self._board.cards(list(map(self._board.exact_name, dict.fromkeys(missing))))
@@ -37,18 +40,18 @@ class Plan:
         return [card for uid in uids if (card := supposed.get(uid) or self._cards[uid])]
 
     def read_ahead(self, cards: Iterable[Card]) -> None:
-        """All that `waits_for` needs for these tickets, in one batch for each generation."""
-        self._explore(cards, lambda card: [card.parent] if card.parent else [])
+        """Cache these tickets and their ancestors for `waits_for`, in one read per generation."""
+        self._reachable(cards, lambda card: [card.parent] if card.parent else [])
 
     def waits_for(self, card: Card) -> list[Relative]:
-        """Its open blockers, its ancestors' and its open children. With none it is ready."""
+        """Return the ticket's open blockers and children, and its ancestors' open blockers."""
         line = list(self._lineage(card))
         children = (line[0].children or ()) if line else ()
         blockers = (blocker for each in line for blocker in each.blockers or ())
         return [each for each in dict.fromkeys((*blockers, *children)) if not each.closed]
 
     def cycle(self, card: Card) -> list[str]:
-        """The ids of tickets that wait for each other, from this one back to it, or none."""
+        """Return the ids along a cycle of waiting from this ticket back to it, or an empty list."""
         paths, seen = [(card, [card.id])], {card.uid}
         for last, path in paths:
             awaited = [each.uid for each in self.waits_for(last)]
@@ -60,10 +63,10 @@ class Plan:
         return []
 
     def cycle_behind(self, cards: Iterable[Card]) -> list[str]:
-        """Like `cycle`, for any one that these tickets wait for, however remotely."""
+        """Return the ids along any cycle that these tickets wait for, even remotely, or none."""
         from graphlib import CycleError, TopologicalSorter  # No verb that finds work needs it.
 
-        reached = self._explore(cards, self.waits_for)
+        reached = self._reachable(cards, self.waits_for)
         awaited = {uid: [each.uid for each in self.waits_for(c)] for uid, c in reached.items()}
         try:
             TopologicalSorter(awaited).prepare()
@@ -72,8 +75,8 @@ class Plan:
         return []
 
     def add_blocker(self, card: Card, blocker: Card) -> bool:
-        """Like the other edits, it returns whether anything had to change."""
-        card = self._whole(card)
+        """Make `card` wait for `blocker`, and return whether that is new. A cycle is refused."""
+        card = self._with_relatives(card)
         if blocker.uid == card.uid:
             raise _cycle_error([card.id, card.id])
         if any(each.uid == blocker.uid for each in card.blockers or ()):
@@ -86,7 +89,8 @@ class Plan:
         return True
 
     def remove_blocker(self, card: Card, uid: str) -> bool:
-        card = self._whole(card)
+        """Remove the ticket's blocker with this uid, and return whether it had one."""
+        card = self._with_relatives(card)
         blocker = next((each for each in card.blockers or () if each.uid == uid), None)
         if blocker:
             if self._supposed is None:
@@ -95,16 +99,15 @@ class Plan:
         return blocker is not None
 
     def set_parent(self, card: Card, parent: Card | None) -> bool:
-        card = self._whole(card)
+        """Set or remove the parent, and return whether it changed. A cycle is refused."""
+        card = self._with_relatives(card)
         if (card.parent and card.parent.uid) == (parent and parent.uid):
             return False
         old = self.read([card.parent.uid] if card.parent else [])
         changed = [each._replace(children=_without(each.children, card.uid)) for each in old]
         if parent:
-            parent = self._whole(parent)
-            above = [each.id for each in self._lineage(parent)]
-            if card.id in above:
-                raise _cycle_error([card.id, *reversed(above[: above.index(card.id)]), card.id])
+            parent = self._with_relatives(parent)
+            self._refuse_own_ancestor(card, parent)
             changed.append(parent._replace(children=(*(parent.children or ()), _relative(card))))
         changed.append(card._replace(parent=parent and _relative(parent)))
         if parent:
@@ -114,21 +117,22 @@ class Plan:
         self.note(changed)
         return True
 
-    def _whole(self, card: Card) -> Card:
+    def _with_relatives(self, card: Card) -> Card:
+        """Return the ticket with its relatives, or `card` itself if the ticket is gone."""
         return next(iter(self.read([card.uid])), card)
 
     def _lineage(self, card: Card) -> Iterator[Card]:
-        """The ticket and its ancestors. Not every platform keeps them from forming a ring."""
+        """Yield the ticket, then its ancestors, each once: a platform may let them form a ring."""
         seen, uid = set(), card.uid
         while uid not in seen and (found := self.read([uid])):
             seen.add(uid)
             yield found[0]
             uid = found[0].parent.uid if found[0].parent else uid
 
-    def _explore(
+    def _reachable(
         self, cards: Iterable[Card], step: Callable[[Card], Iterable[Relative]]
     ) -> dict[str, Card]:
-        """These tickets and all that `step` leads to, by uid."""
+        """Return, by uid, these tickets and all that repeating `step` leads to."""
         reached: dict[str, Card] = {}
         uids = [card.uid for card in cards]
         while level := self.read(uids):
@@ -136,19 +140,31 @@ class Plan:
             uids = list({e.uid: e for c in level for e in step(c) if e.uid not in reached})
         return reached
 
+    def _refuse_own_ancestor(self, card: Card, parent: Card) -> None:
+        """Raise a usage error if `parent` is the ticket itself or one of its descendants."""
+        above = [each.id for each in self._lineage(parent)]
+        if card.id in above:
+            raise _cycle_error([card.id, *reversed(above[: above.index(card.id)]), card.id])
+
     def _refuse_cycle(self, *changed: Card) -> None:
-        """The last of them is the one that is edited. Its descendants inherit its blockers."""
-        trial = self.rehearsal(*changed)
-        for card in trial._explore(changed[-1:], lambda each: each.children or ()).values():
+        """Raise a usage error if these changed cards would make a cycle that is not there yet.
+
+        The last of them is the one that is edited. Its descendants are checked too, since they
+        inherit its blockers.
+        """
+        trial = self.dry_run(*changed)
+        for card in trial._reachable(changed[-1:], lambda each: each.children or ()).values():
             if (cycle := trial.cycle(card)) and not self.cycle(card):
                 raise _cycle_error(cycle)
 
 
 def tells_relatives(card: Card) -> bool:
+    """Tell whether the card lists its blockers and children, which not every read does."""
     return card.blockers is not None and card.children is not None
 
 
 def require_order(board: Board) -> None:
+    """Raise a usage error if the board has no manual order."""
     if not board.has_order:
         raise ClawbanError(
             Code.USAGE,
@@ -158,12 +174,16 @@ def require_order(board: Board) -> None:
 
 
 def backlog_order(board: Board) -> list[Card]:
+    """Read the whole backlog in its manual order, or raise if the board has none."""
     require_order(board)
     return list(board.queue().backlog)
 
 
 def put_at(board: Board, backlog: Sequence[Card], card: Card, place: int) -> bool:
-    """`place` counts the other tickets that are to stand above it."""
+    """Move the ticket to index `place` of `backlog`, and return whether it had to move.
+
+    `place` counts the other tickets that are to stand above it.
+    """
     others = [each for each in backlog if each.uid != card.uid]
     if place < len(backlog) and backlog[place].uid == card.uid:
         return False

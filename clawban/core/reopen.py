@@ -11,17 +11,20 @@ from clawban.core.tickets import WAITING, Card, Move, Thread
 
 
 class ReopenRule(NamedTuple):
+    """Decides whether a reply sends a blocked or in-review ticket back to the backlog."""
+
     pick: Pick
     reopen_by: ReopenBy
 
     def may_be_due(self, thread: Thread) -> bool:
-        """Whether the ticket waits and has a reply. Only its history can tell the rest."""
+        """Tell whether the ticket waits and has a reply, so that its moves are worth reading."""
         card, comments = thread
         agent_took_part = any(c.mark and not (c.human or c.is_claim) for c in comments)
         applies = card.stage in WAITING and (self.pick.admits(card) or agent_took_part)
         return applies and bool(Conversation(thread, self.reopen_by).replies)
 
     def is_due(self, thread: Thread, moves: Sequence[Move]) -> bool:
+        """Tell whether the ticket is to be reopened: it has a reply to its present wait."""
         if not self.may_be_due(thread):
             return False
         conversation = Conversation(thread, self.reopen_by)
@@ -32,7 +35,10 @@ class ReopenRule(NamedTuple):
     def apply(
         self, board: Board, thread: Thread, moves: Sequence[Move] | None = None
     ) -> Card | None:
-        """Reopen the ticket if that is due. `thread` and its `moves` may be old."""
+        """Reopen the ticket if that is due, and return its new card, or else None.
+
+        `thread` and its `moves` may be old, since the ticket is read again before the write.
+        """
         if not self.may_be_due(thread):
             return None
         with board.transaction():
@@ -46,7 +52,10 @@ class ReopenRule(NamedTuple):
 
 
 def _has_waited_since(question: Question, moves: Sequence[Move]) -> bool:
-    """If so, even a reply that came between the question and its move counts."""
+    """Tell whether the ticket has not left the question's stage since the question was asked.
+
+    If so, even a reply that came between the question and its move counts.
+    """
     return not any(
         before.stage is question.stage is not after.stage and after.at >= question.asked_at
         for before, after in pairwise(moves)

@@ -14,34 +14,45 @@ from clawban.core.vetting import FindUnvetted
 
 
 class Pick(StrEnum):
+    """Which tickets agents may take, going by their assignees."""
+
     MINE_OR_UNASSIGNED = "mine-or-unassigned"
     MINE = "mine"
     ANY = "any"
 
     def admits(self, card: Card) -> bool:
+        """Tell whether agents may take a ticket with these assignees."""
         if self is Pick.ANY or card.mine:
             return True
         return self is Pick.MINE_OR_UNASSIGNED and not card.assignees
 
 
 class Waiting(NamedTuple):
+    """A backlog ticket that is not ready, with the ids of the tickets that it waits for."""
+
     id: str
     waits_for: tuple[str, ...]
 
 
 class NoWork(NamedTuple):
+    """The answer of `next` when no ticket is ready, with the reasons."""
+
     unstaged: int
     """How many open tickets have no stage, which is the usual reason for an empty backlog."""
     staging_hint: str
     waiting: tuple[Waiting, ...] = ()
     """The tickets of the backlog that wait for other tickets, and for nothing else."""
     cycle: tuple[str, ...] = ()
+    """The ids of tickets that wait for each other, if `waiting` leads to any."""
     unvetted: tuple[str, ...] = ()
     """The ids of the outsiders' tickets in the backlog that wait for a member."""
 
 
 def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card]:
-    """The people's order (`positions`, by uid), then the rest by last update. Ties go by id."""
+    """Sort cards by their `positions`, which go by uid, and the rest last updated first.
+
+    Ties go by id, with `T-9` before `T-10`.
+    """
 
     def rank(card: Card) -> tuple[bool, float, list[str | int]]:
         parts = re.split(r"([0-9]+)", card.id)
@@ -53,7 +64,7 @@ def in_order(cards: Iterable[Card], positions: Mapping[str, float]) -> list[Card
 
 
 class Candidates:
-    """Yields the ready tickets of the backlog in order, each as it is now."""
+    """An iterable of the backlog's ready tickets in order, each read afresh."""
 
     def __init__(
         self,
@@ -63,7 +74,7 @@ class Candidates:
         find_unvetted: FindUnvetted,
         on_started: Callable[[Ticket], object],
     ) -> None:
-        """`on_started` hears of a listed ticket that turns out to be in progress."""
+        """`on_started` is called with each listed ticket that turns out to be in progress."""
         self._on_started = on_started
         self._board = board
         self._pick = pick
@@ -79,17 +90,17 @@ class Candidates:
         size = 1
         while batch := list(islice(self._backlog, size)):
             if any(card.parent for card in batch):
-                self._learn_ancestors()
+                self._read_ancestors()
             self._plan.note(batch)
-            yield from self._ready(self._vetted(batch))
+            yield from self._ready_among(self._keep_vetted(batch))
             size *= 2 if self._waiting or self._unvetted else 1
         # Before the answer is that nothing is ready, ask again where only the listing said so.
         if self._board.calls_cost and (listed := self._waiting_by_listing()):
             self._plan = Plan(self._board)
-            yield from self._ready(listed)
+            yield from self._ready_among(listed)
 
     def no_work(self) -> NoWork:
-        """For when it has run out."""
+        """Return why no ticket is ready. Call it once the iteration has ended."""
         waiting = self._waiting.values()
         return NoWork(
             self._board.count_unstaged(),
@@ -99,16 +110,18 @@ class Candidates:
             tuple(card.id for card in self._unvetted.values()),
         )
 
-    def _learn_ancestors(self) -> None:
-        """For all tickets at hand together, so that one call serves many candidates."""
+    def _read_ancestors(self) -> None:
+        """Read the ancestors of all listed candidates together, so that one call serves many."""
         cards = list(filter(tells_relatives, self._at_hand))
         self._plan.note(cards)
         self._plan.read_ahead(c for c in cards if c.stage is Stage.BACKLOG and self._pick.admits(c))
 
     def _waiting_by_listing(self) -> list[Card]:
+        """Return the tickets that were found waiting by the relatives in their listing."""
         return [card for card, _ in self._waiting.values() if tells_relatives(card)]
 
-    def _vetted(self, cards: list[Card]) -> list[Card]:
+    def _keep_vetted(self, cards: list[Card]) -> list[Card]:
+        """Return the cards that are vetted, and remember the others for `no_work`."""
         unvetted = self._find_unvetted(cards)
         for card in cards:
             if card.uid in unvetted:
@@ -116,29 +129,34 @@ class Candidates:
                 self._waiting.pop(card.uid, None)
         return [card for card in cards if card.uid not in unvetted]
 
-    def _ready(self, listed: list[Card]) -> Iterator[Ticket]:
+    def _ready_among(self, listed: list[Card]) -> Iterator[Ticket]:
+        """Yield the whole ticket for each of the listed cards that is ready."""
         if self._waiting:
             self._plan.read_ahead(listed)
         for card in listed:
             # Until one has had to wait, reading the ticket is the cheapest way to its relatives.
             known = self._waiting or tells_relatives(card)
-            if not (known and self._waits(card)) and (ticket := self._confirm(card)):
+            if not (known and self._check_waiting(card)) and (ticket := self._read_if_ready(card)):
                 yield ticket
 
-    def _confirm(self, card: Card) -> Ticket | None:
-        """A listing can trail behind a write, so the ticket itself has the last word."""
+    def _read_if_ready(self, card: Card) -> Ticket | None:
+        """Read a listed ticket afresh, and return it if it is ready.
+
+        A listing can trail behind a write, so the ticket itself has the last word.
+        """
         with unless_gone():
             ticket = self._board.ticket(card.uid)
             self._plan.note([ticket.card])
             if self._pick.admits(ticket.card):
                 if ticket.card.stage is Stage.IN_PROGRESS:
                     self._on_started(ticket)
-                is_offered = ticket.card.stage is Stage.BACKLOG and self._vetted([ticket.card])
-                if is_offered and not self._waits(card):
+                is_offered = ticket.card.stage is Stage.BACKLOG and self._keep_vetted([ticket.card])
+                if is_offered and not self._check_waiting(card):
                     return ticket
         return None
 
-    def _waits(self, card: Card) -> bool:
+    def _check_waiting(self, card: Card) -> bool:
+        """Tell whether the ticket waits for others, and remember which for `no_work`."""
         if awaited := self._plan.waits_for(card):
             self._waiting[card.uid] = card, awaited
         else:
@@ -147,7 +165,10 @@ class Candidates:
 
 
 def _shortlist_first(queue: Queue) -> Iterator[Card]:
-    """The rest is read only to say what it waits for."""
+    """Yield the queue's shortlist, then the rest of the backlog.
+
+    The rest is read only to say what it waits for.
+    """
     seen = set()
     for card in queue.shortlist:
         seen.add(card.uid)

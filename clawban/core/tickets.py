@@ -11,6 +11,8 @@ from clawban.core.marks import CLAIM_TAG, FORMER_DESCRIPTION_TAG, Kind, Mark
 
 
 class Stage(StrEnum):
+    """Where an open ticket stands in the workflow."""
+
     BACKLOG = "stage:backlog"
     BLOCKED = "stage:blocked"
     IN_PROGRESS = "stage:in-progress"
@@ -18,6 +20,7 @@ class Stage(StrEnum):
 
     @property
     def word(self) -> str:
+        """Return the stage without its prefix, such as `in-review`."""
         return self.removeprefix("stage:")
 
 
@@ -36,7 +39,7 @@ class Relative(NamedTuple):
 
 
 class Card(NamedTuple):
-    """What a listing tells of a ticket."""
+    """A ticket's fields as a listing gives them, without its comments."""
 
     id: str
     """What people see and type, such as `GH-12`."""
@@ -57,7 +60,7 @@ class Card(NamedTuple):
     labels: tuple[str, ...] = ()
     due: date | None = None
     comment_count: int | None = None
-    """None where a listing does not tell."""
+    """How many comments the ticket has. None where a listing does not tell."""
     author: str | None = None
     member: bool = False
     """Whether the signed-in user or a member created it, and not an outsider or an integration.
@@ -73,19 +76,21 @@ class Card(NamedTuple):
     parent: Relative | None = None
     children: tuple[Relative, ...] | None = ()
     blockers: tuple[Relative, ...] | None = ()
-    """Either is None where this read does not tell. One that cannot be read is left out."""
+    """Like `children`, None where this read does not tell. An unreadable relative is left out."""
 
     @property
     def by_member(self) -> bool:
-        """Whether its author is a member with write access, whose text `work` trusts."""
+        """Tell whether the author is a member with write access, whose text `work` trusts."""
         return self.member and not self.read_only
 
 
 class Comment(NamedTuple):
+    """One comment on a ticket, by a person, an agent or a bot."""
+
     id: str
     author: str | None
     body: str
-    """Without the mark."""
+    """The text, without the mark."""
     created_at: datetime
     member: bool
     """Whether the author is the signed-in user or belongs to the project."""
@@ -93,6 +98,7 @@ class Comment(NamedTuple):
     internal: bool = False
     """Whether the platform hides it from some who can see the ticket."""
     claimed_mark: Mark | None = None
+    """The mark that the comment carries, whoever wrote it. `mark` is the one to trust."""
     reply_to: str | None = None
     mine: bool = False
     """Whether the signed-in user wrote it."""
@@ -103,22 +109,23 @@ class Comment(NamedTuple):
 
     @property
     def mark(self) -> Mark | None:
-        """Anyone can type a mark, so an outsider's does not count."""
+        """Return the comment's mark, or None if an outsider wrote it: anyone can type one."""
         return self.claimed_mark if self.member else None
 
     @property
     def human(self) -> bool:
+        """Tell whether the words are a person's, even if Clawban posted them."""
         return self.mark.kind.speaks_for_person if self.mark else not self.bot
 
     @property
     def is_claim(self) -> bool:
-        """Such a comment only records who holds the ticket, and is no part of the conversation."""
+        """Tell whether the comment only records a claim, and is no part of the conversation."""
         mark = self.mark
         return mark is not None and (mark.kind, mark.question) == (Kind.UPDATE, CLAIM_TAG)
 
     @property
     def is_former_description(self) -> bool:
-        """Whether it holds a description that an agent has replaced."""
+        """Tell whether the comment holds a description that an agent has replaced."""
         mark = self.mark
         return mark is not None and (mark.kind, mark.question) == _FORMER_DESCRIPTION
 
@@ -130,6 +137,7 @@ class Thread(NamedTuple):
     comments: tuple[Comment, ...]
 
     def holds(self, mark: Mark) -> bool:
+        """Tell whether a member's comment carries a mark with this mark's key."""
         return any(comment.mark and comment.mark.key == mark.key for comment in self.comments)
 
 
@@ -139,6 +147,8 @@ class Attachment(NamedTuple):
 
 
 class Link(NamedTuple):
+    """A relation to another ticket, as `show` lists it."""
+
     relation: str
     """Such as `blocked-by`, `blocks`, `parent`, `child`, `duplicate-of` or `related`."""
     id: str
@@ -149,13 +159,15 @@ class Link(NamedTuple):
 
 
 class Claim(NamedTuple):
+    """A named agent's hold on a ticket. Another agent may take over a stale one."""
+
     agent: str
     since: datetime
     stale: bool
 
 
 class Ticket(NamedTuple):
-    """All that `show` tells. The comments run oldest first."""
+    """A card with its comments, oldest first, and all else that `show` prints."""
 
     card: Card
     comments: tuple[Comment, ...]
@@ -164,7 +176,7 @@ class Ticket(NamedTuple):
     fields: tuple[tuple[str, object], ...] = ()
     """What else people have set, by its name on the platform. The values are JSON."""
     claim: Claim | None = None
-    """The core fills it in, and then leaves the claims out of `comments`."""
+    """The current claim. The core fills it in, and leaves claim comments out of `comments`."""
     outsiders_reply: bool = False
     """Whether an outsider's comment counts as a reply. The project fills it in from its config."""
 

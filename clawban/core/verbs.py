@@ -1,4 +1,7 @@
-"""The verbs that write. Each reads first, so that repeating it does no harm."""
+"""The verbs that start, release, comment on, hand over and create a ticket.
+
+Each reads before it writes, so that repeating it does no harm.
+"""
 
 from typing import NamedTuple
 
@@ -6,30 +9,33 @@ from clawban.core import claiming
 from clawban.core.board import Board
 from clawban.core.claiming import Caller, Won
 from clawban.core.claims import Claim, claim_of
-from clawban.core.conversation import HEADINGS, STAGE_AFTER, ReopenBy, phrase
+from clawban.core.conversation import HEADINGS, STAGE_AFTER, ReopenBy, with_heading
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind, Mark, derive_key, random_key
 from clawban.core.names import signed
 from clawban.core.tickets import Card, Stage, Thread
 
 LONGEST_TEXT = 250_000
-"""In characters. Each text is mirrored to the todo file, which has limits of its own."""
+"""The most characters in one text. Each goes to the todo file, which has limits of its own."""
 
 _CLAIM_TRIES = 3
 _NAMELESS = Caller()
 
 
 class Outcome(NamedTuple):
+    """What a verb returns: the ticket, whether the verb changed anything, and the claim on it."""
+
     card: Card
     changed: bool
     claim: Claim | None = None
 
 
 def start(board: Board, name: str, caller: Caller = _NAMELESS) -> Outcome:
+    """Move the ticket to in-progress, and claim it if the caller has a name."""
     with board.transaction():
         if caller.agent:
             return _claim(board, name, caller.agent, caller.claim_minutes)
-        thread = _open_thread(board, name)
+        thread = _read_open_thread(board, name)
         card, claim = thread.card, claiming.require_own(board, thread, caller)
         claiming.refuse_rival(card, claim, caller)
         changed = card.stage is not Stage.IN_PROGRESS
@@ -71,14 +77,14 @@ def post(
     caller: Caller = _NAMELESS,
 ) -> Outcome:
     """Comment without moving the ticket. The same `key` never writes twice."""
-    require(text, "text")
+    require_text(text, "text")
     _check_key(key)
     with board.transaction():
         thread = board.thread(name)
         # Any agent may offer an idea on a ticket that another holds.
         judged_as = caller if kind is Kind.UPDATE else caller._replace(agent=None)
         claim = claiming.require_own(board, thread, judged_as)
-        mark = _keyed(kind, board.ref(thread.card), key)
+        mark = _mark_for_key(kind, board.ref(thread.card), key)
         is_new = not thread.holds(mark)
         if is_new:
             board.add_comment(thread.card, *signed(text, mark, caller.agent))
@@ -97,26 +103,30 @@ def hand_over(
     caller: Caller = _NAMELESS,
     reopen_by: ReopenBy = ReopenBy.MEMBERS,
 ) -> Outcome:
-    """`ask` or `complete`. The comment goes first, so that no ticket waits without a reason."""
-    require(text, "summary" if kind is Kind.COMPLETE else "text")
+    """Post an `ask` or a `complete`, and move the ticket to blocked or in-review.
+
+    The comment goes first, so that no ticket waits without a reason.
+    """
+    require_text(text, "summary" if kind is Kind.COMPLETE else "text")
     stage = STAGE_AFTER[kind]
     with board.transaction():
-        thread = _open_thread(board, name)
+        thread = _read_open_thread(board, name)
         if caller.agent:
             claiming.require_own(board, thread, caller)
         else:
             claiming.require_free(board, thread, caller)
         mark = _new_question_mark(board, thread, kind, text, reopen_by)
         if mark:
-            board.add_comment(thread.card, *signed(phrase(kind, text), mark, caller.agent))
+            board.add_comment(thread.card, *signed(with_heading(kind, text), mark, caller.agent))
         return Outcome(board.move(thread.card, stage), bool(mark) or thread.card.stage is not stage)
 
 
 def create(
     board: Board, title: str, body: str = "", key: str | None = None, stage: Stage = Stage.BACKLOG
 ) -> Outcome:
-    check_new(title, body, key)
-    mark = _keyed(Kind.CREATE, board.name, key)
+    """Create a ticket, assigned to the signed-in user. The same `key` never creates two."""
+    check_new_ticket(title, body, key)
+    mark = _mark_for_key(Kind.CREATE, board.name, key)
     with board.transaction():
         if key is not None and (card := board.find_created(mark)):
             finished = board.finish_creating(card)
@@ -133,17 +143,20 @@ def create(
     return Outcome(card, True)
 
 
-def check_new(title: str, body: str, key: str | None) -> None:
-    require(title, "title")
-    limit(body, "body")
+def check_new_ticket(title: str, body: str, key: str | None) -> None:
+    """Raise a usage error if the title or the key is empty, or any of the three too long."""
+    require_text(title, "title")
+    require_within_limit(body, "body")
     _check_key(key)
 
 
 def find_created(board: Board, key: str) -> Card | None:
-    return board.find_created(_keyed(Kind.CREATE, board.name, key))
+    """Find the ticket that `create` made with this `key`."""
+    return board.find_created(_mark_for_key(Kind.CREATE, board.name, key))
 
 
 def too_long(what: str) -> ClawbanError:
+    """Return the usage error for a text, such as the "body", that exceeds `LONGEST_TEXT`."""
     return ClawbanError(
         Code.USAGE,
         f"The {what} is longer than the limit of {LONGEST_TEXT:,} characters.",
@@ -152,9 +165,12 @@ def too_long(what: str) -> ClawbanError:
 
 
 def _claim(board: Board, name: str, agent: str, minutes: float) -> Outcome:
-    """After a lost race the next try meets the winner, unless that has let go already."""
+    """Claim and start a ticket by name, trying again after a lost race.
+
+    The next try meets the winner and raises, unless the winner has let go already.
+    """
     for _ in range(_CLAIM_TRIES):
-        thread = _open_thread(board, name)
+        thread = _read_open_thread(board, name)
         result = claiming.take(board, thread, agent, minutes)
         if isinstance(result, Claim):
             raise claiming.claimed(thread.card, result)
@@ -170,7 +186,11 @@ def _claim(board: Board, name: str, agent: str, minutes: float) -> Outcome:
 def _new_question_mark(
     board: Board, thread: Thread, kind: Kind, text: str, reopen_by: ReopenBy
 ) -> Mark | None:
-    """None if this very question is the last word. Bodies come back altered, so keys decide."""
+    """Return the mark for an `ask` or a `complete`, or None if it would be a repeat.
+
+    It is one if the same text is the last question and has no reply. Bodies come back altered, so
+    keys decide: each derives from the text and from the question or reply before it.
+    """
 
     def following(comment_id: str) -> Mark:
         return Mark(kind, derive_key(board.ref(thread.card), kind, text.strip(), comment_id))
@@ -184,13 +204,15 @@ def _new_question_mark(
     return following(ids[-1])
 
 
-def _keyed(kind: Kind, scope: str, key: str | None) -> Mark:
+def _mark_for_key(kind: Kind, scope: str, key: str | None) -> Mark:
+    """Return the mark for a caller's `--key` within `scope`, or a random mark with no key."""
     if key is None:
         return Mark(kind, random_key())
     return Mark(kind, derive_key(scope, kind, key))
 
 
-def _open_thread(board: Board, name: str) -> Thread:
+def _read_open_thread(board: Board, name: str) -> Thread:
+    """Read a ticket's thread, or raise if the ticket is closed."""
     thread = board.thread(name)
     if thread.card.closed:
         raise ClawbanError(
@@ -203,15 +225,17 @@ def _open_thread(board: Board, name: str) -> Thread:
 
 def _check_key(key: str | None) -> None:
     if key is not None:
-        require(key, "key")
+        require_text(key, "key")
 
 
-def require(text: str, what: str) -> None:
-    limit(text, what)
+def require_text(text: str, what: str) -> None:
+    """Raise a usage error if the text is blank or too long. `what` is its option's name."""
+    require_within_limit(text, what)
     if not text.strip():
         raise ClawbanError(Code.USAGE, f"The {what} is empty.", f"Give --{what} some words.")
 
 
-def limit(text: str, what: str) -> None:
+def require_within_limit(text: str, what: str) -> None:
+    """Raise a usage error if the text exceeds `LONGEST_TEXT`."""
     if len(text) > LONGEST_TEXT:
         raise too_long(what)

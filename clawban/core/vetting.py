@@ -6,7 +6,7 @@ from clawban.core.board import Board
 from clawban.core.tickets import Card
 
 FindUnvetted = Callable[[Sequence[Card]], set[str]]
-"""`find_unvetted` on one board, perhaps with a memory that spares its calls."""
+"""`find_unvetted` bound to one board, perhaps with a cache that spares its calls."""
 
 
 def find_unvetted(board: Board, cards: Sequence[Card]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Gives an issue its place in the Project's order."""
+"""Moves an issue to another place in the GitHub Project's order."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -15,9 +15,10 @@ ITEMS_PER_CALL = 20
 
 
 def reorder_in_project(order: Order, card: Card, above: Card | None, below: Card | None) -> None:
-    """Issues outside the Project rank behind all in it, so those above the card have to join it.
+    """Put the issue between two neighbours in the Project, adding to it whatever must join.
 
-    They join at its end and in their order, so that a failure on the way changes no rank.
+    Issues outside the Project rank behind all in it, so those above the card have to join it. They
+    join at its end and in their order, so that a failure on the way changes no rank.
     """
     others = (each for each in order.queue.backlog if each.uid != card.uid)
     ahead = [each.handle for each in _up_to(others, above, below)] if above else []
@@ -32,7 +33,10 @@ def reorder_in_project(order: Order, card: Card, above: Card | None, below: Card
 
 
 def _up_to(backlog: Iterable[Card], above: Card, below: Card | None) -> Iterator[Card]:
-    """Either neighbour marks the place, since an agent may have taken the other by now."""
+    """Yield the backlog's cards that are to stand above the moved one.
+
+    Either neighbour marks the place, since an agent may have taken the other by now.
+    """
     for card in backlog:
         if below and card.uid == below.uid:
             return
@@ -42,6 +46,7 @@ def _up_to(backlog: Iterable[Card], above: Card, below: Card | None) -> Iterator
 
 
 def _add(order: Order, issues: Sequence[str]) -> dict[str, str]:
+    """Add issues to the Project, unarchived, and return the id of each one's item."""
     if not issues:
         return {}
     reply = _send(order, queries.add_items(len(issues)), **_numbered("issue", issues))

@@ -16,7 +16,7 @@ _SPACING = Spacing(step=1000.0, least_gap=1e-5)
 
 
 def last_position() -> float:
-    """It takes no read: the time outgrows every position."""
+    """Return a position behind all others without a read: the time, which outgrows them all."""
     return time.time()
 
 

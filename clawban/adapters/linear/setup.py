@@ -7,7 +7,7 @@ from clawban.adapters.linear import queries
 from clawban.adapters.linear.client import BoardClient, Client, Shape
 from clawban.adapters.linear.replies import Automation, Entity, Page, Team, View, Workspace
 from clawban.adapters.linear.settings import Settings
-from clawban.adapters.resolve import resolve_stages
+from clawban.adapters.name_lookup import find_stage_ids
 from clawban.adapters.setting_up import Caveat, SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.tickets import Stage
@@ -110,7 +110,7 @@ def _states(team: Team, teams: Sequence[Team], wanted: Mapping[Stage, str]) -> d
     """States belong to one team, so the id of another team's state stands for its name."""
     foreign = {id_: name for t in teams if t is not team for id_, name in _names(t).items()}
     names = {stage: foreign.get(name, name) for stage, name in wanted.items()}
-    return resolve_stages(names, _names(team), f"open {team.key} state")
+    return find_stage_ids(names, _names(team), f"open {team.key} state")
 
 
 def _automation_caveat(team: Team, stages: Mapping[Stage, str]) -> Caveat | None:

@@ -5,10 +5,10 @@ import re
 from urllib.parse import urlsplit
 
 from clawban.adapters import Site
+from clawban.adapters.name_lookup import find_id, find_stage_ids
 from clawban.adapters.plane.api import ITEM_QUERY, Api, project_path
 from clawban.adapters.plane.replies import Item, ListedProject, Page
 from clawban.adapters.plane.settings import CLOUD_API_URL, CLOUD_WEB_URL, SLUG, WEB_URL, Settings
-from clawban.adapters.resolve import resolve, resolve_stages
 from clawban.adapters.setting_up import SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Stage
@@ -74,7 +74,7 @@ def _find_project(api: Api, workspace: str, wanted: str) -> ListedProject:
     for project in listed:
         if project.identifier == wanted.upper():
             return project
-    chosen = resolve(wanted, {project.id: project.name for project in listed}, "project")
+    chosen = find_id(wanted, {project.id: project.name for project in listed}, "project")
     return next(project for project in listed if project.id == chosen)
 
 
@@ -93,7 +93,7 @@ def _check_access(project: ListedProject, user: str) -> None:
 
 def _map_stages(api: Api, request: SetupRequest, path: str) -> dict[Stage, str]:
     states = api.states(path)
-    stages = resolve_stages(request.stages, {state.id: state.name for state in states}, "state")
+    stages = find_stage_ids(request.stages, {state.id: state.name for state in states}, "state")
     for state in states:
         if state.closed and state.id in stages.values():
             raise ClawbanError(

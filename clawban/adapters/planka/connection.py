@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any
 
 from clawban.adapters.planka import PROGRAM_VARIABLE, PYTHON_VARIABLE, failures, replies
-from clawban.adapters.process import Dialogue, find_program
+from clawban.adapters.process import LineProcess, find_program
 from clawban.adapters.remote import Model, parse_reply
 from clawban.adapters.retry import repeatable
 
@@ -29,7 +29,7 @@ _INTERPRETER_LINE = re.compile(r"#!(?:/bin/sh\n'''exec' )?(.*)")
 
 class Connection:
     def __init__(self) -> None:
-        self._signed_in: tuple[Dialogue, replies.Identity] | None = None
+        self._signed_in: tuple[LineProcess, replies.Identity] | None = None
         self._signed_in_at = 0.0
         self._last_board: tuple[str | None, replies.WholeBoard] | None = None
 
@@ -69,10 +69,10 @@ class Connection:
             (wrapper, _), self._signed_in = self._signed_in, None
             wrapper.close()
 
-    def _sign_in(self) -> tuple[Dialogue, replies.Identity]:
+    def _sign_in(self) -> tuple[LineProcess, replies.Identity]:
         if not self._signed_in:
             # Isolated, so that no `scripts` package of the project shadows the CLI's.
-            wrapper = Dialogue([_find_interpreter(), "-I", str(WRAPPER)], "planka-cli")
+            wrapper = LineProcess([_find_interpreter(), "-I", str(WRAPPER)], "planka-cli")
             try:
                 identity = parse_reply(replies.Identity, _message(wrapper.exchange()), "Planka")
             except BaseException:

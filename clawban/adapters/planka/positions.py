@@ -20,7 +20,10 @@ def position_before(taken: Iterable[float]) -> float:
 def position_between(
     backlog: Mapping[str, float], card: Card, above: Card | None, below: Card | None
 ) -> float:
-    """One neighbour is enough, for an agent may just have taken the other."""
+    """Return the position that puts `card` between two neighbours in the backlog list.
+
+    One neighbour is enough, for an agent may just have taken the other.
+    """
     if card.uid not in backlog:
         raise ClawbanError(
             Code.USAGE,

@@ -3,12 +3,12 @@
 from contextlib import closing
 
 from clawban.adapters import Site
+from clawban.adapters.name_lookup import find_stage_ids
 from clawban.adapters.planka import replies
 from clawban.adapters.planka.connection import Connection
 from clawban.adapters.planka.failures import EDITOR_HINT
 from clawban.adapters.planka.reader import Reader, parse_name
 from clawban.adapters.planka.settings import Settings
-from clawban.adapters.resolve import resolve_stages
 from clawban.adapters.setting_up import SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code, unless_gone
 
@@ -29,7 +29,7 @@ def set_up(request: SetupRequest) -> SetupResult:
     active = {id_: snapshot.lists[id_].name or "" for id_ in snapshot.list_ids("active")}
     return SetupResult(
         settings=Settings(board_id=board_id).model_dump(),
-        stages=resolve_stages(request.stages, active, "active list"),
+        stages=find_stage_ids(request.stages, active, "active list"),
         order="from the top of the backlog list down",
     )
 

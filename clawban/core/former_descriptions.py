@@ -7,11 +7,14 @@ from clawban.core.names import signed
 from clawban.core.tickets import Thread
 
 _LONGEST_PART = 60_000
-"""In characters. With its heading, a part fits into a comment on every platform."""
+"""The most characters of a description in one comment. With its heading, it fits everywhere."""
 
 
 def save_description(board: Board, thread: Thread, new_body: str, agent: str | None) -> None:
-    """Post the ticket's description, unless `new_body` or an earlier comment has all of it."""
+    """Post the ticket's description as comments, before `new_body` replaces it.
+
+    Nothing is posted if `new_body` or an earlier comment has all of it.
+    """
     card = thread.card
     if card.body.strip() in new_body:
         return

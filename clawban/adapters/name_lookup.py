@@ -1,4 +1,4 @@
-"""Finds the states or lists that a person named in `setup`."""
+"""Finds the ids of the projects, states or lists that a person named in `setup`."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,12 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Stage
 
 
-def resolve(wanted: str, options: Mapping[str, str], what: str) -> str:
-    """The id of the one option, of `options` from id to name, that has this id or name."""
+def find_id(wanted: str, options: Mapping[str, str], what: str) -> str:
+    """Return the id of the one option that has `wanted` as its id or name, in any case.
+
+    `options` maps ids to names: with {"7": "Done"}, "done" gives "7". `what` is their kind, for the
+    usage error.
+    """
     if wanted in options:
         return wanted
     found = [id_ for id_, name in options.items() if name.casefold() == wanted.strip().casefold()]
@@ -22,10 +26,11 @@ def resolve(wanted: str, options: Mapping[str, str], what: str) -> str:
     )
 
 
-def resolve_stages(
+def find_stage_ids(
     stages: Mapping[Stage, str], options: Mapping[str, str], what: str
 ) -> dict[Stage, str]:
-    ids = {stage: resolve(wanted, options, what) for stage, wanted in stages.items()}
+    """Return the id of the state or list named for each stage. No two stages may share one."""
+    ids = {stage: find_id(wanted, options, what) for stage, wanted in stages.items()}
     if len(set(ids.values())) < len(ids):
         raise ClawbanError(
             Code.USAGE,
