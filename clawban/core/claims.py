@@ -96,9 +96,8 @@ class Claims:
         """Return the claim that holds the ticket, live or stale, unless a move has ended it."""
         if (turn := self.last) is None:
             return None
-        if any(
-            move.at >= turn.since for move in claim_ending_moves(moves)[turn.entry.moves_seen :]
-        ):
+        unseen = claim_ending_moves(moves)[turn.entry.moves_seen :]
+        if any(move.at >= turn.since for move in unseen):
             return None
         return Claim(turn.agent, turn.since, self.is_stale(datetime.now(UTC), minutes))
 

@@ -125,7 +125,8 @@ def move(
         anchor = None if before is None else _require_backlog(board.thread(before).card)
         backlog = list(board.backlog_at(anchor or ("top" if top else "bottom")))
         others = [each.uid for each in backlog if each.uid != card.uid]
-        place = _place_of(anchor, others) if anchor else 0 if top else len(others)
+        end = 0 if top else len(others)
+        place = _place_of(anchor, others) if anchor else end
         return Outcome(card, put_at(board, backlog, card, place))
 
 
