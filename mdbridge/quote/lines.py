@@ -1,4 +1,4 @@
-"""The lines of a text, each with its marker and with the words that are not private."""
+"""Reads a text as lines, each with its marker and with the words that are not private."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,34 +7,43 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mdbridge.document import plain
-from mdbridge.quote.markdown import spans
+from mdbridge.quote.spans import find_spans
 
-_HIDDEN = re.compile(r" ?\0+")
+_MASKED = re.compile(r" ?\0+")
 
 
 class Role(Enum):
+    """The part of a quote to which a line belongs."""
+
     DESCRIPTION = auto()
     ENTRY = auto()
+    """A comment in the conversation."""
     TYPED = auto()
+    """The person's words below the description. Also the line of the question or its tombstone."""
     SUGGESTION = auto()
     NOTE = auto()
+    """This bot's note, such as `Not sent: …`."""
     FOREIGN = auto()
-    """Another bot's, or the answer to another bot's question."""
+    """Another bot's marker, the answer to its question, or a note that was typed over."""
 
 
 class Line(NamedTuple):
+    """One line of a quote, without the quote's own `>`."""
+
     text: str
     words: str
-    """The text without markers, and without what is private."""
+    """The text without markers and private spans."""
     marker: str = ""
-    """What the line's first bot marker says."""
+    """What the line's first marker says after `bot:`."""
     marker_span: tuple[int, int] = (0, 0)
+    """Where that marker starts and ends in `text`."""
     is_code: bool = False
-    """It lies inside a fence, or closes one."""
+    """Whether the line lies inside a fenced code block, or closes one."""
     role: Role = Role.DESCRIPTION
 
     @property
     def without_marker(self) -> str:
+        """The line's text less its first marker. Private spans stay."""
         start, end = self.marker_span
         return self.text[:start] + self.text[end:]
 
@@ -42,17 +51,22 @@ class Line(NamedTuple):
     def is_blank(self) -> bool:
         return not self.text.strip()
 
-    def starts(self, opener: str) -> bool:
-        return not self.is_code and self.words.lstrip(" ").startswith(opener)
+    def starts_with(self, prefix: str) -> bool:
+        """Return whether the line is no code, and its words start with `prefix`."""
+        return not self.is_code and self.words.lstrip(" ").startswith(prefix)
 
 
 def scan(texts: Sequence[str]) -> tuple[list[Line], int | None]:
-    """The lines, and the first that opens a fence or a comment which is never closed."""
-    whole = shared = "\n".join(texts)
+    """Return each text as a `Line`, and the index of the first that opens something unclosed.
+
+    That is a code block, an HTML comment or `%%`. The lines get their roles later, from `Quote`.
+    `["a %%b%%", "<!-- c"]` gives lines with the words "a" and "<!-- c", and the index 1.
+    """
+    whole = masked = "\n".join(texts)
     markers: dict[int, tuple[str, tuple[int, int]]] = {}
     code: set[int] = set()
     unclosed = None
-    for kind, start, end in spans(whole):
+    for kind, start, end in find_spans(whole):
         first, last = whole.count("\n", 0, start), whole.count("\n", 0, end)
         if kind == "code":
             code.update(range(first + 1, last + 1))
@@ -60,54 +74,79 @@ def scan(texts: Sequence[str]) -> tuple[list[Line], int | None]:
             unclosed = first if unclosed is None else unclosed
         else:
             if kind == "marker":
-                said = whole[start:end].partition(":")[2].removesuffix("-->")
-                offset = whole.rfind("\n", 0, start) + 1
-                markers.setdefault(first, (plain(said), (start - offset, end - offset)))
-            shared = shared[:start] + re.sub(r"[^\n]", "\0", whole[start:end]) + shared[end:]
+                markers.setdefault(first, _read_marker(whole, start, end))
+            masked = _masked(masked, start, end)
     lines = [
-        Line(text, _HIDDEN.sub("", words), *markers.get(index, ("", (0, 0))), is_code=index in code)
-        for index, (text, words) in enumerate(zip(texts, shared.split("\n"), strict=False))
+        Line(text, _MASKED.sub("", words), *markers.get(index, ("", (0, 0))), is_code=index in code)
+        for index, (text, words) in enumerate(zip(texts, masked.split("\n"), strict=False))
     ]
     return lines, unclosed
 
 
 def shared_text(text: str) -> str:
-    """Without what is private, and without markers."""
-    return joined(line.words for line in scan(text.split("\n"))[0])
+    """Return the text without private spans, markers and spare blank lines.
+
+    "Yes. %%Ask Ann.%%" gives "Yes.".
+    """
+    return join_lines(line.words for line in scan(text.split("\n"))[0])
 
 
 def private_parts(text: str) -> list[str]:
-    return [text[start:end] for kind, start, end in spans(text) if kind == "private"]
+    """Return the private spans of a text, as typed: "Yes. %%Hm.%%" gives `["%%Hm.%%"]`."""
+    return [text[start:end] for kind, start, end in find_spans(text) if kind == "private"]
 
 
-def only_comments(text: str) -> str:
+def only_markers_and_private(text: str) -> str:
+    r"""Return the text emptied of all but its markers and private spans, each on its old line.
+
+    "a\nb %%c%%\nd" gives "\n%%c%%\n".
+    """
     kept = ""
-    for kind, start, end in spans(text):
+    for kind, start, end in find_spans(text):
         if kind in ("marker", "private"):
             gap = "\n" * (text.count("\n", 0, start) - kept.count("\n"))
             kept += (gap or " " * bool(kept)) + text[start:end]
     return kept + "\n" * (text.count("\n") - kept.count("\n"))
 
 
-def joined(texts: Iterable[str]) -> str:
-    return "\n".join(squeezed(list(texts)))
+def join_lines(texts: Iterable[str]) -> str:
+    r"""Join lines into one text, less spare blank ones: `["", "a", "b"]` gives "a\nb"."""
+    return "\n".join(without_spare_blanks(list(texts)))
 
 
-def squeezed(texts: Sequence[str]) -> list[str]:
-    """With no blank line at either end, and no two together, except in code."""
+def without_spare_blanks(texts: Sequence[str]) -> list[str]:
+    """Return the lines with no blank one at either end, and no two together except in code.
+
+    `["", "a", "", "", "b"]` gives `["a", "", "b"]`.
+    """
     lines, _ = scan(texts)
     kept: list[str] = []
     for is_gap, group in groupby(lines, lambda line: line.is_blank and not line.is_code):
         kept += [""] if is_gap else (line.text for line in group)
-    return _trimmed(kept)
+    return _without_blank_ends(kept)
 
 
-def apart(*parts: Sequence[str]) -> list[str]:
-    """The parts that hold anything, with one blank line between each two."""
-    filled = filter(None, map(_trimmed, parts))
+def with_blanks_between(*parts: Sequence[str]) -> list[str]:
+    """Return the lines of all parts that hold any text, with one blank line between two parts.
+
+    `["a", ""], [], ["b"]` gives `["a", "", "b"]`.
+    """
+    filled = filter(None, map(_without_blank_ends, parts))
     return [line for part in filled for line in ("", *part)][1:]
 
 
-def _trimmed(texts: Sequence[str]) -> list[str]:
+def _read_marker(text: str, start: int, end: int) -> tuple[str, tuple[int, int]]:
+    """Return what the marker at `text[start:end]` says, and its span within its line."""
+    said = text[start:end].partition(":")[2].removesuffix("-->")
+    line_start = text.rfind("\n", 0, start) + 1
+    return plain(said), (start - line_start, end - line_start)
+
+
+def _masked(text: str, start: int, end: int) -> str:
+    """Return the text with a span overwritten by NULs, so that offsets and lines stay the same."""
+    return text[:start] + re.sub(r"[^\n]", "\0", text[start:end]) + text[end:]
+
+
+def _without_blank_ends(texts: Sequence[str]) -> list[str]:
     filled = [index for index, text in enumerate(texts) if text.strip()]
     return list(texts[filled[0] : filled[-1] + 1]) if filled else []

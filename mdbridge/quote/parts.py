@@ -1,12 +1,7 @@
-"""The parts of a quote: description, conversation, question line, typing, suggestions and note.
+"""Reads and edits the parts of a quote: description, conversation, question, answer and note."""
 
-Each line gets one role, and whatever is not known to be something else is the person's typing.
-So no word can fall between two rules. An edit returns a new quote, which is read afresh.
-"""
-
-import hashlib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import groupby, takewhile
 from typing import NamedTuple
@@ -14,99 +9,112 @@ from typing import NamedTuple
 from mdbridge.document import plain
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.spelling import marker
-from mdbridge.quote.entries import ENTRY_HEAD, REVIEW_PROMPT, YOU, nested, suggestion, undated
+from mdbridge.quote.compare import meaning, wording
+from mdbridge.quote.entries import YOU, suggestion, undated, verbatim_entry
+from mdbridge.quote.guards import guard_line
 from mdbridge.quote.lines import (
     Line,
     Role,
-    apart,
-    joined,
-    only_comments,
+    join_lines,
+    only_markers_and_private,
     private_parts,
     scan,
-    squeezed,
+    with_blanks_between,
+    without_spare_blanks,
 )
-from mdbridge.quote.markdown import guard_line, meaning, spans, wording
+from mdbridge.quote.notes import NOT_SENT, NoteMarkers, format_note
+from mdbridge.quote.roles import (
+    find_question_line,
+    match_answer_label,
+    question_in,
+    repeats_question,
+    starts_entry,
+    starts_with_answer_label,
+    with_roles,
+)
+from mdbridge.quote.spans import find_spans
 
-_MOSTLY = 0.7
-_BULLETS = re.compile(r"\s*(?:[-*+]\s+)?")
-_QUESTION = re.compile(r"question\b:? ?(?P<text>.*)", re.IGNORECASE)
-_TOMBSTONE = re.compile(r"(?:Archived: moved to Bot Log|Cleared question) \(\w+\)")
-_NOTE = re.compile(r"note: (?P<text>.*?)(?: (?P<check>[0-9a-f]{4}))? \(via (?P<bot>[\w.-]+)\)")
+_TYPED_OVER = 'a "Not sent" note was typed over. Put your words below it, and delete it.'
+_TWO_BOTS = "two bots have asked here. Put each answer right after its question."
 
 
 class Own(NamedTuple):
-    """A piece of the bot's text, into which the person may have typed."""
+    """An entry, question or suggestion of the bot's, with any words that were typed into it."""
 
     role: Role
+    """`Role.TYPED` stands for the question."""
     line: int
+    """The index of its first line in the quote."""
     text: str
 
 
 class Quote:
+    """The lines of one quote, each with its role. An edit returns a new quote, read afresh."""
+
     def __init__(self, texts: Sequence[str], bot: str, *, is_asking: bool = False) -> None:
-        """`is_asking`: one of its questions is this bot's."""
+        """Read lines that lack the quote's `>`. `is_asking` says that `bot` has a question open."""
         self.texts = list(texts)
         self.is_asking = is_asking
         self._bot = bot
-        self._lines, self.unclosed = scan(texts)
-        """The line that opens a fence or a comment, if nothing closes it."""
-        self.question_line = self._find_question() if is_asking else None
-        self._checks = [note["check"] for line in self._lines if (note := self._note_on(line))]
-        self.lines = list(self._with_roles())
+        lines, self.unclosed = scan(texts)
+        """The index of the first line that opens a code block or a comment which never ends."""
+        self.question_line = find_question_line(lines) if is_asking else None
+        """The index of the line that holds this bot's open question."""
+        self._notes = NoteMarkers(lines, bot)
+        self.lines = with_roles(lines, self.question_line, self._notes)
 
     # Reading.
 
     @cached_property
     def description(self) -> str:
-        return joined(line.words for line in self.lines if line.role is Role.DESCRIPTION)
+        """The text of the description, with its guards, and without private spans."""
+        return join_lines(line.words for line in self.lines if line.role is Role.DESCRIPTION)
 
     @cached_property
     def description_meaning(self) -> str:
+        """The description in a form that stays equal when a formatter rewrites it."""
         return meaning(self.description)
 
     @cached_property
     def typed(self) -> str:
-        """All that is the person's below the description, without labels and private parts."""
+        """The person's words below the description, without labels and private spans.
+
+        "Answer: Redis. %%Cheap.%%" gives "Redis.". An answer that was sent is still part of it.
+        """
         return self.typed_with(())
 
-    def typed_with(self, theirs: Collection[Own]) -> str:
-        """Together with pieces that only look like the bot's."""
-        starts = {own.line: own in theirs for own in self.own_texts} if theirs else {}
-        texts, is_theirs = [], False
+    def typed_with(self, lookalikes: Collection[Own]) -> str:
+        """Return the person's words, including these texts that only look like the bot's."""
+        starts = {each.line: each in lookalikes for each in self.own_texts} if lookalikes else {}
+        texts, is_lookalike = [], False
         for index, line in enumerate(self.lines):
-            is_theirs = starts.get(index, is_theirs)
+            is_lookalike = starts.get(index, is_lookalike)
             if line.role is Role.TYPED:
-                texts.append(self._unlabelled(index, line.words))
-            elif is_theirs and line.role in (Role.ENTRY, Role.SUGGESTION):
+                texts.append(self._without_labels(index, line.words))
+            elif is_lookalike and line.role in (Role.ENTRY, Role.SUGGESTION):
                 texts.append(line.words)
             else:
-                texts.append(self._after_note(index))
-        return joined(texts)
+                texts.append(self._typed_after_note(index))
+        return join_lines(texts)
 
     @cached_property
     def own_texts(self) -> list[Own]:
+        """The bot's entries, question and suggestions in order, without dates and `>`."""
         found: list[Own] = []
         for index, line in enumerate(self.lines):
-            text = line.words
             if index == self.question_line:
                 found.append(Own(Role.TYPED, index, self.question or ""))
             elif line.role is Role.ENTRY:
-                text = re.sub(r"^ {0,3}> ?", "", text if line.is_code else undated(text))
-                if _entry_head(line):
-                    found.append(Own(Role.ENTRY, index, text))
-                else:
-                    last = max(n for n, own in enumerate(found) if own.role is Role.ENTRY)
-                    found[last] = found[last]._replace(text=f"{found[last].text}\n{text}")
-            elif line.role is Role.SUGGESTION and (line.marker or line.starts("Suggestion:")):
-                found.append(Own(line.role, index, line.marker.removeprefix("suggested") + text))
+                _add_entry_line(found, index, line)
             elif line.role is Role.SUGGESTION:
-                found[-1] = found[-1]._replace(text=f"{found[-1].text}\n{text}")
+                _add_suggestion_line(found, index, line)
         return found
 
     @property
     def question(self) -> str | None:
+        """This bot's open question as its marker shows it, or None if there is no such marker."""
         index = self.question_line
-        return None if index is None else _question_in(self._lines[index])
+        return None if index is None else question_in(self.lines[index])
 
     @property
     def has_entries(self) -> bool:
@@ -114,296 +122,272 @@ class Quote:
 
     @property
     def has_note(self) -> bool:
-        return bool(self._checks)
+        """Whether the quote holds the marker of a note by this bot."""
+        return bool(self._notes)
 
     @property
     def note(self) -> str:
+        """The visible text of this bot's note, such as "Not sent: …", on one line."""
         return plain(" ".join(line.words for line in self.lines if line.role is Role.NOTE))
 
     @property
     def has_answer_label(self) -> bool:
-        return any(line.role is Role.TYPED and _answer_label(line) for line in self.lines)
+        """Whether one of the person's lines, or the question line, starts with `Answer:`."""
+        return _has_answer_label(self.lines)
 
     @property
     def has_unclosed_comment(self) -> bool:
+        """Whether a `<!--` or `%%` is never closed. An unclosed code block does not count."""
         text = "\n".join(self.texts)
-        return any(kind == "unclosed" and text[start] in "<%" for kind, start, _ in spans(text))
+        return any(kind == "unclosed" and text[at] in "<%" for kind, at, _ in find_spans(text))
 
     @property
     def ends_in_foreign_answer(self) -> bool:
-        last = self.last_marker
-        return last is not None and last.role is Role.FOREIGN and _question_in(last) is not None
+        """Whether the last marker is another bot's question, so that what follows answers that."""
+        last = self.last_marker_line
+        return last is not None and last.role is Role.FOREIGN and question_in(last) is not None
 
     @property
-    def last_marker(self) -> Line | None:
-        """Notes aside, which come and go."""
-        return next((e for e in reversed(self.lines) if e.marker and e.role is not Role.NOTE), None)
+    def last_marker_line(self) -> Line | None:
+        """The last line that has a marker, leaving out this bot's notes, which come and go."""
+        marked = (line for line in reversed(self.lines) if line.marker)
+        return next((line for line in marked if line.role is not Role.NOTE), None)
 
     @property
     def below_description(self) -> str:
-        """What stands between the description and the first entry, of which it may be the rest."""
+        """The words between the description and the first entry, less this bot's note.
+
+        They may be the rest of the description, cut off by a label that was typed into it.
+        """
         lines = takewhile(lambda line: line.role is not Role.ENTRY, self.lines)
         return "\n".join(e.words for e in lines if e.role not in (Role.DESCRIPTION, Role.NOTE))
 
     def unclear(self) -> str | None:
-        """Why it cannot be told what the person has typed."""
-        lines = self.lines
-        if any(line.role is Role.FOREIGN and line.starts("Not sent:") for line in lines):
-            return 'a "Not sent" note was typed over. Put your words below it, and delete it.'
-        theirs = [line for line in lines if line.role is Role.FOREIGN]
-        if all(_question_in(line) is None for line in theirs):
-            return None
+        """Return why the person's words cannot be told from the rest, or None if they can."""
+        foreign = [line for line in self.lines if line.role is Role.FOREIGN]
+        if any(line.starts_with(NOT_SENT) for line in foreign):
+            return _TYPED_OVER
+        return _TWO_BOTS if self._may_answer_either_bot(foreign) else None
+
+    def _may_answer_either_bot(self, foreign: Sequence[Line]) -> bool:
+        """Return whether another bot has asked too, and an answer may be meant for either."""
+        if all(question_in(line) is None for line in foreign):
+            return False
         if self.question_line is None:
-            # Ours is gone, unless this is ours and its entry is gone.
-            said = (ANSWER_LABEL.sub("", line.words).strip() for line in theirs)
-            is_mixed = self.is_asking and any(said)
-        else:
-            # The app parts answers from their questions when the description is edited.
-            above = (line for line in lines[: self.question_line] if line.role is Role.TYPED)
-            is_mixed = bool(self.typed) and any(map(_answer_label, above))
-        advice = "two bots have asked here. Put each answer right after its question."
-        return advice if is_mixed else None
-
-    # Editing.
-
-    def with_description(self, description: str) -> "Quote":
-        """What was private in the old one is kept below the new one."""
-        old = [line for line in self.lines if line.role is Role.DESCRIPTION]
-        rest = [line.text for line in self.lines if line.role is not Role.DESCRIPTION]
-        private = private_parts("\n".join(line.text for line in old))
-        new = apart(description.split("\n"), *(part.split("\n") for part in private))
-        if rest:
-            new += [""] * max(len(old) - len(new), bool(new))
-        return self._edited([*new, *rest])
-
-    def with_lines(self, texts: Sequence[str]) -> "Quote":
-        return self._edited([*self.texts, *texts])
-
-    def archived(self, tombstone: str) -> "Quote":
-        """The question becomes the tombstone and the typing `You: …`, each on its own line."""
-        texts = list(self.texts)
-        typed = [i for i, line in enumerate(self.lines) if line.role is Role.TYPED]
-        lines = self.lines
-        labelled = [i for i in typed if _answer_label(lines[i]) or i == self._sent_line]
-        with_words = [i for i in typed if lines[i].marker and lines[i].words.strip()]
-        opener = min([*labelled, *with_words], default=None) if self.typed else None
-        has_place = self.question_line is not None or any(lines[i].marker for i in typed)
-        for index in typed:
-            line = lines[index]
-            head = line.text[slice(*line.marker_span)]
-            if index == self.question_line or (index == opener and not has_place):
-                head = marker(tombstone)
-            elif self._asks_ours(line):
-                head = ""
-            texts[index] = self._unlabelled(index, line.without_marker)
-            if head or index == opener:
-                parts = (head, "You:" * (index == opener), texts[index].strip())
-                texts[index] = " ".join(filter(None, parts))
-        return Quote(texts, self._bot)
-
-    def cleared(self) -> "Quote":
-        """Without a sent answer. Its markers and private parts stay, each on its lines."""
-        texts = []
-        for is_typed, lines in groupby(self.lines, lambda line: line.role is Role.TYPED):
-            text = "\n".join(line.text for line in lines)
-            texts += (only_comments(text) if is_typed else text).split("\n")
-        return self._edited(texts)
-
-    def with_entries(self, entries: Sequence[str], sent_on: str) -> "Quote":
-        """A sent answer becomes the first of them, dated `sent_on`, and its tombstone goes."""
-        lines = self.lines
-        above = (i for i, e in enumerate(lines) if e.role in (Role.DESCRIPTION, Role.ENTRY))
-        end = max((i + 1 for i in above if not lines[i].is_blank), default=0)
-        is_sent = [not self.is_asking and line.role is Role.TYPED for line in lines]
-        sent = joined(
-            self._unlabelled(index, line.without_marker) if is_sent[index] else ""
-            for index, line in enumerate(lines)
-        )
-        own = [nested(YOU, sent_on, sent) if self.typed else sent] if sent else []
-        rest = ["" if gone else line.text for line, gone in zip(lines, is_sent, strict=True)]
-        new = (entry.split("\n") for entry in (*own, *entries))
-        return self._edited(apart(rest[:end], *new, squeezed(rest[end:])))
-
-    def without_last_entry(self) -> "Quote":
-        start = max(own.line for own in self.own_texts if own.role is Role.ENTRY)
-        end = start
-        while end < len(self.lines) and self.lines[end].role is Role.ENTRY:
-            end += 1
-        return self._edited([*self.texts[:start], *self.texts[end:]])
-
-    def with_question(self, gist: str) -> "Quote":
-        """It is the first marker, so that the app's robot is amber."""
-        end = next(
-            (i for i, line in enumerate(self.lines) if line.marker or line.role is Role.SUGGESTION),
-            len(self.lines),
-        )
-        asking = f"{marker(f'question: {guard_line(gist)}')} Answer:"
-        texts = apart(self.texts[:end], [asking], self.texts[end:])
-        return Quote(texts, self._bot, is_asking=True)
-
-    def with_tombstone(self, tombstone: str) -> "Quote":
-        return self if self.is_asking else self._appended(marker(tombstone))
-
-    def with_suggestion(self, text: str) -> "Quote":
-        return self._appended(f"{marker('suggested')} {suggestion(text)}")
-
-    def with_note(self, callout: str | None, text: str = "") -> "Quote":
-        """Write, change or clear this bot's note. Words that were typed after the old one stay."""
-        note = ""
-        if callout:
-            text = text and f"Not sent: {guard_line(text)}"
-            check = f" {_check(text)}" if text else ""
-            note = f"{marker(f'note: {callout}{check} (via {self._bot})')} {text}".rstrip()
-        old = [index for index, line in enumerate(self.lines) if line.role is Role.NOTE]
-        shown = "\n".join(self.texts[index] for index in old)
-        if sorted(wording(shown).split()) == sorted(wording(note).split()):
-            return self  # Also if the app has parted the text from its marker.
-        texts = list(self.texts)
-        for index in old:
-            texts[index] = " ".join([self._after_note(index), *private_parts(texts[index])]).strip()
-        quote = self._edited(texts)
-        if note and self.unclosed is not None:  # Further down, it would be swallowed.
-            return self._edited(apart([note], texts))
-        return quote._appended(note) if note else quote
-
-    def _appended(self, text: str) -> "Quote":
-        return self._edited(apart(self.texts, [text]))
-
-    def _edited(self, texts: Sequence[str]) -> "Quote":
-        return Quote(texts, self._bot, is_asking=self.is_asking)
-
-    # Roles.
-
-    def _find_question(self) -> int | None:
-        """Ours is the one whose words come from the conversation. Another bot's do not."""
-        asked = [i for i, line in enumerate(self._lines) if _question_in(line) is not None]
-        entries = [line.words for line in self._lines if line.words.lstrip().startswith(">")]
-        shown = "\n".join([*entries, REVIEW_PROMPT])
-        known = set(wording(f"{shown}\n{guard_line(shown)}").split()) if asked else set()
-
-        def share_known(index: int) -> float:
-            text = (_question_in(self._lines[index]) or "").replace("…", "")
-            said = wording(text).split()
-            # The person may have typed on inside the marker.
-            starts = filter(None, (said, said[:3], wording(text.partition("?")[0]).split()))
-            return max((sum(w in known for w in start) / len(start) for start in starts), default=1)
-
-        ours = max(asked, key=share_known, default=None)
-        speakers = [head["who"] for head in map(ENTRY_HEAD.match, entries) if head]
-        has_entry = bool(speakers) and speakers[-1].startswith("Agent")
-        return None if ours is None or (has_entry and share_known(ours) < _MOSTLY) else ours
-
-    def _with_roles(self) -> Iterator[Line]:
-        state = Role.DESCRIPTION  # The role of a line that says nothing else of itself.
-        previous = None
-        ours = (
-            i
-            for i, e in enumerate(self._lines)
-            if i == self.question_line or _TOMBSTONE.fullmatch(e.marker)
-        )
-        end = next(ours, None)
-        in_entry = opens_nested = False  # The person may type a line into the middle of one.
-        for index, line in enumerate(self._lines):
-            is_quoted = line.text.lstrip(" ").startswith(">")
-            if not line.is_code:
-                opens_nested = is_quoted  # For the lines of the fence that this may open.
-            if _entry_head(line) or (in_entry and is_quoted and opens_nested):
-                role: Role | None = Role.ENTRY
-            else:
-                role = self._own_role(index, line, previous, state)
-            if role is Role.ENTRY:
-                in_entry = True
-            elif role is Role.TYPED if end is None else index >= end:
-                in_entry = False
-            if role is Role.FOREIGN and _question_in(line) is not None:
-                state, in_entry = Role.FOREIGN, False
-            elif role not in (None, Role.NOTE, Role.FOREIGN):
-                state = Role.TYPED
-            role = role or state
-            yield (previous := line if role is line.role else line._replace(role=role))
-
-    def _own_role(self, index: int, line: Line, previous: Line | None, state: Role) -> Role | None:
-        if line.marker:
-            return self._marked_role(index, line)
-        if line.starts("Not sent:"):
-            return Role.NOTE if self._note_end(index) else Role.FOREIGN
-        if state is Role.FOREIGN:
-            return None
-        if line.starts("Suggestion:"):
-            return Role.SUGGESTION
-        is_bullet = line.starts("- ") or line.starts("* ") or line.starts("+ ")
-        if line.starts("You:") or (_answer_label(line) and (state is Role.TYPED or not is_bullet)):
-            return Role.TYPED
-        # A formatter may have wrapped it.
-        is_open = previous is not None and previous.role is Role.SUGGESTION and not previous.marker
-        return Role.SUGGESTION if is_open and line.text[:1].isalnum() else None
+            # This bot's question is gone, unless it is one of these and its entry is gone.
+            answers = (ANSWER_LABEL.sub("", line.words).strip() for line in foreign)
+            return self.is_asking and any(answers)
+        # The app parts answers from their questions when the description is edited.
+        return bool(self.typed) and _has_answer_label(self.lines[: self.question_line])
 
     @cached_property
-    def _sent_line(self) -> int | None:
-        """Only the first `You:` is a label."""
-        typed = (i for i, line in enumerate(self.lines) if line.role is Role.TYPED)
-        return next((index for index in typed if self.lines[index].starts("You:")), None)
+    def _you_line(self) -> int | None:
+        """The index of the line whose `You:` labels a sent answer. Any later `You:` is text."""
+        typed = self._typed_lines()
+        return next((index for index in typed if self.lines[index].starts_with("You:")), None)
 
-    def _unlabelled(self, index: int, text: str) -> str:
-        """`text`, which is some form of the line, without the labels that start it."""
+    def _typed_lines(self) -> list[int]:
+        """Return the indexes of the lines whose role is `TYPED`."""
+        return [index for index, line in enumerate(self.lines) if line.role is Role.TYPED]
+
+    def _without_labels(self, index: int, text: str) -> str:
+        """Return `text`, which is some form of line `index`, without its `Answer:` and `You:`."""
         line = self.lines[index]
         if line.is_code:
             return text
         rest = text.lstrip() if line.marker else text
-        if index == self.question_line:  # The person may type in front of our empty label.
+        if index == self.question_line:  # The person may type in front of the empty label.
             rest = re.sub(r"\s+Answer:\s*$", "", rest)
-        if index == self._sent_line:
+        if index == self._you_line:
             rest = rest.replace("You:", "", 1).lstrip()
-        while (bullet := _BULLETS.match(rest)) and (
-            label := ANSWER_LABEL.match(rest, bullet.end())
-        ):
+        while label := match_answer_label(rest):
             rest = rest[label.end() :].rstrip().removesuffix(label["unclosed"] or "").lstrip()
         return rest
 
-    def _marked_role(self, index: int, line: Line) -> Role:
-        if self._asks_ours(line) or _TOMBSTONE.fullmatch(line.marker):
-            return Role.TYPED
-        if self._note_on(line) and (not line.starts("Not sent:") or self._note_end(index)):
-            return Role.NOTE
-        is_ours = "Suggestion:" in line.words or (
-            line.marker == "suggested" and not line.words.strip()
-        )
-        return Role.SUGGESTION if line.marker.startswith("suggested") and is_ours else Role.FOREIGN
-
-    def _asks_ours(self, line: Line) -> bool:
-        """Whether it is our question's line, or a copy that was pasted to answer on."""
-        return self.question is not None and _question_in(line) == self.question
-
-    def _note_on(self, line: Line) -> re.Match[str] | None:
-        found = _NOTE.fullmatch(line.marker)
-        return found if found and found["bot"] == self._bot else None
-
-    def _note_end(self, index: int) -> int:
-        """Where the note's own text ends, by the check in its marker. 0 if it was changed."""
-        text = self._lines[index].words
-        ends = (found.end() for found in re.finditer(r"\S+", text))
-        return max((end for end in ends if _check(text[:end]) in self._checks), default=0)
-
-    def _after_note(self, index: int) -> str:
+    def _typed_after_note(self, index: int) -> str:
+        """Return the words that the person has added to a note's line, or "" for any other line."""
         line = self.lines[index]
         if line.role is not Role.NOTE:
             return ""
-        return self._unlabelled(index, line.words[self._note_end(index) :].strip())
+        return self._without_labels(index, line.words[self._notes.text_end(line) :].strip())
+
+    # Editing.
+
+    def with_description(self, description: str) -> "Quote":
+        """Return the quote with a new description, and the old one's private spans below that."""
+        old = [line.text for line in self.lines if line.role is Role.DESCRIPTION]
+        rest = [line.text for line in self.lines if line.role is not Role.DESCRIPTION]
+        private = [span.split("\n") for span in private_parts("\n".join(old))]
+        new = with_blanks_between(description.split("\n"), *private)
+        if rest:  # It never moves up, and a blank line stands above it.
+            new += [""] * max(len(old) - len(new), bool(new))
+        return self._with_texts([*new, *rest])
+
+    def with_lines(self, texts: Sequence[str]) -> "Quote":
+        """Return the quote with these lines added at its end."""
+        return self._with_texts([*self.texts, *texts])
+
+    def archived(self, tombstone: str) -> "Quote":
+        """Return the quote with a tombstone for its question, and `You:` before the answer.
+
+        Every line stays in its place. "<!-- bot: question: Why? --> Answer: Speed." becomes
+        "<!-- bot: Archived: moved to Bot Log (answered) --> You: Speed.".
+        """
+        texts, typed = list(self.texts), self._typed_lines()
+        answer_line = self._first_answer_line()
+        tombstone_line = self.question_line
+        if tombstone_line is None and not any(self.lines[index].marker for index in typed):
+            tombstone_line = answer_line  # An answer to no question, which has no tombstone yet.
+        for index in typed:
+            line = self.lines[index]
+            head = marker(tombstone) if index == tombstone_line else self._marker_to_keep(line)
+            label = "You:" if index == answer_line else ""
+            text = self._without_labels(index, line.without_marker)
+            if head or label:
+                text = " ".join(filter(None, (head, label, text.strip())))
+            texts[index] = text
+        return Quote(texts, self._bot)
+
+    def _first_answer_line(self) -> int | None:
+        """Return the index of the first typed line with a label, or with words beside a marker.
+
+        It is None if there is no such line, or the person has typed nothing.
+        """
+        for index in self._typed_lines() if self.typed else ():
+            line = self.lines[index]
+            is_labelled = starts_with_answer_label(line) or index == self._you_line
+            if is_labelled or (line.marker and line.words.strip()):
+                return index
+        return None
+
+    def _marker_to_keep(self, line: Line) -> str:
+        """Return a line's marker as it is written, or "" if it is a copy of the open question."""
+        return "" if repeats_question(line, self.question) else line.text[slice(*line.marker_span)]
+
+    def cleared(self) -> "Quote":
+        """Return the quote without the answer's words. Lines, markers and private spans stay."""
+        texts = []
+        for is_typed, lines in groupby(self.lines, lambda line: line.role is Role.TYPED):
+            text = "\n".join(line.text for line in lines)
+            texts += (only_markers_and_private(text) if is_typed else text).split("\n")
+        return self._with_texts(texts)
+
+    def with_entries(self, entries: Sequence[str], sent_on: str) -> "Quote":
+        """Return the quote with these entries added at the end of its conversation.
+
+        A sent answer becomes an entry above them, dated `sent_on`, and its tombstone goes.
+        """
+        texts = list(self.texts)
+        if not self.is_asking:
+            entries = [*self._sent_answer_as_entries(sent_on), *entries]
+            for index in self._typed_lines():
+                texts[index] = ""
+        end = self._conversation_end()
+        new = (entry.split("\n") for entry in entries)
+        below = without_spare_blanks(texts[end:])
+        return self._with_texts(with_blanks_between(texts[:end], *new, below))
+
+    def _sent_answer_as_entries(self, sent_on: str) -> list[str]:
+        """Return the typed lines as one entry, or as none if they are empty.
+
+        Private spans with no words beside them are kept, but get no head.
+        """
+        sent = join_lines(
+            self._without_labels(index, line.without_marker) if line.role is Role.TYPED else ""
+            for index, line in enumerate(self.lines)
+        )
+        if not sent:
+            return []
+        return [verbatim_entry(YOU, sent_on, sent) if self.typed else sent]
+
+    def _conversation_end(self) -> int:
+        """Return the index after the last line of text in the description or an entry."""
+        ends = (
+            index + 1
+            for index, line in enumerate(self.lines)
+            if line.role in (Role.DESCRIPTION, Role.ENTRY) and not line.is_blank
+        )
+        return max(ends, default=0)
+
+    def without_last_entry(self) -> "Quote":
+        """Return the quote without the last entry of its conversation, which must have one."""
+        start = max(each.line for each in self.own_texts if each.role is Role.ENTRY)
+        end = start
+        while end < len(self.lines) and self.lines[end].role is Role.ENTRY:
+            end += 1
+        return self._with_texts([*self.texts[:start], *self.texts[end:]])
+
+    def with_question(self, question: str) -> "Quote":
+        """Return the quote with a question line, which ends in an empty `Answer:`.
+
+        It goes above all other markers, since the first one makes the app's robot icon amber.
+        """
+        index = next(
+            (i for i, line in enumerate(self.lines) if line.marker or line.role is Role.SUGGESTION),
+            len(self.lines),
+        )
+        asking = f"{marker(f'question: {guard_line(question)}')} Answer:"
+        texts = with_blanks_between(self.texts[:index], [asking], self.texts[index:])
+        return Quote(texts, self._bot, is_asking=True)
+
+    def with_tombstone(self, tombstone: str) -> "Quote":
+        """Return the quote with a tombstone at its end, or unchanged if a question is open."""
+        return self if self.is_asking else self._with_paragraph(marker(tombstone))
+
+    def with_suggestion(self, text: str) -> "Quote":
+        """Return the quote with a `Suggestion:` line at its end."""
+        return self._with_paragraph(f"{marker('suggested')} {suggestion(text)}")
+
+    def with_note(self, callout: str | None, text: str = "") -> "Quote":
+        """Return the quote with this bot's note added, replaced, or cleared if `callout` is None.
+
+        `callout` goes into the marker, and `text` after `Not sent:`. Words that the person has
+        typed after the old note stay.
+        """
+        note = format_note(self._bot, callout, text) if callout else ""
+        old = [index for index, line in enumerate(self.lines) if line.role is Role.NOTE]
+        shown = "\n".join(self.texts[index] for index in old)
+        if sorted(wording(shown).split()) == sorted(wording(note).split()):
+            return self  # In any order, since the app may part the text from its marker.
+        texts = list(self.texts)
+        for index in old:
+            kept = [self._typed_after_note(index), *private_parts(texts[index])]
+            texts[index] = " ".join(kept).strip()
+        if not note:
+            return self._with_texts(texts)
+        if self.unclosed is not None:  # At the end it would lie inside the open code or comment.
+            return self._with_texts(with_blanks_between([note], texts))
+        return self._with_texts(with_blanks_between(texts, [note]))
+
+    def _with_paragraph(self, text: str) -> "Quote":
+        """Return the quote with a blank line and then this line at its end."""
+        return self._with_texts(with_blanks_between(self.texts, [text]))
+
+    def _with_texts(self, texts: Sequence[str]) -> "Quote":
+        """Return a quote of these lines, for the same bot and the same open question."""
+        return Quote(texts, self._bot, is_asking=self.is_asking)
 
 
-def _question_in(line: Line) -> str | None:
-    found = _QUESTION.fullmatch(line.marker)
-    return found["text"] if found else None
+def _has_answer_label(lines: Sequence[Line]) -> bool:
+    """Return whether a `TYPED` line among these starts with `Answer:`."""
+    return any(line.role is Role.TYPED and starts_with_answer_label(line) for line in lines)
 
 
-def _answer_label(line: Line) -> re.Match[str] | None:
-    bullet = _BULLETS.match(text := line.words)
-    return None if line.is_code or not bullet else ANSWER_LABEL.match(text, bullet.end())
+def _add_entry_line(found: list[Own], index: int, line: Line) -> None:
+    """Add a line of an entry to `found`: as a new text if it has a head, or to the last entry."""
+    text = re.sub(r"^ {0,3}> ?", "", line.words if line.is_code else undated(line.words))
+    if starts_entry(line):
+        found.append(Own(Role.ENTRY, index, text))
+    else:
+        last = max(number for number, each in enumerate(found) if each.role is Role.ENTRY)
+        found[last] = found[last]._replace(text=f"{found[last].text}\n{text}")
 
 
-def _entry_head(line: Line) -> re.Match[str] | None:
-    return None if line.is_code else ENTRY_HEAD.match(line.words)
-
-
-def _check(note: str) -> str:
-    return hashlib.sha256(wording(note).encode()).hexdigest()[:4]
+def _add_suggestion_line(found: list[Own], index: int, line: Line) -> None:
+    """Add a line of a suggestion to `found`: as a new text, or to the last if it was wrapped."""
+    if line.marker or line.starts_with("Suggestion:"):
+        found.append(
+            Own(Role.SUGGESTION, index, line.marker.removeprefix("suggested") + line.words)
+        )
+    else:
+        found[-1] = found[-1]._replace(text=f"{found[-1].text}\n{line.words}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.markdown import meaning, wording, words
+from mdbridge.quote.compare import meaning, wording, words
 
 REWRITES = {
     "wrapping": ("One two.", "One\ntwo."),

@@ -2,8 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.entries import entry, suggestion, undated
-from mdbridge.quote.markdown import gist
+from mdbridge.quote.entries import entry, gist, suggestion, undated
 
 DAY = "2026-12-24"
 HEAD = f"> **Ann, {DAY}:**"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.markdown import guard, guard_lightly, guard_line, unguard
+from mdbridge.quote.guards import guard, guard_lightly, guard_line, unguard
 
 
 def visible(text):

@@ -2,7 +2,14 @@
 
 import pytest
 
-from mdbridge.quote.lines import apart, only_comments, private_parts, scan, shared_text, squeezed
+from mdbridge.quote.lines import (
+    only_markers_and_private,
+    private_parts,
+    scan,
+    shared_text,
+    with_blanks_between,
+    without_spare_blanks,
+)
 
 PRIVACY = {
     "plain text is shared": ("Use Redis.", "Use Redis.", []),
@@ -59,7 +66,7 @@ def test_the_line_that_opens_what_nothing_closes(text, index):
 def test_a_label_in_a_fence_starts_nothing():
     lines, _ = scan(["  You: a", "```", "You: b", "```"])
     assert [line.is_code for line in lines] == [False, False, True, True]
-    assert [line.starts("You:") for line in lines] == [True, False, False, False]
+    assert [line.starts_with("You:") for line in lines] == [True, False, False, False]
 
 
 COMMENTS = {
@@ -72,7 +79,7 @@ COMMENTS = {
 
 @pytest.mark.parametrize(("text", "kept"), COMMENTS.values(), ids=COMMENTS)
 def test_a_text_without_its_words(text, kept):
-    assert only_comments(text) == kept
+    assert only_markers_and_private(text) == kept
 
 
 BLANK_LINES = {
@@ -85,8 +92,8 @@ BLANK_LINES = {
 
 @pytest.mark.parametrize(("texts", "kept"), BLANK_LINES.values(), ids=BLANK_LINES)
 def test_spare_blank_lines(texts, kept):
-    assert squeezed(texts) == kept
+    assert without_spare_blanks(texts) == kept
 
 
 def test_one_blank_line_stands_between_parts():
-    assert apart(["a", ""], [], [" "], ["", "b", "c"]) == ["a", "", "b", "c"]
+    assert with_blanks_between(["a", ""], [], [" "], ["", "b", "c"]) == ["a", "", "b", "c"]

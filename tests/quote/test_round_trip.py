@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from mdbridge.document import parse
 from mdbridge.quote.description import changed_blocks, describe
-from mdbridge.quote.entries import entry
+from mdbridge.quote.entries import entry, gist
 from mdbridge.quote.lines import Role
-from mdbridge.quote.markdown import gist
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import Place
 from mdbridge.sync.answers import description_digest
