@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mdbridge.errors import FileError, TodoError
-    from mdbridge.tasks import Answer, Selector, Task, TaskError
-    from mdbridge.todo import TodoFile
+    from mdbridge.standalone.tasks import Answer, Selector, Task, TaskError
+    from mdbridge.standalone.todo_file import TodoFile
 
 __all__ = ["Answer", "FileError", "Selector", "Task", "TaskError", "TodoError", "TodoFile"]
 
 _MODULE_OF = {
-    "Answer": "tasks",
+    "Answer": "standalone.tasks",
     "FileError": "errors",
-    "Selector": "tasks",
-    "Task": "tasks",
-    "TaskError": "tasks",
+    "Selector": "standalone.tasks",
+    "Task": "standalone.tasks",
+    "TaskError": "standalone.tasks",
     "TodoError": "errors",
-    "TodoFile": "todo",
+    "TodoFile": "standalone.todo_file",
 }
 
 

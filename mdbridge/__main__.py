@@ -1,3 +1,3 @@
-from mdbridge.cli import main
+from mdbridge.standalone.cli import main
 
 main()

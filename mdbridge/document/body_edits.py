@@ -1,8 +1,10 @@
 """Edits to what stands under a title: the hidden line, markers and answers."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 
 from mdbridge.document import spelling
+from mdbridge.document.additions import find_private
 from mdbridge.document.answers import without_marker_end
 from mdbridge.document.draft import Draft
 from mdbridge.document.model import Answer, Marker, read_markers
@@ -47,27 +49,28 @@ def set_note(draft: Draft, bot: str, text: str | None) -> None:
 
 
 def retire(draft: Draft, item: Marker | Answer, text: str) -> None:
+    """Turn a marker, or an answer together with its question, into `<!-- bot: text -->`."""
     comment = spelling.marker(text)
     if isinstance(item, Marker):
         _retire_marker(draft, item, comment)
-        return
-    first = next(row for row in draft.rows if row.line == item.line)
-    # If its question was retired first, the answer's piece may have been replaced.
-    pieces = [piece for piece in first.pieces if piece.kind is Kind.ANSWER]
-    if not pieces and item.piece not in first.pieces:
-        return
-    marker = item.question or next(iter(_markers(first, "archived")), None)
-    for index, piece in enumerate(pieces):
+    else:
+        _retire_answer(draft, item, comment)
+
+
+def _retire_answer(draft: Draft, answer: Answer, comment: str) -> None:
+    """Erase the answer. The comment takes its question's place, or with no question its own."""
+    first, *further = rows = [draft.adopt_pieces(row) for row in answer.rows]
+    has_line_to_itself = all(
+        e.kind in (Kind.ANSWER, Kind.PRIVATE, Kind.SPACE) for e in first.pieces
+    )
+    unmarked = [row for row in further if not row.has(Kind.MARKER)]
+    marker = answer.question or next(iter(_markers(first, "archived")), None)
+    words = [e for row in rows if row not in unmarked for e in row.pieces if e.kind is Kind.ANSWER]
+    for index, piece in enumerate(words):
         draft.swap(piece, None if marker or index else comment, Kind.MARKER)
     if marker:
         _retire_marker(draft, marker, comment)
-    rows = [row for row in draft.rows if item.line <= row.line < item.end]
-    _clear(draft, rows, with_first=_has_line_to_itself(draft, item))
-
-
-def _has_line_to_itself(draft: Draft, answer: Answer) -> bool:
-    row = next(row for row in draft.task.rows if row.line == answer.line)
-    return all(piece.kind in (Kind.ANSWER, Kind.PRIVATE, Kind.SPACE) for piece in row.pieces)
+    _clear(draft, [first, *unmarked], with_first=has_line_to_itself)
 
 
 def _clear(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
@@ -103,13 +106,15 @@ def _private(row: Row) -> list[Piece]:
 def _retire_marker(draft: Draft, marker: Marker, comment: str) -> None:
     if (row := draft.row_of(marker.piece)) is None:
         return
-    index = row.pieces.index(marker.piece) + 1
-    for after in row.pieces[index : index + 1]:
+    following = row.pieces[row.pieces.index(marker.piece) + 1 :]
+    for after in takewhile(lambda piece: piece.kind in (Kind.CAPTION, Kind.PRIVATE), following):
         if after.kind is Kind.CAPTION and marker.kind == "question":
             draft.swap(after, None)
-        elif after.kind is Kind.ANSWER and not marker.piece.text.endswith("-->"):
-            draft.swap(after, without_marker_end(after.text))
-    draft.swap(marker.piece, comment)
+    if following and following[0].kind is Kind.ANSWER and not marker.piece.text.endswith("-->"):
+        draft.swap(following[0], without_marker_end(following[0].text))
+    inside = marker.piece.text.removeprefix("<!--") if marker.kind == "question" else ""
+    private = [found[0] for found in find_private(inside) if found["unclosed"] is None]
+    draft.swap(marker.piece, " ".join([comment, *private]))
 
 
 def _markers(row: Row, kind: str) -> list[Marker]:

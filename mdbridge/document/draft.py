@@ -47,6 +47,12 @@ class Draft:
         """The row that holds a piece, unless an earlier edit has replaced it."""
         return next((row for row in self.rows if piece in row.pieces), None)
 
+    def adopt_pieces(self, recut: Row) -> Row:
+        """Give the row on the same line the pieces of `recut`, and return that row."""
+        row = next(row for row in self.rows if row.line == recut.line)
+        row.pieces = list(recut.pieces)
+        return row
+
     def swap(self, piece: Piece, text: str | None, kind: Kind | None = None) -> None:
         """Give a piece new text, or drop it."""
         if (row := self.row_of(piece)) is None:

@@ -29,7 +29,6 @@ _MARKER_KINDS = ("question", "suggested", "note", "digest", "last_review", "arch
 _TYPED = re.compile(r"(?P<kind>\w+) ?(?::|$) ?(?P<text>.*)")
 _HIDDEN = re.compile(r"(?P<bot>[\w.-]+)(?: (?P<fields>.*=.*))?")
 _SIGNED = re.compile(r"(?P<text>.*?) ?\(via (?P<bot>[\w.-]+)\)")
-_NOT_DESCRIPTION = (Kind.MARKER, Kind.ANSWER, Kind.PRIVATE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,19 +41,29 @@ class Marker:
     bot: str | None
     piece: Piece = field(repr=False, compare=False)
 
+    @property
+    def awaits_answer(self) -> bool:
+        """Whether it is a question with words. Under an empty marker stands the question itself."""
+        return self.kind == "question" and bool(self.text)
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`text` is Markdown as typed; `fingerprint` stays equal when a formatter rewrites it."""
+    """What the person typed in reply, and the rows from which `Editor.retire` erases it."""
 
     text: str
+    """Markdown, without the label."""
     fingerprint: str
-    line: int
+    """Stays equal when a formatter rewrites the text."""
     question: Marker | None
     is_cut_short: bool
-    """In format 1: it ends in a colon, and what that leads to stands outside the description."""
-    piece: Piece = field(repr=False, compare=False)
-    end: int = field(repr=False, compare=False)
+    """Text follows that may be the rest of it, and is left out since it may be private."""
+    rows: tuple[Row, ...] = field(repr=False, compare=False)
+    """In these, the label and the words are pieces of the kind ANSWER."""
+
+    @property
+    def line(self) -> int:
+        return self.rows[0].line
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,9 +112,19 @@ class Task:
     def ticket_format(self) -> int | None:
         return ticket_format(self.hidden_lines)
 
+    @property
+    def synced_by(self) -> str | None:
+        """The name of the bot whose hidden line ties this task to a ticket."""
+        return next((line.bot for line in self.hidden_lines if line.ticket_format), None)
+
+    @property
+    def title_rows(self) -> list[Row]:
+        return [row for row in self.rows if row.zone is Zone.TITLE]
+
     @cached_property
     def head(self) -> Head:
-        return read_head([row for row in self.rows if row.zone is Zone.TITLE])
+        """The title, tags and dates that the title line holds."""
+        return read_head(self.title_rows)
 
     @cached_property
     def link(self) -> Link | None:
@@ -134,19 +153,6 @@ class Task:
         return read_inline(row.content)
 
     @property
-    def description(self) -> str:
-        """The Markdown of the blockquote under the task, without bot markers and answers."""
-        lines: list[str] = []
-        end = None
-        for row in self.rows:
-            if row.zone is Zone.QUOTE:
-                words = join([piece for piece in row.pieces if piece.kind not in _NOT_DESCRIPTION])
-                lines += [] if row.line == end else [""]
-                lines.append(words.strip() if row.has(Kind.MARKER) else words)
-                end = row.end
-        return "\n".join(lines).strip("\n")
-
-    @property
     def question(self) -> Marker | None:
         return next((each for each in reversed(self.markers) if each.kind == "question"), None)
 
@@ -167,7 +173,7 @@ class Task:
     @property
     def title_runs_on(self) -> bool:
         """Whether words follow below the title's first tag or, with no tag, its first line."""
-        rows = [row for row in self.rows if row.zone is Zone.TITLE]
+        rows = self.title_rows
         tagged = next((index for index, row in enumerate(rows) if row.has(Kind.TAG)), 0)
         return any(row.has(Kind.TEXT) for row in rows[tagged + 1 :])
 

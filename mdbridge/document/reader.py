@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 from functools import cache, partial
 
 from mdbridge.document import strays
-from mdbridge.document.answers import is_open_ended, read_answers
+from mdbridge.document.answers import is_open_ended
 from mdbridge.document.blocks import Blocks, Candidate, Item, scan
 from mdbridge.document.head import read_head
 from mdbridge.document.model import Document, HiddenLine, Marker, Task, read_markers, ticket_format
+from mdbridge.document.old_answers import read_answers
 from mdbridge.document.rows import (
     QUESTION_START,
     Kind,

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from mdbridge.document.blocks import indent_under
 from mdbridge.document.model import Document, Task
 from mdbridge.document.reader import parse
+from mdbridge.document.rows import Kind
 
 
 class Arrangement(NamedTuple):
@@ -100,13 +102,27 @@ def _close_gaps(lines: Iterable[_Line | None]) -> list[_Line]:
 def _reading(document: Document, without: Collection[Task]) -> Counter[object]:
     """What each task holds and is nested in, wherever it stands."""
     blocks = document.blocks
-    titles = {item: task.title for item, task in zip(blocks.items, document.tasks, strict=True)}
+    titles = {
+        item: task.head.title for item, task in zip(blocks.items, document.tasks, strict=True)
+    }
     return Counter(
         (
             item.parent and titles[item.parent],
             tuple((r.zone, r.is_code, *r.content.split()) for r in task.rows if not r.is_blank),
-            tuple(answer.fingerprint for answer in task.answers),
+            _gaps_in_answers(task),
         )
         for item, task in zip(blocks.items, document.tasks, strict=True)
         if task not in without
+    )
+
+
+def _gaps_in_answers(task: Task) -> tuple[tuple[bool, bool], ...]:
+    """Return for each row that may be part of an answer whether a gap stands above it.
+
+    A gap is a blank row, or a sub-task. Either can end an answer.
+    """
+    asking = {marker.line for marker in task.markers if marker.awaits_answer}
+    rows = dropwhile(lambda row: not (row.line in asking or row.has(Kind.ANSWER)), task.rows)
+    return tuple(
+        (above.is_blank, above.end != row.line) for above, row in pairwise(rows) if not row.is_blank
     )

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
@@ -69,6 +70,11 @@ class Piece:
     lead: str  # The white space before it, which goes when it goes.
     text: str
 
+    @property
+    def is_bots(self) -> bool:
+        """Whether a bot wrote it: a marker, or a marker's caption."""
+        return self.kind in (Kind.MARKER, Kind.CAPTION)
+
 
 @dataclass(slots=True, eq=False)
 class Row:
@@ -106,6 +112,21 @@ def within(spans: list[Span], start: int, length: int) -> list[Span]:
         (max(left - start, 0), min(right - start, length), kind)
         for left, right, kind in spans[first:last]
     ]
+
+
+def spans_by_row(rows: Iterable[Row], spans: list[Span]) -> Iterator[tuple[Row, list[Span]]]:
+    """Yield each row with its part of the spans, which count in the rows' lines joined by "\\n"."""
+    offset = 0
+    for row in rows:
+        length = len(row.content)
+        yield row, within(spans, offset, length)
+        offset += length + 1
+
+
+def text_in(rows: Iterable[Row]) -> str:
+    """Return the rows' TEXT pieces as lines of Markdown: the title "*a* #b c" gives "*a* c"."""
+    texts = ([piece for piece in row.pieces if piece.kind is Kind.TEXT] for row in rows)
+    return "\n".join(map(join, texts)).strip()
 
 
 def is_ticked(box: str) -> bool:

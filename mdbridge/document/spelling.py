@@ -28,6 +28,7 @@ _TITLE_PATTERN_START = re.compile(
     rf"|@(?=done\(|\\?[{{\[])|%(?=%)|:(?=:)|{FIELD_SIGN}",
     re.IGNORECASE,
 )
+_PRIVATE_START = re.compile(r"%(?=%)")
 _HTML_START = re.compile(r"<(?=[A-Za-z/?])")
 _ADDRESS_START = re.compile(r":(?=//)|www(?=\.)|@", re.IGNORECASE)
 _INLINE_SYNTAX = re.compile(
@@ -64,11 +65,12 @@ def question(text: str) -> str:
     whole = flatten(text)
     start = shorten(whole, CALLOUT_LENGTH)
     callout = marker(f"question: {start}")
-    return callout if start == whole else f"{callout} {_raw(whole)}{QUESTION_END}"
+    line = callout if start == whole else f"{callout} {_raw(whole)}{QUESTION_END}"
+    return _break(_PRIVATE_START, line)
 
 
 def suggestion(text: str) -> str:
-    return f"{marker('suggested')} {_raw(text)}".rstrip()
+    return f"{marker('suggested')} {_break(_PRIVATE_START, _raw(text))}".rstrip()
 
 
 def note(bot: str, text: str) -> str:

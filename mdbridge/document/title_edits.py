@@ -5,7 +5,7 @@ from datetime import date
 
 from mdbridge.document.draft import Draft
 from mdbridge.document.head import WORDS, cut_head, ids_in, read_title, unstruck
-from mdbridge.document.rows import Kind, Piece, Row, is_ticked, tag_name
+from mdbridge.document.rows import Kind, Piece, Row, is_ticked, tag_name, text_in
 
 _TRAILING = (Kind.MARKER, Kind.ANSWER, Kind.DONE, Kind.SPACE, Kind.ANCHOR, Kind.UNCLOSED)
 
@@ -21,7 +21,7 @@ def set_checked(draft: Draft, checked: bool) -> None:
 
 def set_words(draft: Draft, label: str, words: str) -> None:
     # If the line says these words already, what looks like an addition is the ticket's own text.
-    if read_title(f"{label} {words}".strip()) != draft.task.title:
+    if read_title(f"{label} {words}".strip()) != read_title(text_in(draft.task.title_rows)):
         _recut(draft)
     first, *further = draft.title()
     old_label = next((piece for piece in first.pieces if piece.kind is Kind.LABEL), None)

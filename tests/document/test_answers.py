@@ -2,8 +2,8 @@
 
 import pytest
 
-from mdbridge.document import parse
 from mdbridge.document.spelling import END_OF_ANSWER
+from tests.document.readers import answers_of, parse
 from tests.document.test_editing import DONE, Q, edit, retire_answers
 
 FORMAT_1 = "<!-- bot: b ticket=1 -->"
@@ -11,7 +11,7 @@ FORMAT_2 = "<!-- bot: b v=2 t=1 -->"
 
 
 def answers(text):
-    return [answer.text for task in parse(text).tasks for answer in task.answers]
+    return [answer.text for task in parse(text).tasks for answer in answers_of(task)]
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def answers(text):
         ("\n  > a", "a"),
         ("\n\n  A: a", "A: a"),
         (" a\n  b", "a\nb"),
-        ("\n  > Mine\n  Answer: a", "a"),
+        ("\n  > a\n  Answer: b", "a\nb"),
         (" Answer: **Answer:** a", "a"),
         (" Answer:\n  >\n  > answer: a\n  > b", "a\nb"),
         (" Answer: a\nb\n\nMine", "a\nb"),
@@ -35,15 +35,15 @@ def answers(text):
         (" Answer: a\n```\n- [ ] Mine", "a"),
         (" Answer: a\n%% kanban:settings Mine\n%%", "a"),
         (" Answer: a %%Mine%% b <!-- Mine -->, `%%c%%`", "a b, `%%c%%`"),
-        (" Answer: a %%Mine\n\n  Answer: Mine\n  %% b\n  <!--\n  Mine\n  -->", "a\nb"),
-        ("\n  > %%Mine\n  > Mine%% a %% Mine\n  > Mine", "a"),
+        (" Answer: a %%Mine\n\n  Answer: Mine\n  %% b\n  <!--\n  Mine\n  -->", "a\n\n b"),
+        ("\n  > %%Mine\n  > Mine%% a %% Mine\n  > Mine", " a"),
         (f" Answer: a\n  {END_OF_ANSWER}\n  Mine", "a"),
         (f"\n  {END_OF_ANSWER}\n  Answer: a\n\n  Mine", "a"),
     ],
 )
 def test_an_answer_is_read_whole_and_retired_alone(typed, text):
     before = f"- [ ] T\n  > 100%%\n  > {Q}{typed}\n"
-    [answer] = parse(before).tasks[0].answers
+    [answer] = answers_of(parse(before).tasks[0])
     assert (answer.text, answer.question.text) == (text, "Which?")
     after = retire_answers(before)
     assert answers(after.text) == []
@@ -75,7 +75,7 @@ def test_what_is_no_answer(body):
 
 def test_an_answer_keeps_its_fingerprint_with_a_label_a_comment_or_another_bullet():
     forms = ["Answer:\n  > - a", "\n  * a", "\n\n  - a %%b%%", "Answer: Answer:\n\n  + a"]
-    found = [parse(f"- [ ] T\n  > {Q} {form}").tasks[0].answers[0] for form in forms]
+    found = [answers_of(parse(f"- [ ] T\n  > {Q} {form}").tasks[0])[0] for form in forms]
     assert {answer.fingerprint for answer in found} == {"- a"}
 
 

@@ -3,7 +3,9 @@ from datetime import date
 
 import pytest
 
-from mdbridge.document import Editor, parse
+from mdbridge.document import Editor
+from mdbridge.format1.reading import summary_of
+from tests.document.readers import answers_of, parse
 
 Q = "<!-- bot: question: Which? -->"
 DONE = "<!-- bot: Archived: done -->"
@@ -63,7 +65,7 @@ def test_a_question_reuses_the_line_archived_with_it():
     [task] = document.tasks
     editor = Editor(document)
     editor.ask(task, "Which?")
-    editor.retire(task, task.answers[0], "Archived: done")
+    editor.retire(task, answers_of(task)[0], "Archived: done")
     assert editor.render() == f"- [ ] a\n  > {Q}\n  >\n"
 
 
@@ -103,7 +105,7 @@ def retire_answers(text):
     document = parse(text)
     editor = Editor(document)
     for task in document.tasks:
-        for answer in task.answers:
+        for answer in answers_of(task):
             editor.retire(task, answer, "Archived: done")
     return parse(editor.render())
 
@@ -118,7 +120,7 @@ def test_retiring_an_unindented_answer_pulls_nothing_into_the_task(answer, mine)
 
 def test_retiring_a_quoted_answer_leaves_the_quoted_task_after_it():
     after = retire_answers(f"- [ ] T\n  > {Q}\n> Answer: a\n  > - [ ] Mine\n")
-    assert [task.title for task in after.tasks] == ["T", "Mine"]
+    assert [task.head.title for task in after.tasks] == ["T", "Mine"]
 
 
 @pytest.mark.parametrize("answer", ["\n  Answer: a", "  > Answer: a"])
@@ -127,7 +129,7 @@ def test_a_question_under_a_child_leaves_the_parent_its_answer(answer):
     editor = Editor(document)
     editor.ask(document.tasks[1], "Which?")
     parent, child = parse(editor.render()).tasks
-    assert ([each.text for each in parent.answers], child.answers) == (["a"], ())
+    assert ([each.text for each in answers_of(parent)], answers_of(child)) == (["a"], ())
     assert child.question.text == "Which?"
 
 
@@ -138,7 +140,7 @@ def test_a_fence_inside_raw_html_hides_no_new_question(above):
     document = parse("\n  > ".join(["- [ ] T", *above, "```"]))
     [task] = document.tasks
     editor = Editor(document)
-    for answer in task.answers:
+    for answer in answers_of(task):
         editor.retire(task, answer, "Archived: done")
     editor.suggest(task, "s")
     editor.ask(task, "New?")
@@ -153,7 +155,7 @@ def test_a_retired_answer_does_not_join_an_unclosed_fence():
 @pytest.mark.parametrize("between", ["\n", Q])
 def test_a_new_title_keeps_the_answer_that_ran_on_from_a_wrapped_one(between):
     [task] = parse(edit(f"- [ ] P\nwrapped{between}Answer: a\n  > b", "set_title", "N")).tasks
-    assert (task.title, task.answers[0].text, task.summary) == ("N", "a", "b")
+    assert (task.head.title, answers_of(task)[0].text, summary_of(task)) == ("N", "a", "b")
 
 
 def test_whole_lines_are_replaced_and_inserted_with_the_files_line_ends():

@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from mdbridge.document import Link, parse
+from mdbridge.document import Link
+from tests.document.readers import answers_of, parse
 from tests.document.test_editing import edit
 
 DUE = date(2027, 1, 15)
@@ -112,4 +113,4 @@ def test_a_plain_bullet_needs_exactly_the_tag(item):
 def test_a_loose_task_takes_no_line_from_a_format_1_answer(indent):
     answer = f"{indent}Answer: a\n{indent}- b #agent\n{indent}- [/] c\n"
     [task] = parse(f"- [ ] T\n  <!-- bot: b ticket=1 -->\n{answer}").tasks
-    assert task.answers[0].text == "a\n- b #agent\n- [/] c"
+    assert answers_of(task)[0].text == "a\n- b #agent\n- [/] c"

@@ -3,8 +3,10 @@ from datetime import date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdbridge.document import Editor, Link, flatten, parse, plain, spelling
+from mdbridge.document import Editor, Link, flatten, plain, spelling
 from mdbridge.errors import FileError
+from mdbridge.format1.reading import title_of
+from tests.document.readers import answers_of, parse
 
 SYNTAX = [
     *"\\`*_[]()<>&#!~-+=|:.?…1a \n\r\t\xa0\u2060\u2028\x00",
@@ -46,17 +48,11 @@ def test_any_text_is_refused_or_comes_back_unchanged(text):
 
 
 def assert_reads_back(task, title):
-    assert task.title == f"L-1 {plain(title)}".strip()
-    head = task.head
-    assert (head.title, head.link, head.tags, head.due) == (
-        task.title,
-        task.link,
-        task.tags,
-        task.due,
-    )
-    assert (task.link, task.tags) == (Link("L-1", "https://x.io/(1)"), ("new",))
-    assert (task.due, task.hidden("b")) == (date(2027, 1, 2), {"id": plain(title)})
-    assert task.answers == ()
+    assert task.head.title == f"L-1 {plain(title)}".strip()
+    assert title_of(task) == task.head.title
+    assert (task.head.link, task.head.tags) == (Link("L-1", "https://x.io/(1)"), ("new",))
+    assert (task.head.due, task.hidden("b")) == (date(2027, 1, 2), {"id": plain(title)})
+    assert answers_of(task) == ()
 
 
 @given(files, texts, texts)
@@ -91,7 +87,7 @@ def test_edits_read_back(title, suggestion, question, note):
         ("question", flatten(question)),
     ]
     assert [marker.text for marker in task.markers if marker.bot] == [flatten(note)]
-    assert (child.title, child.depth) == ("Child", 1)
+    assert (child.head.title, child.depth) == ("Child", 1)
 
 
 ADDITIONS = ["#a:b", "#🏠", "⏫", "🛫 2027-01-01", r"\[k:: v]", "@@{10:00}", "%%p%%", "<!-- p -->"]
@@ -131,9 +127,9 @@ def test_adding_to_tasks_leaves_their_answers_as_they_are(text):
     after = parse(editor.render())
     assert after.text.count("MINE") == text.count("MINE")
     for old, new in zip(document.tasks, after.tasks, strict=True):
-        assert (new.title, new.hidden("b")) == (old.title, {"id": "2"})
+        assert (new.head.title, new.hidden("b")) == (old.head.title, {"id": "2"})
         assert "New?" in [marker.text for marker in new.markers]
-        said = [[answer.text.count("SAID") for answer in task.answers] for task in (old, new)]
+        said = [[answer.text.count("SAID") for answer in answers_of(task)] for task in (old, new)]
         assert said[0] == said[1]
 
 
@@ -143,13 +139,13 @@ def test_retiring_takes_away_the_answers_and_nothing_else(text):
     editor = Editor(document)
     taken = ""
     for task in document.tasks:
-        for answer in task.answers:
+        for answer in answers_of(task):
             editor.retire(task, answer, "Archived: done")
             taken += answer.text
     after = parse(editor.render())
     for word in ("MINE", "SAID"):
         assert after.text.count(word) + taken.count(word) == text.count(word)
     assert after.text.count("\n") == text.count("\n")
-    assert [(task.title, task.depth) for task in after.tasks] == [
-        (task.title, task.depth) for task in document.tasks
+    assert [(task.head.title, task.depth) for task in after.tasks] == [
+        (task.head.title, task.depth) for task in document.tasks
     ]

@@ -1,7 +1,9 @@
 import pytest
 
-from mdbridge.document import MAX_CHARACTERS, MAX_LINES, MAX_NESTING, Editor, parse, summarise
+from mdbridge.document import MAX_CHARACTERS, MAX_LINES, MAX_NESTING, Editor, summarise
 from mdbridge.errors import FileError
+from mdbridge.format1.reading import summary_of
+from tests.document.readers import answers_of, parse
 
 Q = "<!-- bot: question: Which? -->"
 CLEAN = f"- [x] Ship it #now\n  <!-- bot: b id=1 -->\n  > Soon.\n  >\n  > {Q} Answer: This one\n"
@@ -27,9 +29,9 @@ CLEAN = f"- [x] Ship it #now\n  <!-- bot: b id=1 -->\n  > Soon.\n  >\n  > {Q} An
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
     [task] = parse(text).tasks
-    [answer] = task.answers
-    assert (task.checked, task.title, task.tags) == (True, "Ship it", ("now",))
-    assert (task.hidden("b"), task.summary) == ({"id": "1"}, "Soon.")
+    [answer] = answers_of(task)
+    assert (task.checked, task.head.title, task.head.tags) == (True, "Ship it", ("now",))
+    assert (task.hidden("b"), summary_of(task)) == ({"id": "1"}, "Soon.")
     assert (answer.question.text, answer.fingerprint) == ("Which?", "This one")
 
 
@@ -44,9 +46,10 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         (f"\n  > {Q} **Answer**: a", "a", True),
         (f"\n  > {Q}\n  > **Answer: a**", "a", True),
         (f"\n  > {Q} Answer:\n  > a", "a", True),
-        (f"\n  > {Q} Answer: a\n  > Answer: b", "a\nAnswer: b", True),
+        (f"\n  > {Q} Answer: a\n  > Answer: b", "a\nb", True),
         (f"\n  > {Q} Answer: a\n  > ```\n  > {Q}\n  > ```", f"a\n```\n{Q}\n```", True),
-        (f"\n  > {Q} Answer: a\n  > <!-- bot: note: n -->\n  > Mine", "a", True),
+        (f"\n  > {Q} Answer: a\n  > <!-- bot: note: n -->\n  > b", "a\n\nb", True),
+        (f"\n  > {Q} Answer: a\n  <!-- bot: note: n -->\n  > Mine", "a", True),
         (f"\n  > {Q} Answer: a\n  > - [ ] b", "a\n- [ ] b", True),
         (f"\n  > Answer: a {Q}", "a", True),
         (f"\n  > Answer: a\n  >\n  > <!-- bot: suggested -->\n  >\n  > {Q}", "a", True),
@@ -63,12 +66,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
 def test_an_answer_is_found_and_retired_in_every_form(body, text, asked):
     document = parse(f"- [ ] T{body}\n")
     task = document.tasks[0]
-    [answer] = task.answers
-    assert (task.title, answer.text, answer.question is not None) == ("T", text, asked)
+    [answer] = answers_of(task)
+    assert (task.head.title, answer.text, answer.question is not None) == ("T", text, asked)
     editor = Editor(document)
     editor.retire(task, answer, "Archived: done")
     after = parse(editor.render())
-    assert (after.tasks[0].title, after.tasks[0].answers, after.tasks[0].question) == (
+    assert (after.tasks[0].head.title, answers_of(after.tasks[0]), after.tasks[0].question) == (
         "T",
         (),
         None,
@@ -93,16 +96,16 @@ def test_an_answer_is_found_and_retired_in_every_form(body, text, asked):
     ],
 )
 def test_what_is_no_answer(body):
-    assert parse(f"- [ ] T{body}\n").tasks[0].answers == ()
+    assert answers_of(parse(f"- [ ] T{body}\n").tasks[0]) == ()
 
 
 def test_an_outdented_answer_belongs_to_the_question_above_it():
     parent, child = parse(f"- [ ] P\n  - [ ] C\n    > {Q}\n  Answer: a\n").tasks
-    assert (len(parent.answers), len(child.answers), parent.end, child.end) == (0, 1, 4, 4)
+    assert (len(answers_of(parent)), len(answers_of(child)), parent.end, child.end) == (0, 1, 4, 4)
 
 
 def fingerprint(answer):
-    return parse(f"- [ ] T\n  > Answer: {answer}").tasks[0].answers[0].fingerprint
+    return answers_of(parse(f"- [ ] T\n  > Answer: {answer}").tasks[0])[0].fingerprint
 
 
 @pytest.mark.parametrize(
@@ -129,8 +132,8 @@ def test_another_meaning_is_another_fingerprint(one, other):
 
 def test_tags_and_dates_are_only_words_of_their_own():
     [task] = parse(r"- [ ] C# #12 `a #b` [c #d](e) #In\_Review #日本 due:2026-13-01").tasks
-    assert (task.tags, task.due) == (("in_review", "日本"), None)
-    assert task.title == "C# #12 a #b c #d due:2026-13-01"
+    assert (task.head.tags, task.head.due) == (("in_review", "日本"), None)
+    assert task.head.title == "C# #12 a #b c #d due:2026-13-01"
 
 
 @pytest.mark.parametrize("text", ["-", "    - [ ] a", "```\n- [ ] a", "<div>\n- [ ] a", "- [ ]a"])

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from mdbridge.document import Editor, Link, parse
+from mdbridge.document import Editor, Link
+from mdbridge.format1.reading import summary_of
+from mdbridge.standalone.tasks import listed
+from tests.document.readers import answers_of, parse
 from tests.support.cli import Clawban
 from tests.support.todo import add_lines, retype, tick
 from tests.sync.steps import on_board
@@ -49,8 +52,8 @@ def test_a_save_keeps_the_tickets_and_gives_its_answer(pair):
     found = tickets(pair)
     assert sorted(found) == [9, 12, 15]
     assert found[12].hidden("clawban")["ask"] == "q_41"
-    assert [answer.text for task in found.values() for answer in task.answers] == ANSWERS[pair]
-    assert all(answer.question == found[12].question for answer in found[12].answers)
+    assert [answer.text for task in found.values() for answer in answers_of(task)] == ANSWERS[pair]
+    assert all(answer.question == found[12].question for answer in answers_of(found[12]))
     assert (found[12].question is None) == (pair == "11-remove-question")
 
 
@@ -59,40 +62,44 @@ def test_retiring_a_saved_answer_moves_no_line(pair):
     document = read(f"app-saves/{pair}.after")
     editor = Editor(document)
     for task in document.tasks:
-        for answer in task.answers:
+        for answer in answers_of(task):
             editor.retire(task, answer, "Archived: done")
     after = parse(editor.render())
     assert [task.line for task in after.tasks] == [task.line for task in document.tasks]
-    assert not any(task.answers for task in after.tasks)
+    assert not any(answers_of(task) for task in after.tasks)
     assert after.text.count("Archived: done") == len(ANSWERS[pair])
 
 
 def test_a_tick_is_not_part_of_the_title():
     task = tickets("05-tick")[9]
-    assert (task.checked, task.title) == (True, "GH-9 Retry failed webhooks")
+    assert (task.checked, task.head.title) == (True, "GH-9 Retry failed webhooks")
 
 
 def test_a_retyped_title_loses_only_its_link():
     task = tickets("06-edit-title")[12]
-    assert (task.title, task.link) == ("Keep carts across restarts", None)
+    assert (task.head.title, task.head.link) == ("Keep carts across restarts", None)
     assert len(read("app-saves/06-edit-title.after").tasks) == 3
 
 
 def test_an_edited_description():
     task = tickets("07-edit-description")[12]
-    assert task.description == "Only happens on the *staging* box."
-    assert task.summary == "Only happens on the staging box."
+    shown = {
+        each.parsed.line: each.public
+        for each in listed(read("app-saves/07-edit-description.after"))
+    }
+    assert shown[task.line].description == "Only happens on the *staging* box."
+    assert summary_of(task) == "Only happens on the staging box."
 
 
 def test_an_answer_that_the_app_moved_is_the_same_answer():
     pair = "08-edit-description-after-answer"
-    [before], [after] = tickets(pair, "before")[12].answers, tickets(pair)[12].answers
+    [before], [after] = answers_of(tickets(pair, "before")[12]), answers_of(tickets(pair)[12])
     assert before.fingerprint == after.fingerprint
 
 
 def test_a_task_added_under_the_log_is_the_persons():
     task = read("app-saves/09-add-task.after").tasks[-1]
-    assert (task.title, task.tags) == ("Write the release_notes", ("docs",))
+    assert (task.head.title, task.head.tags) == ("Write the release_notes", ("docs",))
     assert task.hidden("clawban") is None
 
 
@@ -102,7 +109,10 @@ def test_a_dragged_ticket_moves():
 
 def test_a_round_trip_changes_no_meaning():
     before, after = (
-        [(task.title, task.summary, task.checked) for task in tickets("12-round-trip", s).values()]
+        [
+            (task.head.title, summary_of(task), task.checked)
+            for task in tickets("12-round-trip", s).values()
+        ]
         for s in ("before", "after")
     )
     assert before == after
@@ -111,9 +121,15 @@ def test_a_round_trip_changes_no_meaning():
 def test_the_example_of_format_1():
     tasks = read("format-1-example").tasks
     assert len(tasks) == 14
-    assert (tasks[0].tags, tasks[0].due, tasks[1].depth) == (("admin",), date(2027, 1, 15), 1)
-    assert tasks[4].link == Link("GH-12", "https://github.com/acme/shop/issues/12")
-    assert [(a.question and a.question.text, a.text) for task in tasks for a in task.answers] == [
+    assert (tasks[0].head.tags, tasks[0].head.due, tasks[1].depth) == (
+        ("admin",),
+        date(2027, 1, 15),
+        1,
+    )
+    assert tasks[4].head.link == Link("GH-12", "https://github.com/acme/shop/issues/12")
+    assert [
+        (a.question and a.question.text, a.text) for task in tasks for a in answers_of(task)
+    ] == [
         ("Redis or Postgres?", "Postgres, we already run it."),
         ("Which sender?", "The shop's own address.\n\n- Replies go to support."),
         ("Up or down?", "To the nearest cent."),

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from mdbridge import FileError, TaskError, TodoFile, file
-from mdbridge.cli import main
+from mdbridge.standalone.cli import main
 
 TEXT = """\
 - [ ] Buy milk due:2027-01-15

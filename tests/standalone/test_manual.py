@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import mdbridge
-from mdbridge.cli import main
+from mdbridge.standalone.cli import main
 
 PAGE = (Path(__file__).parents[2] / "docs" / "mdbridge.md").read_text(encoding="utf-8")
 BLOCKS = dict(re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.M | re.S))

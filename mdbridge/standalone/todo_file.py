@@ -6,36 +6,40 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from mdbridge import document, file, room
+from mdbridge import file, room
 from mdbridge.document import Editor, is_log_entry_for, log_entry, parse, tombstone
 from mdbridge.errors import FileError
-from mdbridge.tasks import (
+from mdbridge.format1 import reading as format1
+from mdbridge.standalone.tasks import (
     Answer,
+    ListedTask,
     Selector,
     Task,
     TaskError,
     listed,
     required,
     select,
-    to_answer,
-    to_task,
 )
 
-_Outcome = TypeVar("_Outcome")
+_Result = TypeVar("_Result")
 
 
 class TodoFile:
-    """Each call reads the file afresh. One that raises a TodoError changes nothing."""
+    """A todo file in which a bot asks, suggests, and takes answers.
+
+    Each call reads the file afresh. One that raises a TodoError changes nothing.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
 
     def tasks(self) -> list[Task]:
+        """Return the tasks in the order of the file, sub-tasks included."""
         self._require_file()
-        return [to_task(task) for task in listed(parse(file.read(self.path).text))]
+        return [task.public for task in listed(parse(file.read(self.path).text))]
 
     def answers(self) -> list[Answer]:
-        """The answers that wait, except under tasks that are synced with a board."""
+        """Return the answers that wait, except under tasks that are synced with a board."""
         return [answer for task in self.tasks() if not task.synced_by for answer in task.answers]
 
     def ask(self, task: Selector, text: str, *, force: bool = False) -> bool:
@@ -45,11 +49,10 @@ class TodoFile:
         """
         question = required(text, "question")
 
-        def edit(editor: Editor, found: document.Task) -> bool:
-            if question in to_task(found).questions:
+        def edit(editor: Editor, found: ListedTask) -> bool:
+            if question in found.public.questions:
                 return False
-            log = () if force else editor.document.log_entries()
-            if any(is_log_entry_for(entry, found.title, question) for entry in log):
+            if not force and _is_answered_in_log(found, question):
                 return False
             if found.answers:  # It could be taken for an answer to the new question.
                 raise TaskError(
@@ -57,7 +60,7 @@ class TodoFile:
                     f"An answer waits on line {found.answers[0].line + 1}.",
                     "Read it and archive or clear it, then ask again.",
                 )
-            editor.ask(found, question)
+            editor.ask(found.parsed, question)
             return True
 
         return self._edit(task, edit)
@@ -66,9 +69,9 @@ class TodoFile:
         """Add a suggestion. Returns False if the task shows it already."""
         suggestion = required(text, "suggestion")
 
-        def edit(editor: Editor, found: document.Task) -> bool:
-            if is_new := suggestion not in to_task(found).suggestions:
-                editor.suggest(found, suggestion)
+        def edit(editor: Editor, found: ListedTask) -> bool:
+            if is_new := suggestion not in found.public.suggestions:
+                editor.suggest(found.parsed, suggestion)
             return is_new
 
         return self._edit(task, edit)
@@ -78,17 +81,17 @@ class TodoFile:
         return self._edit(task, lambda editor, found: _retire(editor, found, answer, logged=True))
 
     def clear(self, task: Selector, answer: Answer | str | None = None) -> list[Answer]:
-        """Like `archive`, but with no log entry."""
+        """Erase a task's answers, or only the one given, with no log entry, and return them."""
         return self._edit(task, lambda editor, found: _retire(editor, found, answer, logged=False))
 
-    def _edit(
-        self, selector: Selector, edit: Callable[[Editor, document.Task], _Outcome]
-    ) -> _Outcome:
-        def plan(text: str) -> tuple[str, _Outcome]:
+    def _edit(self, selector: Selector, edit: Callable[[Editor, ListedTask], _Result]) -> _Result:
+        """Run `edit` on the selected task, write the file, and return what `edit` returned."""
+
+        def plan(text: str) -> tuple[str, _Result]:
             nonlocal selector
             current = parse(text)
             found = select(list(listed(current)), selector)
-            selector = to_task(found)  # A second try means this task, wherever it has moved.
+            selector = found.public  # A second try means this task, wherever it has moved.
             if selector.synced_by:
                 raise TaskError(
                     "inconsistent_state",
@@ -96,8 +99,8 @@ class TodoFile:
                     f"Use {selector.synced_by} for it.",
                 )
             editor = Editor(current)
-            outcome = edit(editor, found)
-            return _readable(editor.render()), outcome
+            result = edit(editor, found)
+            return _readable(editor.render()), result
 
         self._require_file()
         return file.rewrite(self.path, plan)
@@ -107,8 +110,15 @@ class TodoFile:
             raise FileError("unreadable_file", f"{self.path} was not found.", "Check the path.")
 
 
+def _is_answered_in_log(task: ListedTask, question: str) -> bool:
+    """Whether the Bot Log has an entry for this question under this task's title."""
+    titles = {task.title, format1.title_of(task.parsed)}  # Older entries have the second.
+    entries = task.todo.log_entries()
+    return any(is_log_entry_for(entry, title, question) for entry in entries for title in titles)
+
+
 def _readable(text: str) -> str:
-    """Refuse to write what could not be read again."""
+    """Return the text, or raise FileError if it is too large to be read again."""
     if not room.fits(text):
         raise FileError(
             "too_large",
@@ -119,21 +129,21 @@ def _readable(text: str) -> str:
 
 
 def _retire(
-    editor: Editor, task: document.Task, only: Answer | str | None, *, logged: bool
+    editor: Editor, task: ListedTask, only: Answer | str | None, *, logged: bool
 ) -> list[Answer]:
+    """Erase the task's answers, or `only` one, and return them. `logged` adds Bot Log entries."""
     wanted = only.id if isinstance(only, Answer) else only
     retired = []
-    for typed in task.answers:
-        answer = to_answer(typed, task)
+    for typed, answer in zip(task.answers, task.public.answers, strict=True):
         if wanted in (None, answer.id):
             retired.append(answer)
-            editor.retire(task, typed, tombstone("answered", logged=logged))
+            editor.retire(task.parsed, typed, tombstone("answered", logged=logged))
             if logged:
                 editor.log(log_entry(datetime.now(UTC), task.title, answer.question, answer.text))
     if task.answers and not retired:
         raise TaskError(
             "inconsistent_state",
-            f"The task on line {task.line + 1} has no answer {wanted!r}. It may have been edited.",
+            f"The task on line {task.line} has no answer {wanted!r}. It may have been edited.",
             "Read the answers again.",
         )
     return retired

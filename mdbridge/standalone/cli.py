@@ -15,9 +15,9 @@ import click
 
 from mdbridge.errors import TodoError
 from mdbridge.file import MAX_BYTES
-from mdbridge.tasks import Answer, Selector, Task, TaskError
+from mdbridge.standalone.tasks import Answer, Selector, Task, TaskError
+from mdbridge.standalone.todo_file import TodoFile
 from mdbridge.terminal import harmless
-from mdbridge.todo import TodoFile
 
 _EXIT_CODES = {"usage": 2, "not_found": 4, "inconsistent_state": 5}
 _OUTPUT_FAILURE = 1
@@ -204,14 +204,18 @@ def _describe_task(task: Task) -> Iterator[str]:
     words = [task.title, *(f"#{tag}" for tag in task.tags), *[f"due:{task.due}"] * bool(task.due)]
     yield f"{task.line}: {'  ' * task.depth}[{'x' if task.checked else ' '}] {' '.join(words)}"
     yield from (_field("Q", question) for question in task.questions)
-    yield from (_field("A", answer.text) for answer in task.answers)
+    yield from map(_describe_answer, task.answers)
+
+
+def _describe_answer(answer: Answer) -> str:
+    return _field("A (may go on in the file)" if answer.is_cut_short else "A", answer.text)
 
 
 def _print_answers(found: list[Answer], label: str, as_json: bool, **fields: object) -> None:
     lines = []
     for answer in found:
         lines.append(f"{label} {answer.id} under line {answer.task_line}: {answer.task_title}")
-        lines += [_field("Q", answer.question or "(none)"), _field("A", answer.text)]
+        lines += [_field("Q", answer.question or "(none)"), _describe_answer(answer)]
     _print(lines or ["No answers."], as_json, **fields, answers=[asdict(each) for each in found])
 
 

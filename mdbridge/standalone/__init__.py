@@ -1,0 +1,1 @@
+"""`TodoFile` and the `mdbridge` command, with which any bot asks and reads without a board."""
