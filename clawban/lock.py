@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 120.0
 
 
 class Lock:
-    """It nests."""
+    """A file lock that records who holds it. Its holder may take it again."""
 
     def __init__(self, path: Path, code: Code = Code.PLATFORM_ERROR) -> None:
         """`code` is that of the error when the wait is given up."""
@@ -45,6 +45,7 @@ class Lock:
         self.release()
 
     def acquire(self, seconds: float) -> bool:
+        """Wait up to `seconds` for the lock, and tell whether it was taken."""
         try:
             self._lock.acquire(timeout=seconds)
         except Timeout:
@@ -65,7 +66,7 @@ class Lock:
 
     @property
     def is_held(self) -> bool:
-        """By another process. To tell, this takes a free lock for an instant."""
+        """Whether another process holds the lock. This takes a free lock for an instant."""
         if not os.path.exists(self._lock.lock_file):
             return False
         try:

@@ -29,13 +29,15 @@ _TICKETS = {
 
 
 class Demo(NamedTuple):
+    """A demo's todo file, and whether its sample question is still open."""
+
     todo_file: Path
     is_asking: bool
 
 
 @explained()
 def prepare(folder: Path) -> Demo:
-    """Make the demo, or take up the one that is there."""
+    """Make the demo project in `folder`, or take up the one that is there, and sync it."""
     layout = Layout.at(folder)
     marker = layout.state_dir / "demo"
     is_used = folder.exists() and any(folder.iterdir())

@@ -12,6 +12,7 @@ from mdbridge.errors import FileError, TrackerError
 
 @contextmanager
 def explained() -> Iterator[None]:
+    """Raise a `ClawbanError` with a hint in place of the block's file, database or text error."""
     try:
         yield
     except FileError as error:
@@ -36,7 +37,10 @@ def explained() -> Iterator[None]:
 
 
 def not_utf8(error: UnicodeEncodeError) -> ClawbanError:
-    """Python lets such bytes in from the system, and objects only once they are stored or sent."""
+    """Return the error for input that is not UTF-8, naming the variable if it came from one.
+
+    Python lets such bytes in from the system, and objects only once they are stored or sent.
+    """
     stray = "[\udc80-\udcff]"
     # Only their names are told, since a value may be a secret.
     variables = [

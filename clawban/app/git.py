@@ -1,4 +1,4 @@
-"""What git is doing to a file. Git is started only when its own files cannot tell."""
+"""Tells whether git is at work on a file. Git is started only when its own files cannot tell."""
 
 import os
 from contextlib import suppress
@@ -23,37 +23,40 @@ _TIMEOUT_SECONDS = 10
 
 
 class GitFile:
-    """A file that may lie in a worktree. Behind a link, it is the target that gets written."""
+    """A file that may lie in a git worktree. For a symbolic link, it stands for the target."""
 
     def __init__(self, path: Path) -> None:
         self._path = Path(os.path.realpath(path))
         self._checkout = Checkout.holding(self._path.parent)
 
-    def signs(self) -> list[str]:
-        """Changes when an operation begins or ends, and costs next to nothing."""
+    def operation_markers(self) -> list[str]:
+        """Return the entries of the git folder that show a merge, a stash or the like.
+
+        The result changes when an operation begins or ends, and costs next to nothing.
+        """
         if not (checkout := self._checkout):
             return []
-        signs = [sign for sign in _OPERATIONS if os.path.lexists(checkout.git_dir / sign)]
+        markers = [marker for marker in _OPERATIONS if os.path.lexists(checkout.git_dir / marker)]
         if not self._path.exists() and (checkout.common_dir / _STASH_LOG).exists():
-            signs.append(_STASH_LOG)
-        return signs
+            markers.append(_STASH_LOG)
+        return markers
 
     def operation(self) -> str | None:
-        """The unfinished operation that a write to the file would disturb."""
-        if not (self._checkout and (signs := self.signs())):
+        """Name the unfinished operation that a write to the file would disturb: "a rebase"."""
+        if not (self._checkout and (markers := self.operation_markers())):
             return None
         # `git stash pop` fails if an untracked file that it holds has been made anew.
-        if _STASH_LOG in signs and self._is_in(_untracked_in_stashes(self._checkout)):
+        if _STASH_LOG in markers and self._is_in(_untracked_in_stashes(self._checkout)):
             return _STASH
-        if signs[0] == _STASH_LOG:
+        if markers[0] == _STASH_LOG:
             return None
-        name, entries = _OPERATIONS[signs[0]]
+        name, entries = _OPERATIONS[markers[0]]
         # The commit at which git has stopped may be one from before the file was added.
-        commits = [b"", b"HEAD", *_words(self._checkout.git_dir, entries)]
+        commits = [b"", b"HEAD", *_commits_named_in(self._checkout.git_dir, entries)]
         return None if self._is_in(commits) is False else name
 
     def is_edited(self) -> bool:
-        """Whether it may hold something that git did not put there."""
+        """Tell whether the file may hold something that git did not put there."""
         untracked = ("--untracked-files=all", "--ignored")
         status = self._git("status", "--porcelain", *untracked, "--", str(self._path))
         return status is None or status[1:2] not in (b"", b" ")
@@ -68,7 +71,7 @@ class GitFile:
         return None if found is None else b"blob" in found.splitlines()
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
-        """None if git cannot say."""
+        """Run git in the file's worktree, and return its output. Return None if it fails."""
         import subprocess
 
         if not self._checkout:
@@ -99,7 +102,8 @@ def _untracked_in_stashes(checkout: Checkout) -> list[bytes]:
     return []
 
 
-def _words(git_dir: Path, entries: tuple[str, ...]) -> list[bytes]:
+def _commits_named_in(git_dir: Path, entries: tuple[str, ...]) -> list[bytes]:
+    """Return the commit names that these files of the git folder hold."""
     words = []
     for entry in entries:
         with suppress(OSError):

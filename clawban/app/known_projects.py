@@ -16,7 +16,10 @@ _VERSION = 1
 
 
 def record(layout: Layout) -> None:
-    """Never fails: a project is of use even where the home cannot be written."""
+    """Add a project to this machine's list, unless it is kept unlisted.
+
+    This never fails, since a project is of use even where the home cannot be written.
+    """
     with suppress(OSError):
         if (layout.state_dir / "unlisted").exists() or (entry := _entry_of(layout)).exists():
             return
@@ -29,23 +32,28 @@ def record(layout: Layout) -> None:
 
 
 def keep_unlisted(layout: Layout) -> None:
+    """Keep a project out of the list, and so out of `inbox --all`."""
     layout.prepare_state_dir()
     (layout.state_dir / "unlisted").touch()
 
 
 def folders(warn: Callable[[str], None]) -> list[Path]:
-    """A project that is gone is dropped. Should it come back, its next use lists it again."""
+    """Return the folders of the listed projects.
+
+    A project that is gone is dropped. Should it come back, its next use lists it again.
+    """
     found = []
     for entry in _list_folder().glob("*.json"):
         try:
-            if folder := _follow(entry, warn):
+            if folder := _read_entry(entry, warn):
                 found.append(folder)
         except OSError as error:
             warn(f"A project was passed over. Cannot use {error.filename}: {error.strerror}.")
     return sorted(found)
 
 
-def _follow(entry: Path, warn: Callable[[str], None]) -> Path | None:
+def _read_entry(entry: Path, warn: Callable[[str], None]) -> Path | None:
+    """Return the project folder that an entry names. Delete a damaged or outdated entry."""
     try:
         values = json.loads(entry.read_bytes())
         if values["version"] > _VERSION:
@@ -66,19 +74,22 @@ def _follow(entry: Path, warn: Callable[[str], None]) -> Path | None:
 
 
 def _entry_of(layout: Layout) -> Path:
-    """The project notes the answer, since the imports that it takes would slow each verb."""
-    note = layout.state_dir / "listed.cache"
+    """Return the path of the project's entry in the list.
+
+    It is cached in the state folder, since the imports that it takes would slow each verb.
+    """
+    cache = layout.state_dir / "listed.cache"
     depends_on = [str(layout.home), *map(os.environ.get, ("HOME", "XDG_STATE_HOME"))]
     with suppress(OSError, ValueError, TypeError):
-        noted_for, entry = json.loads(note.read_bytes())
-        if noted_for == depends_on:
+        cached_for, entry = json.loads(cache.read_bytes())
+        if cached_for == depends_on:
             return Path(entry)
 
     from hashlib import sha256
 
     path = _list_folder() / f"{sha256(bytes(layout.home.resolve())).hexdigest()[:32]}.json"
     with suppress(OSError):
-        note.write_text(json.dumps([depends_on, str(path)]))
+        cache.write_text(json.dumps([depends_on, str(path)]))
     return path
 
 

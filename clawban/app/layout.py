@@ -18,6 +18,8 @@ WORKTREES_NOTE = "clawban-worktrees.json"
 
 
 class Layout(NamedTuple):
+    """The paths of one project's files."""
+
     config: Path
     home: Path
     """The project's folder in the main worktree, which all worktrees share."""
@@ -26,6 +28,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def at(cls, folder: Path) -> Self:
+        """Return the layout of a project in `folder`, whether or not it has a config yet."""
         config, checkout = folder / CONFIG_PATH, Checkout.holding(folder)
         if checkout is None:
             return cls(config, folder)
@@ -36,6 +39,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def search(cls, start: Path) -> Self | None:
+        """Return the layout of the nearest project at or above `start`, or None."""
         checkout, folders = Checkout.holding(start), [start, *start.parents]
         if checkout and is_agents_worktree(checkout.top):  # What lies above it is not its project.
             folders = [folder for folder in folders if folder.is_relative_to(checkout.top)]
@@ -48,6 +52,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def find(cls, start: Path) -> Self:
+        """Do as `search`, but raise `not_configured` if there is no project."""
         if layout := cls.search(start):
             return layout
         hint = "Run `clawban setup --adapter local` in the project, or see `clawban setup --help`."
@@ -93,7 +98,10 @@ class Layout(NamedTuple):
         return self.state_dir / "watch.lock"
 
     def wake_watcher(self) -> None:
-        """Have a running watcher mirror a change at once. A mere touch would raise no event."""
+        """Have a running watcher sync at once, by writing to a file that it watches.
+
+        A mere touch would raise no event.
+        """
         self.wake_file.write_bytes(b"\n")
 
     def prepare_state_dir(self) -> None:
@@ -123,7 +131,10 @@ class Layout(NamedTuple):
         (self.state_dir / name).unlink(missing_ok=True)
 
     def todo_file(self, configured: str, settings: Path | None = None) -> Path:
-        """`settings` is read in place of the state folder's `local.json`."""
+        """Return the todo file's path: the one in `local.json`, or else the `configured` one.
+
+        `settings` is a file to read in place of the state folder's `local.json`.
+        """
         try:
             return Path(json.loads((settings or self._local_settings).read_bytes())["file"])
         except FileNotFoundError:
@@ -136,7 +147,10 @@ class Layout(NamedTuple):
             ) from None
 
     def copies_of(self, todo: Path) -> list[Path]:
-        """Those in linked worktrees, but not an agent's: who writes one speaks as the person."""
+        """Return the todo file's copies in the repository's linked worktrees.
+
+        Agents' worktrees are left out, since whoever writes a copy speaks as the person.
+        """
         checkout = Checkout.holding(self.config.parents[1])
         if not (checkout and todo.is_relative_to(checkout.main_top)):
             return []
@@ -149,7 +163,10 @@ class Layout(NamedTuple):
         return [c for c in copies if os.path.isfile(c) and c.resolve() != todo.resolve()]
 
     def remember_todo_file(self, outside_path: Path | None) -> None:
-        """A path outside the project belongs to this machine, so it stays out of the config."""
+        """Store the path of a todo file outside the project in `local.json`. None forgets it.
+
+        Such a path belongs to this machine, so it stays out of the config.
+        """
         if outside_path:
             self._local_settings.write_text(json.dumps({"version": 1, "file": str(outside_path)}))
         else:
@@ -162,7 +179,7 @@ class Layout(NamedTuple):
 
 
 class Checkout(NamedTuple):
-    """A worktree, from git's own pointer files: that is many times faster than starting git."""
+    """The folders of a git worktree, read from git's files: many times faster than starting git."""
 
     top: Path
     git_dir: Path
@@ -171,6 +188,7 @@ class Checkout(NamedTuple):
 
     @classmethod
     def holding(cls, folder: Path) -> Self | None:
+        """Return the worktree that `folder` lies in, or None outside a repository."""
         top = next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
         if top is None:
             return None
@@ -183,15 +201,18 @@ class Checkout(NamedTuple):
 
     @property
     def main_top(self) -> Path:
+        """The top folder of the repository's main worktree."""
         if self.git_dir == self.common_dir:
             return self.top
         # A bare repository has no main worktree, and stands in for it.
         return self.common_dir.parent if self.common_dir.name.startswith(".") else self.common_dir
 
     def in_main_worktree(self, folder: Path) -> Path:
+        """Return the folder of the main worktree that corresponds to `folder` in this one."""
         return self.main_top / folder.relative_to(self.top)
 
     def linked_tops(self) -> list[Path]:
+        """Return the top folder of each of the repository's linked worktrees."""
         records = self.common_dir / "worktrees"
         tops = []
         with suppress(OSError):
@@ -203,7 +224,10 @@ class Checkout(NamedTuple):
 
 
 def is_agents_worktree(top: Path) -> bool:
-    """Of any project, since a repository may hold several that run `clawban work`."""
+    """Tell whether `clawban work` made the worktree at `top`.
+
+    That may have been for any project, since a repository may hold several.
+    """
     is_old = top.parent == old_worktrees_folder(top.parent.parent.parent / STATE_FOLDER)
     return is_old or os.path.isfile(top.parent / WORKTREES_NOTE)
 
@@ -216,4 +240,5 @@ def keep_records(records: Path) -> None:
 
 
 def _pointer(path: Path) -> str:
+    """Return the text of one of git's one-line files, which names a path."""
     return os.fsdecode(path.read_bytes()).strip()

@@ -38,7 +38,10 @@ _MIGRATIONS = [
 
 
 class _Target:
-    """A failure is never explained, since a plugin's error can quote the URL and its secret."""
+    """One URL of `CLAWBAN_NOTIFY`, to which messages are sent.
+
+    A failure is never explained, since a plugin's error can quote the URL and its secret.
+    """
 
     def __init__(self, number: int, url: str, sender: "Apprise") -> None:
         self.number = number
@@ -49,6 +52,7 @@ class _Target:
             self.is_usable = sender.add(url)
 
     def send(self, title: str, body: str) -> bool:
+        """Send one message, and tell whether that worked."""
         from apprise import NotifyFormat
 
         with suppress(Exception):
@@ -56,9 +60,12 @@ class _Target:
         return False
 
 
-class _Notice(NamedTuple):
+class _Notification(NamedTuple):
+    """The news that one ticket asks a question, or is ready for review."""
+
     card: Card
     question: str
+    """Its id."""
     text: str
 
     @property
@@ -67,17 +74,20 @@ class _Notice(NamedTuple):
         return f"{self.card.id} {news}: {' '.join(self.card.title.split())}"
 
 
-def open_ledger(layout: Layout) -> Database:
+def open_sent_log(layout: Layout) -> Database:
+    """Open the tables of `state.db` that record which notifications each target has had."""
     return Database(layout.state_db, _MIGRATIONS, part="notifications")
 
 
 def notify(layout: Layout, catalog: Catalog, reopen_by: ReopenBy, report: Report) -> bool:
-    """Returns False if something is still to be told."""
+    """Send each target the open questions that it has not had. Return False if any is unsent."""
     if not (targets := _usable_targets(report.warn)):
         return True
     try:
         with explained():
-            failed = _tell_all(layout, list(_open_questions(catalog, reopen_by)), targets, report)
+            failed = _send_to_all(
+                layout, list(_open_questions(catalog, reopen_by)), targets, report
+            )
     except ClawbanError as error:
         report.warn(f"Notifications have to wait. {error.message} {error.hint}")
         return False
@@ -86,7 +96,7 @@ def notify(layout: Layout, catalog: Catalog, reopen_by: ReopenBy, report: Report
     return not failed
 
 
-def announce(title: str, body: str, warn: Callable[[str], None]) -> None:
+def send_message(title: str, body: str, warn: Callable[[str], None]) -> None:
     """Send one message to each target, with no second try."""
     for target in _usable_targets(warn):
         if not target.send(harmless(title), harmless(_cut(body))):
@@ -94,6 +104,7 @@ def announce(title: str, body: str, warn: Callable[[str], None]) -> None:
 
 
 def _usable_targets(warn: Callable[[str], None]) -> list[_Target]:
+    """Return the targets of `CLAWBAN_NOTIFY` that apprise can use, and warn of the others."""
     if not (urls := os.environ.get(VARIABLE, "").strip()):
         return []
     try:
@@ -118,61 +129,76 @@ def _parse_targets(urls: str) -> list[_Target]:
     return [_Target(number, url, Apprise()) for number, url in enumerate(found, start=1)]
 
 
-def _tell_all(
-    layout: Layout, notices: Sequence[_Notice], targets: Sequence[_Target], report: Report
+def _send_to_all(
+    layout: Layout,
+    notifications: Sequence[_Notification],
+    targets: Sequence[_Target],
+    report: Report,
 ) -> list[_Target]:
-    """Returns the targets that failed."""
+    """Send each target the notifications that it has not had. Return the targets that failed."""
     written_now = {event.ticket for event in report.events if event.action == "asked"}
-    old = [notice for notice in notices if notice.card.id not in written_now]
-    with Lock(layout.notify_lock), closing(open_ledger(layout)) as db:
-        return [t for t in targets if not _tell(t, _Ledger(db, derive_key(t.url), old), notices)]
+    old = [
+        notification for notification in notifications if notification.card.id not in written_now
+    ]
+    with Lock(layout.notify_lock), closing(open_sent_log(layout)) as db:
+        return [
+            t
+            for t in targets
+            if not _send_unsent(t, _SentLog(db, derive_key(t.url), old), notifications)
+        ]
 
 
-class _Ledger:
-    """What one target has been told."""
+class _SentLog:
+    """The notifications that one target has had."""
 
-    def __init__(self, db: Database, target: str, old: Sequence[_Notice]) -> None:
-        """A target that is new, or was forgotten with the database, is spared what is `old`."""
+    def __init__(self, db: Database, target: str, old: Sequence[_Notification]) -> None:
+        """Open a target's log. A new or forgotten target's starts with `old`, to spare it those."""
         self._db = db
         self._target = target
         with db.transaction():
             if db.execute("INSERT OR IGNORE INTO targets VALUES (?)", (target,)).rowcount:
                 self.record(old)
 
-    def holds(self, notice: _Notice) -> bool:
+    def holds(self, notification: _Notification) -> bool:
         query = "SELECT 1 FROM told WHERE (target, ticket, question) = (?, ?, ?)"
-        return bool(self._db.value(query, *self._row(notice)))
+        return bool(self._db.value(query, *self._row(notification)))
 
-    def record(self, notices: Sequence[_Notice]) -> None:
+    def record(self, notifications: Sequence[_Notification]) -> None:
         with self._db.transaction():
-            self._db.executemany("INSERT INTO told VALUES (?, ?, ?)", map(self._row, notices))
+            self._db.executemany("INSERT INTO told VALUES (?, ?, ?)", map(self._row, notifications))
 
-    def _row(self, notice: _Notice) -> tuple[str, str, str]:
-        return self._target, notice.card.uid, notice.question
+    def _row(self, notification: _Notification) -> tuple[str, str, str]:
+        return self._target, notification.card.uid, notification.question
 
 
-def _tell(target: _Target, ledger: _Ledger, notices: Sequence[_Notice]) -> bool:
-    due = [notice for notice in notices if not ledger.holds(notice)]
-    for batch in [due] if len(due) > _MOST_SINGLE_MESSAGES else [[notice] for notice in due]:
+def _send_unsent(target: _Target, sent: _SentLog, notifications: Sequence[_Notification]) -> bool:
+    """Send a target what it has not had, in one message if that is much. Tell whether all went."""
+    due = [notification for notification in notifications if not sent.holds(notification)]
+    for batch in (
+        [due] if len(due) > _MOST_SINGLE_MESSAGES else [[notification] for notification in due]
+    ):
         if not target.send(*map(harmless, _message(batch))):
             return False
-        ledger.record(batch)
+        sent.record(batch)
     return True
 
 
-def _message(notices: Sequence[_Notice]) -> tuple[str, str]:
-    if len(notices) > 1:
-        headlines = "\n".join(notice.headline for notice in notices)
-        return f"{len(notices)} tickets wait for you", _cut(headlines)
-    [notice] = notices
-    return notice.headline, "\n\n".join(filter(None, (_cut(notice.text), notice.card.url)))
+def _message(notifications: Sequence[_Notification]) -> tuple[str, str]:
+    """Return the title and the body of the message for one notification, or for several."""
+    if len(notifications) > 1:
+        headlines = "\n".join(notification.headline for notification in notifications)
+        return f"{len(notifications)} tickets wait for you", _cut(headlines)
+    [notification] = notifications
+    return notification.headline, "\n\n".join(
+        filter(None, (_cut(notification.text), notification.card.url))
+    )
 
 
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"
 
 
-def _open_questions(catalog: Catalog, reopen_by: ReopenBy) -> Iterator[_Notice]:
+def _open_questions(catalog: Catalog, reopen_by: ReopenBy) -> Iterator[_Notification]:
     for thread in catalog.threads(*WAITING):
         if question := Conversation(thread, reopen_by).open_question:
-            yield _Notice(thread.card, question.id, question_text(question))
+            yield _Notification(thread.card, question.id, question_text(question))

@@ -1,4 +1,4 @@
-"""What holds for all adapters together, whichever one a project uses."""
+"""The flags and variables of all adapters together, whichever one a project uses."""
 
 from clawban.adapters import ADAPTERS, spec_of
 from clawban.adapters.sessions import Sessions

@@ -52,6 +52,11 @@ def open_project(
 
 
 class Project:
+    """A project's config, board and local state, with the agent's verbs as methods.
+
+    Get one from `open_project`, which also closes it.
+    """
+
     def __init__(
         self,
         layout: Layout,
@@ -83,13 +88,14 @@ class Project:
 
     @property
     def calling_agent(self) -> Caller | None:
-        """The caller if it is an agent, and None if it is the person."""
+        """Return the caller if it is an agent, and None if it is the person."""
         return self.caller if self._by_agent else None
 
     # These load on first use, since most verbs need none of them.
 
     @cached_property
     def catalog(self) -> "Catalog":
+        """The local copy of the board."""
         from clawban.bridge.catalog import Catalog
 
         config = self.config
@@ -99,12 +105,14 @@ class Project:
 
     @cached_property
     def verdicts(self) -> "Verdicts":
+        """The stored findings on which of the outsiders' tickets a member has vetted."""
         from clawban.bridge.verdicts import Verdicts
 
         return self._resources.enter_context(closing(Verdicts(self.layout.cache_db, self.board)))
 
     @cached_property
     def state(self) -> "State":
+        """The unsent answers and the record of sent edits. Opening it upgrades old databases."""
         from mdbridge.sync.state import State
 
         if old_databases(self.layout.state_dir):
@@ -113,12 +121,14 @@ class Project:
 
     @cached_property
     def sync(self) -> "Sync":
+        """The use cases that read or write the todo file."""
         from clawban.app.sync import Sync
 
         return Sync(self.layout, self.config, self.board, self.catalog, self.state)
 
     @contextmanager
     def acting_as(self, agent: str | None) -> Iterator[None]:
+        """Use this agent's name for the claims and comments made inside the block."""
         before, self.caller = self.caller, self.caller._replace(agent=agent)
         try:
             yield
@@ -126,7 +136,10 @@ class Project:
             self.caller = before
 
     def may_have_answers(self) -> bool:
-        """`next` asks each time, so this parses nothing."""
+        """Tell whether the todo file, a copy of it or `state.db` may hold an unsent answer.
+
+        `next` asks each time, so this parses nothing.
+        """
         from mdbridge import file
 
         path = self.todo_file
@@ -135,24 +148,33 @@ class Project:
         )
 
     def notify(self, report: "Report") -> bool:
-        """Follows a pass, and adds any trouble to its warnings. False asks for another try."""
+        """Notify the person of new questions after a pass. Return False if one is still unsent.
+
+        Any trouble is added to the report's warnings.
+        """
         from clawban.app.notifications import notify
 
         return notify(self.layout, self.catalog, self.config.reopen_by, report)
 
     def find_unvetted(self, cards: Sequence[Card]) -> set[str]:
-        """Return the uids of those that an outsider wrote, and that wait for a member."""
+        """Return the uids of the cards that an outsider wrote, and that wait for a member."""
         if self.board.calls_cost:
             return self.verdicts.find_unvetted(cards)
         return vetting.find_unvetted(self.board, cards)
 
     def show(self, ticket: str) -> Ticket:
+        """Return a ticket in full, with its comments and its claim."""
         found = claims.judged(self.board, self.board.ticket(ticket), self.config.claim_minutes)
         return self._with_reply_rule(found)
 
     def next(
         self, *, claim: bool = False, is_handed_in: Callable[[Card], bool] = lambda _: False
     ) -> Ticket | NoWork:
+        """Send the waiting answers, reopen answered tickets, and return the ticket to work on.
+
+        With `claim`, the ticket is also started under the caller's name. A ticket in progress for
+        which `is_handed_in` holds does not count as the agent's unfinished work.
+        """
         from clawban.core import dispatch
 
         board, pick = self.board, self.config.pick
@@ -171,6 +193,7 @@ class Project:
         return self._with_reply_rule(found) if isinstance(found, Ticket) else found
 
     def post_answers(self, settling: "Settling | None" = None) -> None:
+        """Send the todo file's answers to the board. A conflict over the file is only a warning."""
         try:
             if not self.may_have_answers():
                 return
@@ -185,6 +208,10 @@ class Project:
             self.layout.wake_watcher()
 
     def reopen(self, *, full: bool = False) -> list[Card]:
+        """Move the tickets that were answered to the backlog, and return them.
+
+        With `full`, the whole board is read, and not only its changes.
+        """
         self.catalog.refresh(full=full)
         reopened = self.catalog.reopen_answered(self.config.reopen_rule, self.warnings.append)
         if reopened:
@@ -192,23 +219,26 @@ class Project:
         return reopened
 
     def reopen_one(self, ticket: str) -> list[Card]:
-        """Like `reopen`, without listing the board."""
+        """Do as `reopen` for one ticket, without listing the board."""
         card = self.config.reopen_rule.apply(self.board, self.board.thread(ticket))
-        return [self.announce(Outcome(card, True)).card] if card else []
+        return [self.record_change(Outcome(card, True)).card] if card else []
 
     def start(self, ticket: str) -> Outcome:
-        return self.announce(verbs.start(self.board, ticket, self.caller))
+        return self.record_change(verbs.start(self.board, ticket, self.caller))
 
     def release(self, ticket: str) -> Outcome:
-        return self.announce(
+        return self.record_change(
             verbs.release(self.board, ticket, self.caller, by_agent=self._by_agent)
         )
 
     def renew(self, ticket: str) -> None:
+        """Renew the caller's claim on a ticket, so that it does not go stale."""
         verbs.renew(self.board, ticket, self.caller)
 
     def update(self, ticket: str, text: str, key: str | None = None) -> Outcome:
-        return self.announce(verbs.post(self.board, ticket, Kind.UPDATE, text, key, self.caller))
+        return self.record_change(
+            verbs.post(self.board, ticket, Kind.UPDATE, text, key, self.caller)
+        )
 
     def ask(self, ticket: str, text: str) -> Outcome:
         return self._hand_over(ticket, Kind.ASK, text)
@@ -217,18 +247,21 @@ class Project:
         return self._hand_over(ticket, Kind.COMPLETE, summary)
 
     def create(self, title: str, body: str = "", key: str | None = None) -> Outcome:
-        return self.announce(verbs.create(self.board, title, body, key))
+        return self.record_change(verbs.create(self.board, title, body, key))
 
     def suggest(self, ticket: str, text: str, key: str | None = None) -> Outcome:
-        return self.announce(verbs.post(self.board, ticket, Kind.SUGGEST, text, key, self.caller))
+        return self.record_change(
+            verbs.post(self.board, ticket, Kind.SUGGEST, text, key, self.caller)
+        )
 
     def comment(self, ticket: str, text: str) -> Outcome:
+        """Post a comment as the person, which counts as a reply."""
         person = self.caller._replace(agent=None)
-        return self.announce(verbs.post(self.board, ticket, Kind.COMMENT, text, caller=person))
+        return self.record_change(verbs.post(self.board, ticket, Kind.COMMENT, text, caller=person))
 
     def _upgrade_databases(self) -> None:
         """Make the tables of `state.db`, and move the databases of 0.1.0 into them."""
-        from clawban.app.notifications import open_ledger
+        from clawban.app.notifications import open_sent_log
         from clawban.lock import Lock
         from clawban.upgrade import databases
         from mdbridge.sync.state import State
@@ -236,15 +269,17 @@ class Project:
         layout = self.layout
         with Lock(layout.pass_lock, Code.FILE_CONFLICT):
             State(layout.state_db).close()
-            open_ledger(layout).close()
+            open_sent_log(layout).close()
             self.warnings += databases.move_into(layout.state_db, layout.delete)
 
     def _hand_over(self, ticket: str, kind: Kind, text: str) -> Outcome:
-        return self.announce(
+        """Post a question or a completion, and move the ticket to where it waits for a person."""
+        return self.record_change(
             verbs.hand_over(self.board, ticket, kind, text, self.caller, self.config.reopen_by)
         )
 
     def _with_reply_rule(self, ticket: Ticket) -> Ticket:
+        """Return the ticket, marked with whether an outsider's comment counts as a reply."""
         return ticket._replace(outsiders_reply=self.config.reopen_by is ReopenBy.ANYONE)
 
     def _claim_next(self, agent: str) -> Ticket | NoWork:
@@ -253,17 +288,19 @@ class Project:
         pick, minutes = self.config.pick, self.config.claim_minutes
         found = dispatch.claim_next(self.board, pick, self.find_unvetted, agent, minutes)
         if isinstance(found, Ticket):
-            self.announce(Outcome(found.card, True))
+            self.record_change(Outcome(found.card, True))
         return found
 
     def _has_unread_copies(self) -> bool:
+        """Tell whether the todo file's copy in any linked worktree changed since it was read."""
         if not (copies := self.layout.copies_of(self.todo_file)):
             return False
         from clawban.app.copies import CopiesRead
 
         return bool(CopiesRead(self.layout.state_db, self.board.name).changed(copies))
 
-    def announce(self, outcome: Outcome) -> Outcome:
+    def record_change(self, outcome: Outcome) -> Outcome:
+        """Tell the catalog and the watcher if a write changed its ticket. Return `outcome`."""
         if outcome.changed:
             if not self.board.reports_every_comment:
                 self.catalog.note_writes([outcome.card])

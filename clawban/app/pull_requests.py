@@ -15,6 +15,8 @@ __all__ = ["Check", "Feedback", "Outcome", "PullRequest", "PullRequests", "PullS
 
 
 class PullRequests:
+    """Reads, opens and answers the pull requests of one GitHub repository."""
+
     def __init__(self, remote_url: str, board_repo: str | None, state_dir: Path) -> None:
         self._remote = Remote(locate(remote_url, board_repo), state_dir)
         self.repo, self.host = self._remote.repo, self._remote.host
@@ -24,7 +26,7 @@ class PullRequests:
         publishing.check(self._remote)
 
     def find(self, branch: str) -> PullRequest | None:
-        """The open one, or else the newest. A fork's branch of the same name does not count."""
+        """Return a branch's open pull request, or else its newest. A fork's does not count."""
         return publishing.find(self._remote, branch)
 
     def publish(self, branch: str, base: str, title: str, body: str) -> PullRequest:
@@ -32,22 +34,27 @@ class PullRequests:
         return publishing.publish(self._remote, branch, base, title, body)
 
     def retarget(self, pull: PullRequest, base: str) -> None:
+        """Change the branch into which a pull request is to be merged."""
         publishing.retarget(self._remote, pull, base)
 
     def status(self, branch: str, url: str | None, trust: Trust) -> PullStatus | None:
-        """Of the one that `find` gives. Its `url`, if known, saves the search.
+        """Return the checks and feedback of the pull request that `find` gives.
 
-        Its feedback is the unresolved threads, reviews and comments, less our own replies.
+        Its `url`, if known, saves the search. Its feedback is the unresolved threads, reviews and
+        comments, less our own replies.
         """
         number = re.search(r"/pull/(\d+)$", url or "")
         return status.read(self._remote, branch, int(number[1]) if number else None, trust)
 
     def end_of_log(self, check: Check) -> str:
-        """Untrusted text that may hold secrets."""
+        """Return the end of a check's log. It is untrusted text, and may hold secrets."""
         return checks.end_of_log(self._remote, check)
 
     def answer(self, pull: PullRequest, item: Feedback, text: str, *, resolve: bool) -> None:
-        """Reply once to each wording. A thread that went on since it was read stays unresolved."""
+        """Reply to a thread or a comment, once for each wording that it has had.
+
+        `resolve` also resolves a thread, unless that went on since it was read.
+        """
         if item.kind == "thread":
             answering.answer_thread(self._remote, pull.id, item, text, resolve=resolve)
         else:

@@ -1,4 +1,4 @@
-"""The questions that tickets wait on, and how each stands in the todo file."""
+"""Finds the questions that tickets wait on, their lines in the todo file, and their answers."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
@@ -13,33 +13,39 @@ from mdbridge.sync import glance
 from mdbridge.sync.typed import Answer
 
 
-class Asked(NamedTuple):
-    """The question on account of which a ticket is in its stage."""
+class TicketQuestion(NamedTuple):
+    """The question or completion for which a ticket is blocked or in review."""
 
     card: Card
     question: Question
     answered: bool
+    """On the board, or by an answer or a change of state that is not yet sent."""
     line: int | None = None
     """Counted from 1. None while the file does not show this question."""
 
 
-def asked(project: Project, waiting: Iterable[Thread]) -> list[Asked]:
-    """Oldest first."""
+def current(project: Project, waiting: Iterable[Thread]) -> list[TicketQuestion]:
+    """Return the question of each ticket in `waiting` that has one, oldest first."""
     by_ref = {}
     for thread in waiting:
         talk = Conversation(thread, project.config.reopen_by)
         if question := talk.current:
-            by_ref[project.board.ref(thread.card)] = Asked(thread.card, question, talk.is_answered)
+            by_ref[project.board.ref(thread.card)] = TicketQuestion(
+                thread.card, question, talk.is_answered
+            )
     try:
-        found = _in_file(project, by_ref)
+        found = _check_file(project, by_ref)
     except FileError as error:
         project.warnings.append(f"The todo file was passed over. {error.message} {error.hint}")
-        found = _with_unsent(by_ref, project.state.waiting())
+        found = _mark_answered(by_ref, project.state.waiting())
     return sorted(found, key=lambda each: each.question.asked_at)
 
 
-def _in_file(project: Project, by_ref: Mapping[str, Asked]) -> Iterable[Asked]:
-    """A file that is as a pass left it, and shows every open question, needs no parser."""
+def _check_file(project: Project, by_ref: Mapping[str, TicketQuestion]) -> Iterable[TicketQuestion]:
+    """Return the questions with their lines in the todo file, and whether it answers them.
+
+    A file that is as a pass left it, and shows every open question, needs no parser.
+    """
     text, profile = file.read(project.todo_file).text, profile_of(project.board)
     lines = glance.question_lines(text, profile)
     placed = {ref: e._replace(line=lines.get((ref, e.question.id))) for ref, e in by_ref.items()}
@@ -49,11 +55,16 @@ def _in_file(project: Project, by_ref: Mapping[str, Asked]) -> Iterable[Asked]:
         and not project.state.waiting()
     ):
         return placed.values()
-    return _parsed(project, text, placed)
+    return _check_parsed_file(project, text, placed)
 
 
-def _parsed(project: Project, text: str, placed: Mapping[str, Asked]) -> Iterable[Asked]:
-    """Only the items that have changed, and those in which a glance has found no question."""
+def _check_parsed_file(
+    project: Project, text: str, placed: Mapping[str, TicketQuestion]
+) -> Iterable[TicketQuestion]:
+    """Do as `_check_file`, with the parser.
+
+    It parses only the items that have changed, and those whose question was not found without it.
+    """
     from mdbridge.sync.read import named_tickets
 
     items, tracker = project.sync.items(text), project.sync.tracker()
@@ -80,11 +91,14 @@ def _parsed(project: Project, text: str, placed: Mapping[str, Asked]) -> Iterabl
             answered = answered or any(edit.field == "state" for edit in line.edits(card.id))
             if line.record.ask == question.id:
                 number = index.document.line_number((line.task.question or line.task).line)
-        found[ref] = Asked(card, question, answered, number)
-    return _with_unsent(found, project.state.waiting(index.answers(), index.noted()))
+        found[ref] = TicketQuestion(card, question, answered, number)
+    return _mark_answered(found, project.state.waiting(index.answers(), index.noted()))
 
 
-def _with_unsent(by_ref: Mapping[str, Asked], answers: Collection[Answer]) -> Iterable[Asked]:
+def _mark_answered(
+    by_ref: Mapping[str, TicketQuestion], answers: Collection[Answer]
+) -> Iterable[TicketQuestion]:
+    """Return the questions, marking as answered those that one of the unsent `answers` is for."""
     unsent = {(answer.ref, answer.question) for answer in answers}
     return [
         each._replace(answered=True) if unsent & {(ref, each.question.id), (ref, None)} else each

@@ -38,6 +38,8 @@ WantedBy=default.target
 
 
 class Unit(NamedTuple):
+    """A service file for systemd or launchd, with how to install it."""
+
     text: str
     path: str
     """Where to save it."""
@@ -46,6 +48,8 @@ class Unit(NamedTuple):
 
 
 class Service(NamedTuple):
+    """What a service manager needs to know to run a project's watcher."""
+
     name: str
     folder: str
     command: list[str]
@@ -55,6 +59,7 @@ class Service(NamedTuple):
 
 
 def describe(project: Project, env_file: Path | None, *, poll_file: bool) -> Service:
+    """Return the service that runs this project's watcher, with this Python and `PATH`."""
     folder = project.layout.config.parents[1]
     variables = {name: os.environ[name] for name in _COPIED_VARIABLES if name in os.environ}
     log = project.layout.state_dir / "watch.log"
@@ -79,6 +84,7 @@ def describe(project: Project, env_file: Path | None, *, poll_file: bool) -> Ser
 
 
 def systemd(service: Service) -> Unit:
+    """Return the service as a user unit of systemd."""
     # systemd refuses these characters in a program's path, but not in an argument.
     launcher = ["/usr/bin/env"] if re.search(r"""["'\\$*?[]""", service.command[0]) else []
     words = (_quoted(word.replace("$", "$$")) for word in (*launcher, *service.command))
@@ -103,6 +109,7 @@ def systemd(service: Service) -> Unit:
 
 
 def launchd(service: Service) -> Unit:
+    """Return the service as a launch agent of macOS."""
     launcher = [*_WITH_ENV_FILE, service.env_file] if service.env_file else []
     job = {
         "Label": service.name,
@@ -121,6 +128,7 @@ def launchd(service: Service) -> Unit:
 
 
 def _quoted(word: str) -> str:
+    """Quote a word for a systemd unit if it needs that: `a b` becomes `"a b"`."""
     if re.fullmatch(r"[\w/.:=-]+", word):
         return word
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -22,6 +22,8 @@ from mdbridge.file import write_atomically
 
 
 class Choices(NamedTuple):
+    """The options given to `clawban setup`."""
+
     adapter: str
     flags: Mapping[str, str] = {}
     stages: Mapping[Stage, str] = {}
@@ -34,6 +36,8 @@ class Choices(NamedTuple):
 
 
 class Summary(NamedTuple):
+    """What `clawban setup` has set up and found, for it to print."""
+
     board: str
     config: Path
     file: Path
@@ -47,6 +51,7 @@ class Summary(NamedTuple):
 
 @explained()
 def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
+    """Check that the chosen board can be used, and write the config of a project in `folder`."""
     from clawban.app.config.inheritance import inherit, previous_board
     from clawban.app.config.model import validate
 
@@ -72,7 +77,7 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
         "file": todo.relative_to(folder).as_posix() if inside else "TODO.md",
         "pick": choices.pick,
         "reopen_by": choices.reopen_by,
-        **_privacy(layout, choices),
+        **_privacy_settings(layout, choices),
     }
     values = validate(json.dumps(draft).encode(), layout.config)
 
@@ -112,6 +117,7 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
 
 
 def _request(choices: Choices) -> SetupRequest:
+    """Check the flags and the stages' names, and return them as the adapter's setup takes them."""
     spec = adapters.spec_of(choices.adapter)
     own_flags = {flag.name for flag in spec.flags}
     if foreign := sorted(choices.flags.keys() - own_flags):
@@ -124,8 +130,11 @@ def _request(choices: Choices) -> SetupRequest:
     return SetupRequest(choices.flags, stages, choices.order_by_update)
 
 
-def _privacy(layout: Layout, choices: Choices) -> dict[str, Any]:
-    """What is left out is inherited, so that a second setup publishes nothing that was private."""
+def _privacy_settings(layout: Layout, choices: Choices) -> dict[str, Any]:
+    """Return the `share` and `mirror` settings to write. A first setup shares all by default.
+
+    What is left out is inherited, so that a second setup publishes nothing that was private.
+    """
     share = choices.share
     if share is None and not (layout.config.exists() or (layout.home / CONFIG_PATH).exists()):
         share = get_args(Share)
@@ -134,6 +143,7 @@ def _privacy(layout: Layout, choices: Choices) -> dict[str, Any]:
 
 
 def _todo_path(folder: Path, file: str) -> Path:
+    """Return the absolute path that `--file` names, which has to be a `.md` file."""
     # Not resolved: a link inside the project is the project's own file, wherever it leads.
     path = Path(os.path.normpath(folder / os.path.expanduser(file)))
     if path.suffix.lower() != ".md" or path.is_dir():
@@ -142,7 +152,7 @@ def _todo_path(folder: Path, file: str) -> Path:
 
 
 def _try_reads(board: Board) -> list[str]:
-    """Returns the reads for which the board has no ticket."""
+    """Try each kind of read on the board, and name those that it has no ticket to try on."""
     card = next(iter(board.changes(None).cards), None)
     next(iter(board.queue().backlog), None)
     if card is None:
@@ -153,6 +163,7 @@ def _try_reads(board: Board) -> list[str]:
 
 
 def _nesting_warnings(layout: Layout, outer: Layout) -> list[str]:
+    """Warn that the new project lies inside `outer`, unless they are the same project."""
     if outer.home == layout.home:  # The same project, in another worktree.
         return []
     return [

@@ -10,18 +10,21 @@ from clawban.core.errors import ClawbanError, Code
 from mdbridge.file import write_atomically
 
 _RECEIPT = ".installed-sha256"
-"""Lies beside the skill, and tells an older release's text from a person's edit."""
+"""A checksum beside the skill, which tells an older release's text from a person's edit."""
 
 
 def usual_folders() -> list[Path]:
-    """Claude Code's, and the one that Codex and OpenClaw share."""
+    """Return Claude Code's folder of skills, and the one that Codex and OpenClaw share."""
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     return [claude / "skills", Path.home() / ".agents" / "skills"]
 
 
 @explained()
 def install(folders: list[Path], *, force: bool = False) -> dict[Path, bool]:
-    """Each installed file, and whether it changed. An edited one stops all before any write."""
+    """Write the skill into each folder. Return each file's path, and whether it changed.
+
+    Without `force`, a file that the person has edited stops all before any write.
+    """
     text = files("clawban").joinpath("SKILL.md").read_bytes()
     paths = [folder.absolute() / "clawban" / "SKILL.md" for folder in folders]
     if not force and (edited := [str(path) for path in paths if _is_edited(path, text)]):
@@ -34,6 +37,7 @@ def install(folders: list[Path], *, force: bool = False) -> dict[Path, bool]:
 
 
 def _is_edited(path: Path, text: bytes) -> bool:
+    """Tell whether an installed skill is neither `text` nor what Clawban last wrote there."""
     found = _content(path)
     return found is not None and _digest(found) not in (
         _digest(text),
@@ -42,6 +46,7 @@ def _is_edited(path: Path, text: bytes) -> bool:
 
 
 def _write(path: Path, text: bytes) -> bool:
+    """Write the skill and its checksum, and tell whether the skill changed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if changed := _content(path) != text:
         write_atomically(path, text)

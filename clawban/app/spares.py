@@ -20,7 +20,7 @@ from clawban.upgrade.paths import TABLES_BY_DATABASE
 
 STATE_FOLDER = ".clawban"
 IGNORE_FILE = ".gitignore"
-"""Is written once the spares are back, so a state folder that lacks it has been cleaned away."""
+"""Written once the spares are back, so a state folder that lacks it has been cleaned away."""
 
 # These come back even if they alone are missing, which is how a clean looks while it is under way.
 _IRREPLACEABLE = frozenset({"board.db", "state.db", "local.json"})
@@ -69,7 +69,7 @@ class Spares(NamedTuple):
         files, spares = _inodes(self.state_dir), _inodes(self.folder)
         missing = spares.keys() - files.keys()
         if IGNORE_FILE not in files:
-            return [*(self.folder / name for name in missing & _KEPT), *_of_work(self.folder)]
+            return [*(self.folder / name for name in missing & _KEPT), *_work_records(self.folder)]
         lost = (self.folder / name for name in missing & _IRREPLACEABLE)
         return [spare for spare in lost if not _is_damaged_database(spare)]
 
@@ -93,10 +93,13 @@ class Spares(NamedTuple):
             state_db = self.state_dir / "state.db"
             if not (self.folder / state_db.name).exists():
                 sqlite3.connect(state_db).close()  # Made now, so that its first answer has a spare.
-            for path in (*(self.state_dir / name for name in _KEPT), *_of_work(self.state_dir)):
+            for path in (
+                *(self.state_dir / name for name in _KEPT),
+                *_work_records(self.state_dir),
+            ):
                 with suppress(FileNotFoundError, sqlite3.Error):
                     self._renew(path)
-            if self.cover(state_db.name) and _is_blank(state_db, state_db.name):
+            if self.has_spare(state_db.name) and _is_blank(state_db, state_db.name):
                 with _opened(state_db, "rw") as database:
                     database.execute(_LEAVE_SIGN_OF_USE)
 
@@ -118,12 +121,12 @@ class Spares(NamedTuple):
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def is_ignored_by_git(self) -> bool:
-        """Tell whether the state folder could pose as a repository that `git add` does not see."""
+        """Tell whether git ignores the state folder, which only then can pose as a repository."""
         git_file = self.state_dir / _GIT_FILE
         return not (git_file.is_file() and git_file.stat().st_size == 0)
 
-    def cover(self, name: str) -> bool:
-        """Tell whether the file of this name would outlive `git clean -ff`."""
+    def has_spare(self, name: str) -> bool:
+        """Tell whether the file of this name has a spare, and so would outlive `git clean -ff`."""
         return _is_same_file(self.state_dir / name, self.folder / name)
 
     @property
@@ -131,6 +134,7 @@ class Spares(NamedTuple):
         return self.git_dir / "clawban" / "spares"
 
     def _renew(self, path: Path) -> None:
+        """Make one file's spare a link to it. A blank database gets its spare's content first."""
         spare = self.folder / path.relative_to(self.state_dir)
         if not path.is_file() or _is_same_file(path, spare):
             return
@@ -139,9 +143,9 @@ class Spares(NamedTuple):
         draft = spare.with_name(f".{os.urandom(4).hex()}.tmp")
         os.link(path, draft)
         try:
-            if path.name in _SIGN_OF_USE and _is_worth_more(spare, draft):
+            if path.name in _SIGN_OF_USE and _is_blank_over_used(spare, draft):
                 _overwrite(path, spare)
-                if _is_worth_more(spare, draft):
+                if _is_blank_over_used(spare, draft):
                     return
             if path.name in _IRREPLACEABLE and spare.exists() and not spare.samefile(draft):
                 replaced = spare.with_name(f"{spare.name}.replaced")
@@ -152,7 +156,10 @@ class Spares(NamedTuple):
             draft.unlink(missing_ok=True)
 
     def _drop_those_from_before_a_move(self) -> None:
-        """Otherwise a new project in this one's former place would start with its board."""
+        """Delete the spares that are kept under the path that this project had before a move.
+
+        Otherwise a new project in that place would start with this one's board.
+        """
         for spare in list(self._all_spares.glob(f"**/{STATE_FOLDER}/state.db")):
             former = self._replace(state_dir=self.top / spare.parent.relative_to(self._all_spares))
             if _is_same_file(spare, self.state_dir / "state.db") and not former.state_dir.exists():
@@ -212,7 +219,8 @@ def _inodes(folder: Path) -> dict[str, int]:
         return {}
 
 
-def _of_work(folder: Path) -> list[Path]:
+def _work_records(folder: Path) -> list[Path]:
+    """Return the files of `clawban work` under a state folder, or its spares, that are kept."""
     return [path for path in folder.glob("work/*/*") if path.name in _KEPT_OF_WORK]
 
 
@@ -246,7 +254,7 @@ def _is_blank(path: Path, name: str) -> bool:
         raise
 
 
-def _is_worth_more(spare: Path, newcomer: Path) -> bool:
+def _is_blank_over_used(spare: Path, newcomer: Path) -> bool:
     """Tell whether the newcomer is a blank database that has taken the place of a used one.
 
     A command begins such a database if it runs during a clean, and so finds none.
@@ -277,7 +285,11 @@ def _is_damaged_database(path: Path) -> bool:
 
 
 def _link_or_copy(spare: Path, path: Path) -> None:
-    """Link, so that a held lock stays held. Copy a file that was moved, so as not to share it."""
+    """Put a spare back at `path`.
+
+    It is linked, so that a held lock stays held. One that has another name was moved there, and is
+    copied so as not to share it.
+    """
     import shutil
     from tempfile import TemporaryDirectory
 

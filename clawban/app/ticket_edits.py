@@ -1,4 +1,4 @@
-"""Making, changing and listing a project's tickets."""
+"""Creates, edits, moves and closes a project's tickets."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -16,36 +16,39 @@ from clawban.core.verbs import Outcome
 def create(
     project: Project, title: str, body: str, key: str | None, place: Edit, *, top: bool
 ) -> Outcome:
+    """Add a backlog ticket, with the parent, blockers and due date that `place` gives."""
     outcome = editing.create(project.board, title, body, key, place, top=top)
     if top and not outcome.changed:
         project.warnings.append(
             f"{outcome.card.id} was there already, so it keeps its place. `move --top` moves it."
         )
-    return _announce(project, outcome, place)
+    return _record_with_relatives(project, outcome, place)
 
 
 def edit(project: Project, ticket: str, wanted: Edit) -> Outcome:
+    """Make the `wanted` changes to a ticket's text, blockers, parent and due date."""
     is_moving_out = project.board.calls_cost and wanted.parent is not None
     former = project.board.thread(ticket).card.parent if is_moving_out else None
     outcome = editing.edit(project.board, ticket, wanted, project.calling_agent)
     if outcome.card.stage is Stage.IN_PROGRESS:
         outcome = outcome._replace(claim=project.show(outcome.card.uid).claim)
-    return _announce(project, outcome, wanted, [former.uid] if former else [])
+    return _record_with_relatives(project, outcome, wanted, [former.uid] if former else [])
 
 
 def move(project: Project, ticket: str, *, top: bool, bottom: bool, before: str | None) -> Outcome:
+    """Put a ticket at the top or the bottom of the backlog, or before another."""
     agent = project.calling_agent
-    return project.announce(
+    return project.record_change(
         editing.move(project.board, ticket, top=top, bottom=bottom, before=before, agent=agent)
     )
 
 
 def close(project: Project, ticket: str) -> Outcome:
-    return project.announce(editing.close(project.board, ticket, project.calling_agent))
+    return project.record_change(editing.close(project.board, ticket, project.calling_agent))
 
 
 def read_due(text: str | None) -> date | Literal[False] | None:
-    """As `Edit.due` takes it."""
+    """Parse `--due` for `Edit.due`. "2027-01-15" gives that date, and "none" gives False."""
     if text is None:
         return None
     try:
@@ -57,17 +60,20 @@ def read_due(text: str | None) -> date | Literal[False] | None:
 
 
 def read_parent(parent: str | None, *, no_parent: bool) -> str | Literal[False] | None:
-    """As `Edit.parent` takes it."""
+    """Turn `--parent` and `--no-parent` into `Edit.parent`: an id, False for none, or None."""
     if no_parent and parent is not None:
         raise ClawbanError(Code.USAGE, "--parent and --no-parent disagree.", "Leave one out.")
     return False if no_parent else parent
 
 
-def _announce(
+def _record_with_relatives(
     project: Project, outcome: Outcome, edit: Edit, others: Sequence[str] = ()
 ) -> Outcome:
-    """A platform may not report a ticket as changed when only its relations are."""
-    project.announce(outcome)
+    """Record an edit. If it changed relations, also store the ticket, its parent and `others`.
+
+    A platform may not report a ticket as changed when only its relations are.
+    """
+    project.record_change(outcome)
     is_related = edit.after or edit.not_after or edit.parent is not None
     if outcome.changed and is_related and project.board.calls_cost:
         plan = Plan(project.board)

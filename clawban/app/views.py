@@ -1,4 +1,4 @@
-"""Results as the JSON documents of the contract."""
+"""Turns results into the JSON documents that `--json` and MCP print."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -21,10 +21,12 @@ _NAMED = 5
 
 
 def ok(**fields: object) -> Json:
+    """Return the document of a command that succeeded."""
     return {"status": "ok", **fields}
 
 
 def info(code: str, message: str, **fields: object) -> Json:
+    """Return the document of a command that found nothing to do, which is no error."""
     return {"status": "info", "code": code, "message": message, "ticket": None, **fields}
 
 
@@ -38,6 +40,7 @@ def error(failure: ClawbanError) -> Json:
 
 
 def no_work(found: NoWork) -> Json:
+    """Return the document of a `next` that found no ready ticket, with the reasons."""
     message = "No ticket is ready in the backlog."
     plan: Json = {}
     if found.waiting:
@@ -62,19 +65,23 @@ def no_work(found: NoWork) -> Json:
 
 
 def no_reply(ticket: str) -> Json:
+    """Return the document of a `wait` that timed out."""
     return info("no_reply", f"No reply on {ticket} was seen before the time ran out.")
 
 
 def unstaged_notice(unstaged: int, staging_hint: str) -> str:
+    """Return a sentence on how many open tickets have no stage, followed by the hint."""
     tickets = "1 open ticket has" if unstaged == 1 else f"{unstaged} open tickets have"
     return f"{tickets} no stage. {staging_hint}"
 
 
 def written(outcome: Outcome) -> Json:
+    """Return the document of a write: the ticket, its claim, and whether anything changed."""
     return ok(changed=outcome.changed, ticket=card(outcome.card) | {"claim": claim(outcome.claim)})
 
 
 def shown(ticket: Ticket, *, every_comment: bool = False) -> Json:
+    """Return the document of `show` and `next`: a ticket in full, with its last ten comments."""
     comments = ticket.comments
     listed = comments if every_comment else _newest_comments(ticket)
     details = {
@@ -99,6 +106,7 @@ def shown(ticket: Ticket, *, every_comment: bool = False) -> Json:
 
 
 def card(card: Card) -> Json:
+    """Return the fields that every document has for a ticket."""
     return {
         "id": card.id,
         "title": card.title,
@@ -114,32 +122,37 @@ def claim(held: Claim | None) -> Json | None:
 
 
 def steps(report: "Report") -> list[Json]:
+    """Return an event for each step that a pass took."""
     return [
         {"event": each.action, "ticket": each.ticket, "text": each.text} for each in report.events
     ]
 
 
 def held(report: "Report") -> list[Json]:
+    """Return an event for each edit that a pass held."""
     return [{"event": "held", **step._asdict()} for step in report.held]
 
 
 def timestamp(moment: datetime) -> str:
+    """Format a time in UTC, as in "2027-01-15T09:30:00Z"."""
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _waiting_notice(waiting: Sequence[Waiting]) -> str:
+    """Return a sentence such as "1 ticket waits: T-3 for T-1, T-2." for the first few."""
     named = (f"{each.id} for {_first_few(each.waits_for, ', ')}" for each in waiting)
     count = "1 ticket waits" if len(waiting) == 1 else f"{len(waiting)} tickets wait"
     return f"{count}: {_first_few(list(named), '; ')}."
 
 
 def _first_few(items: Sequence[str], separator: str) -> str:
+    """Join the first five items, and count the rest: "a, b, c, d, e, and 2 more"."""
     more = [f"and {len(items) - _NAMED} more"] if len(items) > _NAMED else []
     return separator.join([*items[:_NAMED], *more])
 
 
 def _fields(ticket: Ticket) -> Json:
-    """A platform may let two have one name."""
+    """Return a ticket's custom fields by name. A repeated name gets a number: "Size (2)"."""
     fields: Json = {}
     for name, value in ticket.fields:
         names = chain([name], (f"{name} ({number})" for number in count(2)))
@@ -148,7 +161,7 @@ def _fields(ticket: Ticket) -> Json:
 
 
 def _newest_comments(ticket: Ticket) -> list[Comment]:
-    """The last ten, oldest first. Outsiders get only the places that members leave free."""
+    """Return the last ten comments, oldest first. Members' comments push outsiders' out."""
     said = [comment for comment in ticket.comments if not comment.is_former_description]
     by_rank = sorted(said, key=lambda comment: comment.member or ticket.outsiders_reply)
     kept = {comment.id for comment in by_rank[-SHOWN_COMMENTS:]}
@@ -156,6 +169,7 @@ def _newest_comments(ticket: Ticket) -> list[Comment]:
 
 
 def _last_exchange(ticket: Ticket) -> Json | None:
+    """Return the ticket's newest question or completion with its replies, if it has one."""
     reopen_by = ReopenBy.ANYONE if ticket.outsiders_reply else ReopenBy.MEMBERS
     exchange = last_exchange(Thread(ticket.card, ticket.comments), reopen_by)
     return exchange and {

@@ -13,26 +13,26 @@ from clawban.core.pacing import Pace
 from clawban.core.tickets import Ticket
 from mdbridge import file
 
-_GLANCE_SECONDS = 0.25
+_CHECK_SECONDS = 0.25
 """How often to look at what costs no call: the todo file and an embedded board."""
 
 
 def wait(
     start: Path, ticket: str, timeout: float | None, warn: Callable[[str], None]
 ) -> Ticket | None:
-    """The ticket, once it is answered or closed. None if `timeout` seconds pass first."""
+    """Wait until a ticket is answered or closed, and return it, or None after `timeout` seconds."""
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     with Sessions() as sessions:
         waiter = _Waiter(start, ticket, warn, sessions)
         while True:
             left = deadline - time.monotonic()
-            if (found := waiter.glance(is_last=left <= 0)) or left <= 0:
+            if (found := waiter.check(is_last=left <= 0)) or left <= 0:
                 return found
-            time.sleep(min(_GLANCE_SECONDS, left))
+            time.sleep(min(_CHECK_SECONDS, left))
 
 
 class _Waiter:
-    """Decides at each glance whether the file and the board are worth reading."""
+    """Checks one ticket for a reply, and reads the file and the board only when that is due."""
 
     def __init__(
         self, start: Path, ticket: str, warn: Callable[[str], None], sessions: Sessions
@@ -47,10 +47,14 @@ class _Waiter:
             self._path = project.todo_file
         self._settling = file.Settling(self._config.settle)
         self._handled: dict[Path, file.Stamp] = {}
-        self._pace = Pace(self._config.poll, self._tell)
+        self._pace = Pace(self._config.poll, self._warn_once)
         self._polled_at = self._rate_limited_until = -math.inf
 
-    def glance(self, *, is_last: bool) -> Ticket | None:
+    def check(self, *, is_last: bool) -> Ticket | None:
+        """Send newly settled answers, and return the ticket if it is answered or closed.
+
+        A platform is asked only when a poll is due, a save has settled, or this check `is_last`.
+        """
         now = time.monotonic()
         settled = self._settling.settled([self._path, *self._layout.copies_of(self._path)])
         is_settled = self._path in settled
@@ -67,14 +71,15 @@ class _Waiter:
             with open_project(self._start, sessions=self._sessions) as project:
                 if is_due and is_settled:
                     project.post_answers(self._settling)
-                    self._tell(*project.warnings)
+                    self._warn_once(*project.warnings)
                 return self._answered_ticket(project)
         except TransientError as error:
-            self._tell(error.message)
+            self._warn_once(error.message)
             self._rate_limited_until = time.monotonic() + (error.retry_after or 0)
             return None
 
     def _answered_ticket(self, project: Project) -> Ticket | None:
+        """Return the ticket in full if it is closed or answered, and reopen it if that is due."""
         thread = project.board.thread(self._ticket)
         self._pace.adjust(project.board.allowances())
         if not (thread.card.closed or Conversation(thread, self._config.reopen_by).is_answered):
@@ -82,7 +87,7 @@ class _Waiter:
         project.reopen_one(thread.card.uid)
         return project.show(thread.card.uid)
 
-    def _tell(self, *warnings: str) -> None:
+    def _warn_once(self, *warnings: str) -> None:
         for warning in warnings:
             if warning not in self._told:
                 self._told.add(warning)

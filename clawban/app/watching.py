@@ -1,4 +1,4 @@
-"""`clawban watch`: passes for as long as it runs, whatever fails in between."""
+"""`clawban watch`: syncs whenever the file or the board changes, whatever fails in between."""
 
 import gc
 import math
@@ -28,7 +28,7 @@ from mdbridge.watch import NoFileEventsError, PassResult, Watcher
 _LONGEST_BACKOFF_POLLS = 8
 _RETRY_SECONDS = 30
 _SIGN_IN_PATIENCE_SECONDS = 24 * 3600
-"""So that a sign-in which ran out at night is taken up by itself once it is renewed."""
+"""How long to go on polling while signed out. A sign-in may run out at night, and be renewed."""
 
 
 def watch(
@@ -39,7 +39,10 @@ def watch(
     *,
     poll_file: bool = False,
 ) -> None:
-    """Run until SIGINT or SIGTERM, telling `emit` of each event."""
+    """Run the watcher until SIGINT or SIGTERM, and pass each of its events to `emit`.
+
+    `settle` and `poll` are seconds, and None takes the config's.
+    """
     with open_project(start) as project:
         layout, path = project.layout, project.todo_file
         settle = project.config.settle if settle is None else settle
@@ -60,10 +63,10 @@ def watch(
                 signal.signal(number, lambda *_: watcher.stop())
             emit({"event": "watching", "file": str(path), "settle": settle, "poll": poll})
             gc.freeze()  # Keeps the modules out of each later collection.
-            lookout = _Lookout(layout, path, settle)
-            passes = _Passes(start, emit, poll, lookout, held.enter_context(Sessions()))
+            git_monitor = _GitMonitor(layout, path, settle)
+            passes = _Passes(start, emit, poll, git_monitor, held.enter_context(Sessions()))
             try:
-                watcher.run(passes.run, lookout.has_news)
+                watcher.run(passes.run, git_monitor.has_news)
             except NoFileEventsError as error:
                 raise ClawbanError(
                     Code.PLATFORM_ERROR,
@@ -73,64 +76,71 @@ def watch(
     emit({"event": "stopped"})
 
 
-class _Lookout:
-    """Notices what calls for a pass and raises no event: a save in a copy, or git finishing."""
+class _GitMonitor:
+    """Notices what raises no file event: a save in another worktree's copy, or git finishing."""
 
     def __init__(self, layout: Layout, todo: Path, settle: float) -> None:
         self.settling = file.Settling(settle)
         self.write_is_owed = False
+        """Whether the last pass could not write the file, because of git or a new save."""
         self._layout = layout
         self._todo = todo
         self._seen: object = None
 
     def has_news(self) -> bool:
+        """Tell whether a copy or git's state has changed, or a write that had to wait can go."""
         try:
             copies = self._layout.copies_of(self._todo)
-            signs = {path: GitFile(path).signs() for path in (self._todo, *copies)}
+            markers = {path: GitFile(path).operation_markers() for path in (self._todo, *copies)}
         except OSError:
             return False  # The next poll says what is wrong.
-        before, self._seen = self._seen, (self.settling.settled(copies), signs)
-        # An operation can begin and end between two glances, with a pass in the middle.
-        return self._seen != before or (self.write_is_owed and not signs[self._todo])
+        before, self._seen = self._seen, (self.settling.settled(copies), markers)
+        # An operation can begin and end between two looks, with a pass in the middle.
+        return self._seen != before or (self.write_is_owed and not markers[self._todo])
 
 
-class _Rest(NamedTuple):
-    """All that a pass depends on, after one that left nothing to do."""
+class _PassInputs(NamedTuple):
+    """All that a pass depends on: the config, the todo file's stamp and the catalog's version."""
 
     config: Config
     stamp: file.Stamp
     catalog_version: int | None
 
     @classmethod
-    def of(cls, project: Project) -> "_Rest":
+    def of(cls, project: Project) -> "_PassInputs":
         return cls(project.config, file.stamp(project.todo_file), project.catalog.version)
 
 
 class _Passes:
-    """Backs off while the platform is down, and reports each trouble once, not at every pass."""
+    """Runs the watcher's passes, and decides how long to pause after each.
+
+    It backs off while the platform is down, and reports each trouble once, not at every pass.
+    """
 
     def __init__(
         self,
         start: Path,
         emit: Callable[[Json], None],
         poll: float,
-        lookout: _Lookout,
+        git_monitor: _GitMonitor,
         sessions: Sessions,
     ) -> None:
         self._sessions = sessions
-        self._lookout = lookout
+        self._git_monitor = git_monitor
         self._start = start
         self._emit = emit
         self._poll = poll
         self._pace = Pace(poll, self._warn)
-        self._told: set[str] = set()
+        self._emitted_troubles: set[str] = set()
         self._failure: Code | None = None
-        self._rest: _Rest | None = None
+        self._last_inputs: _PassInputs | None = None
+        """Those of the last pass, if it left nothing to do."""
         self._backoff_polls = 1
         self._rate_limited_until = 0.0
         self._signed_out_since = math.inf
 
     def run(self, settled: file.Stamp) -> PassResult:
+        """Run one pass. `settled` is the stamp with which the todo file was seen to settle."""
         try:
             return self._run(settled)
         except StillTypingError:
@@ -141,8 +151,8 @@ class _Passes:
     def _run(self, settled: file.Stamp) -> PassResult:
         report = Report()
         failure = None
-        settling = self._lookout.settling
-        self._lookout.write_is_owed = False
+        settling = self._git_monitor.settling
+        self._git_monitor.write_is_owed = False
         wait = self._rate_limited_until - time.monotonic()
         try:
             # Opened anew each time, so that a changed config or deleted state does no harm.
@@ -151,37 +161,46 @@ class _Passes:
                 if wait > 0:
                     project.sync.keep_answers(settling)
                     return PassResult(pause=self._pause_for_limit(wait))
-                if self._is_still_at_rest(project):
+                if self._has_nothing_changed(project):
                     self._pace.adjust(project.board.allowances())
                     return PassResult(pause=self._pace.seconds)
-                result = project.sync.try_pass(report, settling)
-                self._pace.adjust(project.board.allowances())
-                report.warn(*project.warnings)
-                failure = project.sync.refusal(report)
-                self._lookout.write_is_owed = result is None or report.overtaken
-                if result is None:
-                    project.notify(report)
-                elif not report.overtaken:
-                    rest = _Rest(project.config, report.stamp, project.catalog.version_read)
-                    if project.notify(report) and not report.held:
-                        self._rest = rest
+                failure = self._sync(project, report)
         except ClawbanError as error:
             failure = error
-        self._tell(report, failure)
+        self._emit_events(report, failure)
         return PassResult(report.stamp if report.wrote_file else None, self._pause(failure))
 
-    def _is_still_at_rest(self, project: Project) -> bool:
-        """Spares a poll that finds no change the parsing of the file."""
-        rest, self._rest = self._rest, None
-        if rest is None or rest != _Rest.of(project) or project.may_have_answers():
+    def _sync(self, project: Project, report: Report) -> ClawbanError | None:
+        """Sync and notify. Return the refusal, if the file had no room for all its tickets."""
+        result = project.sync.try_pass(report, self._git_monitor.settling)
+        self._pace.adjust(project.board.allowances())
+        report.warn(*project.warnings)
+        refusal = project.sync.refusal(report)
+        self._git_monitor.write_is_owed = result is None or report.overtaken
+        if result is None:
+            project.notify(report)
+        elif not report.overtaken:
+            inputs = _PassInputs(project.config, report.stamp, project.catalog.version_read)
+            if project.notify(report) and not report.held:
+                self._last_inputs = inputs
+        return refusal
+
+    def _has_nothing_changed(self, project: Project) -> bool:
+        """Tell whether the last pass left nothing to do, and its inputs are still the same.
+
+        This spares a poll that finds no change the parsing of the file.
+        """
+        inputs, self._last_inputs = self._last_inputs, None
+        if inputs is None or inputs != _PassInputs.of(project) or project.may_have_answers():
             return False
         project.catalog.look_ahead()
-        if rest != _Rest.of(project) or project.catalog.has_unexamined:
+        if inputs != _PassInputs.of(project) or project.catalog.has_unexamined:
             return False
-        self._rest = rest
+        self._last_inputs = inputs
         return True
 
     def _pause(self, failure: ClawbanError | None) -> float:
+        """Return the seconds until the next poll, which grow while an outage lasts."""
         if self._gives_up_signing_in(failure):
             self._warn(
                 "The watcher has stopped trying to sign in. Once that is put right, save the "
@@ -198,10 +217,14 @@ class _Passes:
         return max(self._backoff_polls * self._poll, self._pace.seconds)
 
     def _pause_for_limit(self, wait: float) -> float:
-        """What was typed must not sit out a long poll, nor take each call as it is freed."""
+        """Return the seconds to pause for a rate limit that ends in `wait` seconds.
+
+        What was typed must not sit out a long poll, nor take each call as it is freed.
+        """
         return max(wait, min(self._poll, _RETRY_SECONDS))
 
     def _gives_up_signing_in(self, failure: ClawbanError | None) -> bool:
+        """Tell whether to stop polling: the password is wrong, or sign-in has failed for a day."""
         if not (failure and failure.code is Code.NOT_AUTHENTICATED):
             self._signed_out_since = math.inf
             return False
@@ -213,18 +236,24 @@ class _Passes:
     def _warn(self, message: str) -> None:
         self._emit({"event": "warning", "message": message})
 
-    def _tell(self, report: Report, failure: ClawbanError | None) -> None:
+    def _emit_events(self, report: Report, failure: ClawbanError | None) -> None:
+        """Emit a pass's steps, and those of its warnings, held edits and errors that are new."""
         if self._failure and not failure:
             self._emit({"event": "recovered"})
         troubles = [
             *views.held(report),
             *({"event": "warning", "message": w} for w in report.warnings),
         ]
-        for event in (*views.steps(report), *(t for t in troubles if repr(t) not in self._told)):
+        for event in (
+            *views.steps(report),
+            *(t for t in troubles if repr(t) not in self._emitted_troubles),
+        ):
             self._emit(event)
         if failure and failure.code is not self._failure:
             details = {"code": failure.code.value, "message": failure.message, "hint": failure.hint}
             self._emit({"event": "error", **details})
         # A pass that failed may not have come as far as the troubles that are still there.
-        self._told = set(map(repr, troubles)) | (self._told if failure else set())
+        self._emitted_troubles = set(map(repr, troubles)) | (
+            self._emitted_troubles if failure else set()
+        )
         self._failure = failure.code if failure else None

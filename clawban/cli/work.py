@@ -338,15 +338,15 @@ def _loop(run: Run, jobs: int, until_empty: bool, as_json: bool) -> None:
         if not run.touched:
             raise
         stop = error
-    account = report_of(run.workspace, loop.keys_to_report(), run.spent)
-    text = account.as_text()
+    report = report_of(run.workspace, loop.keys_to_report(), run.spent)
+    text = report.as_text()
     if run.touched:
         body = f"{stop.message}\n\n{text}" if stop else text
-        notifications.announce(account.headline(), body, run.warn)
+        notifications.send_message(report.headline(), body, run.warn)
     if stop:
         output.say(text, err=as_json)
         raise stop
-    document = views.ok(changed=bool(run.touched), work=taken, report=account.as_json())
+    document = views.ok(changed=bool(run.touched), work=taken, report=report.as_json())
     output.result(document, text, "`clawban work logs KEY` tells more.", as_json=as_json)
 
 

@@ -175,7 +175,7 @@ def three_ask(clawban):
         ("<!-- bot: question: What", "<!--bot:question: What"),
     ],
 )
-def test_the_lines_are_right_whatever_of_the_file_is_at_rest(three_ask, old, new, syncs):
+def test_the_lines_are_right_whatever_of_the_file_is_unchanged(three_ask, old, new, syncs):
     three_ask.todo.write_bytes(three_ask.todo.read_text().replace(old, new).encode())
     for _ in range(syncs):
         three_ask.ok("sync")

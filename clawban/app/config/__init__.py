@@ -19,6 +19,8 @@ Mirror = Literal["all", "waiting"]
 
 
 class Config(NamedTuple):
+    """A project's validated settings. `model.Common` says what each means."""
+
     adapter: str
     board: Mapping[str, Any]
     stages: Mapping[Stage, str]

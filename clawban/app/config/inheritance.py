@@ -1,4 +1,4 @@
-"""What becomes of the config that `setup --force` replaces: nothing typed in it is lost."""
+"""Carries settings over from the config that `setup --force` replaces, so that none is lost."""
 
 import json
 import os
@@ -13,12 +13,17 @@ from clawban.core.errors import ClawbanError
 
 
 class Inheritance(NamedTuple):
+    """The settings to carry over from an old config, and warnings about those left behind."""
+
     settings: dict[str, Any]
     warnings: list[str]
 
 
 def inherit(path: Path, draft: dict[str, Any]) -> Inheritance:
-    """The valid settings in `path` that `draft` lacks. A config with a fault is backed up."""
+    """Return the valid settings of the config at `path` that `draft` lacks.
+
+    A config with a fault is also backed up.
+    """
     source = path.read_bytes() if path.exists() else b""
     if not source.strip():
         return Inheritance({}, [])
@@ -41,7 +46,7 @@ def inherit(path: Path, draft: dict[str, Any]) -> Inheritance:
 
 
 def previous_board(layout: Layout, adapter: str) -> dict[str, Any]:
-    """The `board` of the config in use, if that is this adapter's. It is not validated."""
+    """Return the current config's `board` object, unvalidated, if it is for this adapter."""
     paths = filter(Path.exists, (layout.config, layout.home / CONFIG_PATH))
     old = next((_json_object(path.read_bytes()) for path in paths), None) or {}
     board = old.get("board")
@@ -65,6 +70,7 @@ def _is_valid(source: bytes, path: Path) -> bool:
 
 
 def _back_up(path: Path, source: bytes) -> Path:
+    """Write `source` beside `path` under the first free name `NAME.N.bak`, and return that."""
     names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
     backup = next(name for name in names if not os.path.lexists(name))
     with backup.open("xb") as stream:

@@ -33,6 +33,7 @@ RULES = (
 
 
 def load_config(layout: Layout) -> Config:
+    """Return the project's config, which has to name a board."""
     found = load_values(layout)
     if "adapter" not in found:
         raise ClawbanError(
@@ -55,12 +56,15 @@ def load_config(layout: Layout) -> Config:
 
 
 def load_values(layout: Layout) -> dict[str, Any]:
-    """Pydantic takes longer to import than a whole verb takes to run, so its verdict is kept."""
+    """Return the config's validated JSON values, from a cache if nothing has changed.
+
+    Pydantic takes longer to import than a whole verb takes to run.
+    """
     source = layout.config.read_bytes()
-    verdict = layout.state_dir / "config.cache"
+    cache_file = layout.state_dir / "config.cache"
     stamp = code_digest(*RULES) + b"\n" + source
     with suppress(FileNotFoundError, ValueError):
-        cached, _, cached_stamp = verdict.read_bytes().partition(b"\n")
+        cached, _, cached_stamp = cache_file.read_bytes().partition(b"\n")
         if cached_stamp == stamp:
             return dict(json.loads(cached))
 
@@ -69,16 +73,20 @@ def load_values(layout: Layout) -> dict[str, Any]:
     valid = validate(source, layout.config)
     layout.prepare_state_dir()
     # The stamp comes last, so that a write which was cut off never passes for a whole one.
-    verdict.write_bytes(json.dumps(valid).encode() + b"\n" + stamp)
+    cache_file.write_bytes(json.dumps(valid).encode() + b"\n" + stamp)
     return valid
 
 
 @cache
 def code_digest(*names: str) -> bytes:
-    """Of files, or of the modules in folders that end in "/", named from Clawban's package.
+    """Return a digest of some of Clawban's source files, by which a cache notices new code.
 
-    It goes by the text: a version outlives many commits, and installers may fix or keep mtimes.
-    It is taken once, so that a process which outlives an upgrade does not sign for the new code.
+    Names are relative to Clawban's package, and one that ends in "/" stands for that folder's
+    modules.
+
+    The digest goes by the text: a version outlives many commits, and installers may fix or keep
+    mtimes. It is taken once, so that a process which outlives an upgrade does not sign for the new
+    code.
     """
     package = os.path.dirname(clawban.__file__)
     texts = [clawban.__version__.encode()]

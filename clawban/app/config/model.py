@@ -86,6 +86,7 @@ class Common(Boardless, title=None):
 
 @cache
 def _model(adapter: str) -> type[Common]:
+    """Return the model of a config for this adapter, with that adapter's `board` settings."""
     fields: dict[str, Any] = {
         "adapter": (Literal[adapter], ...),
         "board": (adapters.load(adapter, "settings").Settings, ...),
@@ -94,7 +95,7 @@ def _model(adapter: str) -> type[Common]:
 
 
 def validate(source: bytes, path: Path) -> dict[str, Any]:
-    """The config with every default filled in, but for those of `work`."""
+    """Validate a config, and return it with every default filled in, but for those of `work`."""
     try:
         values = json.loads(source)
     except (ValueError, RecursionError) as error:
@@ -121,6 +122,7 @@ def validate(source: bytes, path: Path) -> dict[str, Any]:
 
 
 def json_schema() -> dict[str, Any]:
+    """Return the JSON Schema that admits the config of any adapter."""
     any_config: Any = reduce(or_, [*map(_model, adapters.ADAPTERS), Boardless])
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -99,7 +99,10 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     @field_validator("sandbox", mode="before")
     @classmethod
     def _is_settings_or_a_switch(cls, value: object) -> object:
-        """Name the one mistake. Pydantic would tell how the value fails to be either."""
+        """Validate `sandbox` as an object or a boolean, so that an error names the one mistake.
+
+        Pydantic would tell how the value fails to be either.
+        """
         if isinstance(value, dict):
             return SandboxSettings.model_validate(value)
         if not isinstance(value, bool):
@@ -116,4 +119,5 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
         return template
 
     def commit_subject(self, key: str, title: str) -> str:
+        """Fill in `commit_message`: "{key}: {title}" gives "T-1: Store the cart"."""
         return self.commit_message.format(key=key, title=" ".join(title.split()))

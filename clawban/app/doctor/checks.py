@@ -1,4 +1,4 @@
-"""The checks, each of which yields its findings."""
+"""The checks of `clawban doctor`, each of which yields its findings."""
 
 import json
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ from mdbridge.document import parse, summarise
 
 
 class Finding(NamedTuple):
+    """One line of the doctor's report."""
+
     status: Literal["ok", "notice", "problem", "skipped"]
     message: str
     hint: str | None = None
@@ -35,12 +37,14 @@ def problem(code: Code, message: str, hint: str) -> Finding:
 
 
 def check_board_file(config: Config, layout: Layout) -> Iterator[Finding]:
+    """Check that a local board's database exists."""
     if name := config.spec.database:
         config.spec.require_database(layout.locate(name).parent)
     yield ok("No local database is damaged.")
 
 
 def check_spares(layout: Layout) -> Iterator[Finding]:
+    """Check that the project's state would outlive `git clean` and `git stash --all`."""
     spares, state_dir = layout.spares, layout.state_dir
     if spares is None or state_dir.is_symlink():
         return
@@ -50,7 +54,7 @@ def check_spares(layout: Layout) -> Iterator[Finding]:
             f"Files were deleted from {state_dir}, but their spares are in {spares.folder}.",
             "Any other command puts them back, such as `clawban board`.",
         )
-    elif exposed := [str(path) for path in databases if not spares.cover(path.name)]:
+    elif exposed := [str(path) for path in databases if not spares.has_spare(path.name)]:
         yield notice(
             f"`git clean -ffdx` would delete {' and '.join(exposed)}.",
             "Run `clawban board`. If this notice stays, keep a backup: no hard link can be made "
@@ -64,6 +68,7 @@ def check_spares(layout: Layout) -> Iterator[Finding]:
 
 
 def check_sharing(config: Config) -> Iterator[Finding]:
+    """Check that the config says which kinds of edit reach the board."""
     if config.share is None:
         yield notice(
             "The config has no `share`, so edits to a ticket's description stay in the file.",
@@ -75,6 +80,7 @@ def check_sharing(config: Config) -> Iterator[Finding]:
 
 
 def check_platform(config: Config, layout: Layout) -> Iterator[Finding]:
+    """Check the platform's CLI, the sign-in, the permissions and the stages, as `setup` does."""
     adapter = config.adapter
     if config.spec.is_embedded:
         yield ok(f"The {adapter} board needs no CLI and no sign-in.")
@@ -93,6 +99,7 @@ def check_platform(config: Config, layout: Layout) -> Iterator[Finding]:
 
 
 def check_file(path: Path) -> Iterator[Finding]:
+    """Check that the todo file can be read, parsed and written."""
     parse(file.read(path).text)
     if not path.exists():
         yield notice(f"{path} does not exist yet.", "`clawban sync` writes it.")
@@ -103,6 +110,7 @@ def check_file(path: Path) -> Iterator[Finding]:
 
 
 def check_copies(path: Path) -> Iterator[Finding]:
+    """Check that no conflict copy lies beside the todo file."""
     copies = file.conflict_copies(path)
     for copy in copies:
         yield problem(
@@ -115,6 +123,7 @@ def check_copies(path: Path) -> Iterator[Finding]:
 
 
 def check_tickets(project: Project) -> Iterator[Finding]:
+    """Check that each ticket in the file is this board's, is there once, and has no refusal."""
     index = project.sync.index()
     findings = [
         problem(
@@ -138,6 +147,7 @@ def check_tickets(project: Project) -> Iterator[Finding]:
 
 
 def check_watcher(layout: Layout) -> Iterator[Finding]:
+    """Check that a watcher is running."""
     if Lock(layout.watch_lock).is_held:
         yield ok("A watcher is running.")
     else:
@@ -145,7 +155,10 @@ def check_watcher(layout: Layout) -> Iterator[Finding]:
 
 
 def check_answers(project: Project) -> Iterator[Finding]:
-    """Needs no platform, whose absence is the usual reason for an answer to be left."""
+    """Check that no answer is stored but undelivered.
+
+    This needs no platform, whose absence is the usual reason for an answer to be left.
+    """
     profile = project.sync.tracker().profile
     findings = [
         problem(
@@ -160,6 +173,7 @@ def check_answers(project: Project) -> Iterator[Finding]:
 
 
 def check_steps(project: Project) -> Iterator[Finding]:
+    """Check with a dry run that no edit is held, and that nothing waits for a sync."""
     report = project.sync.run(dry_run=True)
     if refusal := project.sync.refusal(report):
         yield problem(refusal.code, refusal.message, refusal.hint)

@@ -24,7 +24,10 @@ from mdbridge.database import BUSY_TIMEOUT_SECONDS
 
 
 def diagnose(start: Path) -> Json:
-    """With a problem, the document is the error of the first one. It always has `checks`."""
+    """Run every check, and return the document of `clawban doctor`.
+
+    With a problem, the document is the error of the first one. It always has `checks`.
+    """
     with explained(), TemporaryDirectory(prefix="clawban-") as folder, ExitStack() as resources:
         results = _Examination(start, Path(folder), resources).run()
     for check in results:
@@ -35,6 +38,8 @@ def diagnose(start: Path) -> Json:
 
 
 class _Examination:
+    """One run of all checks on a project."""
+
     def __init__(self, start: Path, scratch_home: Path, resources: ExitStack) -> None:
         self._start = start
         self._scratch_home = scratch_home
@@ -57,6 +62,7 @@ class _Examination:
         return self._checks
 
     def _run(self, name: str, check: Callable[[], Iterable[Finding]], *needs: str) -> None:
+        """Run one check and keep its findings, or skip it if a check that it `needs` failed."""
         if lacking := [need for need in needs if need in self._unusable]:
             self._unusable.add(name)
             findings = [Finding("skipped", f"Depends on: {', '.join(lacking)}.")]
@@ -75,6 +81,7 @@ class _Examination:
 
     @cached_property
     def _scratch(self) -> Layout:
+        """The layout of the project's scratch copy, which the checks may change."""
         return Layout(self._layout.config, self._scratch_home)
 
     @cached_property
@@ -103,7 +110,10 @@ class _Examination:
 
 
 def _copy_databases(paths: Iterable[Path], target_dir: Path) -> None:
-    """Each copy is whole even while another process writes. A damaged database raises."""
+    """Copy the databases among `paths` into a folder, and raise if one is damaged.
+
+    Each copy is whole even while another process writes.
+    """
     for path in sorted(path for path in paths if path.suffix == ".db"):
         try:
             _copy(path, target_dir / path.name)

@@ -7,7 +7,7 @@ from clawban.work.workspace import Workspace
 
 
 def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
-    """The keys whose worktrees were removed, and for the others why they stay."""
+    """Remove the merged worktrees. Return their keys, and by key why each of the others stays."""
     removed = []
     kept = {
         key: error.message.removesuffix(".") for key, error in workspace.damaged_ledgers().items()
@@ -34,6 +34,7 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
 
 
 def _reason_to_keep(workspace: Workspace, ledger: Ledger) -> str | None:
+    """Return why a ticket's worktree must stay, or None if it is merged and has no changes."""
     worktree, repository = workspace.worktree(ledger), workspace.repository
     if not worktree.is_on_its_branch():
         return f"it has left the branch {ledger.branch}"

@@ -18,6 +18,8 @@ _UNDER_THE_TIME = " " * len("  00:00:00    ")
 
 
 class Logs:
+    """The recorded events of one piece of work, as JSON or as text."""
+
     def __init__(self, workspace: Workspace, key: str) -> None:
         self._ledger: Ledger = workspace.find(key)
         self.key = self._ledger.ticket.key
@@ -38,8 +40,9 @@ class Logs:
         return {"key": self.key, "events": events, "spent": self._ledger.total.model_dump()}
 
     def as_text(self, *, in_full: bool) -> str:
+        """Return the events day by day. Long details are cut unless `in_full`."""
         lines = [f"{self.key}: {self._ledger.ticket.summary}"]
-        for day, events in groupby(_without_echoes(self._events), _day):
+        for day, events in groupby(_without_repeats(self._events), _day):
             lines += ["", str(day), *(_event_text(event, in_full=in_full) for event in events)]
         if not self._events:
             lines.append("No history is recorded.")
@@ -49,8 +52,11 @@ class Logs:
         return "\n".join(lines)
 
 
-def _without_echoes(events: Sequence[Event]) -> Iterator[Event]:
-    """A role's answer comes again as the reason of a failure, and that again in its own line."""
+def _without_repeats(events: Sequence[Event]) -> Iterator[Event]:
+    """Yield the events, without the details that their own text or the event before has told.
+
+    A role's answer comes again as the reason of a failure, and that again in its own line.
+    """
     yield from events[:1]
     for before, event in pairwise(events):
         text = event.text.removesuffix(f": {one_line(abridged(event.detail))}")

@@ -14,9 +14,9 @@ from clawban.core.selection import NoWork
 from clawban.core.tickets import WAITING, Card
 from clawban.work import preflight, processes
 from clawban.work.channel import sync_file
-from clawban.work.commands.cut_off import ledgers_by_uid, started_here
-from clawban.work.commands.ticket import carry, channel_to, is_passing, is_taken
-from clawban.work.commands.watch import Watch
+from clawban.work.commands.review_monitor import ReviewMonitor
+from clawban.work.commands.started_tickets import ledgers_by_uid, started_here
+from clawban.work.commands.ticket import channel_to, is_taken, is_temporary, run_ticket
 from clawban.work.failure import Failure
 from clawban.work.forge import stack
 from clawban.work.job import Run
@@ -30,12 +30,17 @@ MOST_FAILURES_IN_A_ROW = 3
 
 
 class Claimed(NamedTuple):
+    """A ticket that the loop has claimed for a job, and the name of that claim."""
+
     card: Card
     name: str
 
 
 class Loop:
-    """The thread that calls `run` chooses and claims. Each job has a thread of its own."""
+    """Works through the board with up to `jobs` tickets at once.
+
+    The thread that calls `run` chooses and claims. Each job has a thread of its own.
+    """
 
     def __init__(
         self, run: Run, *, jobs: int, until_empty: bool, on_ending: Callable[[Ending], None]
@@ -49,7 +54,7 @@ class Loop:
         self._pace = Pace(self._poll, run.warn)
         self._sessions = Sessions()
         self._names = Names.of(run.workspace.layout, run.name)
-        self._watch = Watch(run, self._names, self._poll)
+        self._reviews = ReviewMonitor(run, self._names, self._poll)
         self._running: dict[Future[Ending], Claimed] = {}
         self._given_up: set[str] = set()
         """The uids of tickets that failed, and could not even be blocked."""
@@ -60,7 +65,8 @@ class Loop:
         self._idle_news: str | None = None
 
     def run(self) -> None:
-        self._check()
+        """Start jobs until the run is over. If an error or a cap ended it, raise that."""
+        self._run_preflight()
         with self._sessions, ThreadPoolExecutor(self._jobs) as pool:
             try:
                 while self._turn(pool):
@@ -74,7 +80,7 @@ class Loop:
             raise self._stop
 
     def keys_to_report(self) -> set[str]:
-        """What this run did, and all earlier work that still waits for the person."""
+        """Return the keys of this run's tickets, and of earlier ones that wait for the person."""
         workspace, keys = self._run.workspace, set(self._run.touched)
         with suppress(ClawbanError), open_project(workspace.start) as project:
             waiting = {thread.card.uid for thread in project.catalog.threads(*WAITING)}
@@ -82,18 +88,18 @@ class Loop:
             keys |= {ledger.ticket.key for uid, ledger in ledgers.items() if uid in waiting}
         return keys
 
-    def _check(self) -> None:
-        """The preflight. A loop that is meant to go on for ever outwaits an outage here too."""
+    def _run_preflight(self) -> None:
+        """Check that work can begin. An endless loop waits out an outage here too."""
         while True:
             try:
                 return preflight.check(self._run)
             except ClawbanError as error:
-                if self._until_empty or not is_passing(error):
+                if self._until_empty or not is_temporary(error):
                     raise
-                time.sleep(self._pause(error))
+                time.sleep(self._announce_pause(error))
 
     def _turn(self, pool: ThreadPoolExecutor) -> bool:
-        """Start what can be started. False once the run is over."""
+        """Start what can be started, and return False once the run is over."""
         try:
             self._run.budget.require_room()
         except RunBudgetError as error:
@@ -105,15 +111,16 @@ class Loop:
         try:
             self._start_jobs(pool)
         except ClawbanError as error:
-            self._take_outage(error)
-            # It takes each round for begun, and the claim for one may be what failed.
-            self._watch = Watch(self._run, self._names, self._poll)
+            self._handle_outage(error)
+            # The monitor takes each round for begun, and the claim for one may be what failed.
+            self._reviews = ReviewMonitor(self._run, self._names, self._poll)
             return True
-        return bool(self._running) or self._stays_idle()
+        return bool(self._running) or self._keeps_waiting()
 
     def _start_jobs(self, pool: ThreadPoolExecutor) -> None:
+        """Sync the todo file, and claim a ticket for each free job."""
         if self._until_empty and not self._running:
-            self._watch.look_again()  # The run may end on what this look finds.
+            self._reviews.look_again()  # The run may end on what this look finds.
         with open_project(self._run.workspace.start, sessions=self._sessions) as project:
             sync_file(project, self._run.warn)
             for claimed in self._claim_work(project):
@@ -127,15 +134,19 @@ class Loop:
             self._pace.adjust(project.board.allowances())
 
     def _claim_work(self, project: Project) -> Iterator[Claimed]:
-        """What was begun comes first. A ticket is claimed only when the next one is asked for."""
+        """Claim and yield tickets: interrupted ones, those that need a round, and then the backlog.
+
+        A ticket is claimed only when the next one is asked for.
+        """
         for card, name, is_running in started_here(self._run.workspace, project, self._names):
-            if not is_running and card.uid not in self._uids() | self._given_up:
+            if not is_running and card.uid not in self._running_uids() | self._given_up:
                 yield from self._claim(project, card, name)
-        for card in self._watch.rounds(project, self._uids()):
+        for card in self._reviews.rounds(project, self._running_uids()):
             yield from self._claim(project, card)
         yield from self._claim_backlog(project)
 
     def _claim_backlog(self, project: Project) -> Iterator[Claimed]:
+        """Claim and yield the ready tickets, and then those that can stack on a blocker."""
         for name in self._free_names():
             try:
                 with project.acting_as(name):
@@ -146,15 +157,15 @@ class Loop:
                 raise
             if isinstance(found, NoWork):
                 for card in stack.startable(self._run, project.board, found):
-                    if card.uid not in self._uids():
+                    if card.uid not in self._running_uids():
                         yield from self._claim(project, card)
                 return
             # A job may still run on one that was put back. It will give way to the new claim.
-            if found.card.uid not in self._uids():
+            if found.card.uid not in self._running_uids():
                 yield Claimed(found.card, name)
 
     def _claim(self, project: Project, card: Card, name: str | None = None) -> Iterator[Claimed]:
-        """Nothing, if someone else was quicker."""
+        """Claim one ticket and yield it, or yield nothing if someone else was quicker."""
         name = name or next(self._free_names())
         try:
             with project.acting_as(name):
@@ -166,20 +177,23 @@ class Loop:
             yield Claimed(card, name)
 
     def _free_names(self) -> Iterator[str]:
+        """Yield this worker's names that no running job has."""
         for name in self._names.each():
             if all(claimed.name != name for claimed in self._running.values()):
                 yield name
 
-    def _uids(self) -> set[str]:
+    def _running_uids(self) -> set[str]:
         return {claimed.card.uid for claimed in self._running.values()}
 
     def _work(self, claimed: Claimed) -> Ending:
+        """Run the pipeline on a claimed ticket. This is what a job's thread does."""
         with open_project(self._run.workspace.start, agent=claimed.name) as project:
             channel = channel_to(self._run, project, claimed.card.uid)
-            return carry(self._run, channel, with_feedback=True)
+            return run_ticket(self._run, channel, with_feedback=True)
 
-    def _stays_idle(self) -> bool:
-        if self._until_empty and not self._watch.awaits_checks:
+    def _keeps_waiting(self) -> bool:
+        """Tell whether a loop with nothing to do goes on, and say once what it waits for."""
+        if self._until_empty and not self._reviews.awaits_checks:
             return False
         news = "Waiting for the pull requests' checks." if self._until_empty else "Waiting."
         if news != self._idle_news:
@@ -188,7 +202,7 @@ class Loop:
         return True
 
     def _wait(self) -> None:
-        """Until a job ends, or it is time to look at the board again."""
+        """Wait until a job ends or it is time to look at the board, and collect the ended jobs."""
         pause = self._paused_until - time.monotonic()
         seconds = pause if pause > 0 else self._pace.seconds
         if self._running:
@@ -198,13 +212,14 @@ class Loop:
             time.sleep(seconds)
 
     def _collect(self, job: Future[Ending], card: Card) -> None:
+        """Act on the result or the error of a job that has ended."""
         error = job.exception()
         if error is None:
-            self._take_ending(job.result())
+            self._handle_ending(job.result())
         elif isinstance(error, RunBudgetError):
             self._stop = self._stop or error
-        elif isinstance(error, ClawbanError) and (error.is_outage or is_passing(error)):
-            self._take_outage(error)
+        elif isinstance(error, ClawbanError) and (error.is_outage or is_temporary(error)):
+            self._handle_outage(error)
         elif not (isinstance(error, ClawbanError) and is_taken(error)):
             told = (
                 f"{error.message} {error.hint}" if isinstance(error, ClawbanError) else repr(error)
@@ -213,7 +228,8 @@ class Loop:
             self._given_up.add(card.uid)
             self._count_failure()
 
-    def _take_ending(self, ending: Ending) -> None:
+    def _handle_ending(self, ending: Ending) -> None:
+        """Report a job's ending, and count a failure. Stop if a check fails on the base too."""
         self._on_ending(ending)
         if not ending.failed:
             self._failures = 0
@@ -225,13 +241,17 @@ class Loop:
         self._count_failure()
 
     def _count_failure(self) -> None:
+        """Count a failed ticket, and stop the loop after too many in a row."""
         self._failures += 1
         if self._failures >= MOST_FAILURES_IN_A_ROW:
             self._stop_for(f"{self._failures} tickets in a row failed")
 
-    def _take_outage(self, error: ClawbanError) -> None:
-        if is_passing(error):
-            self._paused_until = max(self._paused_until, time.monotonic() + self._pause(error))
+    def _handle_outage(self, error: ClawbanError) -> None:
+        """Pause the loop if the error is temporary, and otherwise stop it."""
+        if is_temporary(error):
+            self._paused_until = max(
+                self._paused_until, time.monotonic() + self._announce_pause(error)
+            )
         elif self._run.touched:
             # The message is then sent as a notification, and the error's may quote a program.
             summary = f"The loop stopped: {Failure.of_error(error).summary}"
@@ -240,7 +260,8 @@ class Loop:
         else:
             self._stop = self._stop or error
 
-    def _pause(self, error: ClawbanError) -> float:
+    def _announce_pause(self, error: ClawbanError) -> float:
+        """Say that the loop pauses for an error, and return for how many seconds."""
         if isinstance(error, TransientError):
             seconds = max(self._poll, error.retry_after or 0)
         else:
@@ -249,6 +270,7 @@ class Loop:
         return seconds
 
     def _stop_for(self, reason: str, advice: str = "") -> None:
+        """Start no more jobs, and end with this reason unless there is one already."""
         hint = f"See `clawban work report`, answer what is asked, and start it again. {advice}"
         error = ClawbanError(Code.WORK_STOPPED, f"The loop stopped: {reason}.", hint.strip())
         self._stop = self._stop or error

@@ -15,7 +15,7 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.core.plans import Plan
 from clawban.core.tickets import Card, Stage
 from clawban.work import history
-from clawban.work.commands.account import Entry, Outcome, Queued, Report
+from clawban.work.commands.report_format import BacklogEntry, Report, TicketEntry, WorkOutcome
 from clawban.work.failure import Failure
 from clawban.work.forge import follow_up
 from clawban.work.ledger import Ledger, Phase, Spending
@@ -28,26 +28,29 @@ _MOST_QUEUED = 20
 def report_of(
     workspace: Workspace, keys: Collection[str] | None = None, spent: Spending | None = None
 ) -> Report:
-    """Of all work here, or only of `keys`. `spent` takes the place of their sum."""
+    """Return the report on all work here, or only on `keys`.
+
+    `spent`, if given, takes the place of the sum of what those tickets have cost.
+    """
     report = Report()
     ledgers = [each for each in workspace.ledgers() if keys is None or each.ticket.key in keys]
     cards: dict[str, Card | None] = {}
-    with _or_warning(report, "The board"), open_project(workspace.start) as project:
+    with _warning_on_failure(report, "The board"), open_project(workspace.start) as project:
         cards = _read_cards(project, ledgers)
         _add_backlog(report, project)
     for ledger in ledgers:
-        entry = _as_left(workspace, ledger)
+        entry = _entry_from_ledger(workspace, ledger)
         if ledger.board_ref in cards:
-            _heed_board(entry, cards[ledger.board_ref])
+            _update_from_board(entry, cards[ledger.board_ref])
         report.entries.append(entry)
         report.spent.add(entry.spent)
-    with _or_warning(report, "The pull requests"):
+    with _warning_on_failure(report, "The pull requests"):
         for entry, ledger in zip(report.entries, ledgers, strict=True):
-            if ledger.pull_url and entry.outcome is not Outcome.MERGED:
-                _heed_pull_request(entry, workspace, ledger)
+            if ledger.pull_url and entry.outcome is not WorkOutcome.MERGED:
+                _update_from_pull_request(entry, workspace, ledger)
     report.entries.sort(key=lambda entry: entry.began_at.timestamp() if entry.began_at else 0)
     report.entries += (
-        Entry(key=key, outcome=Outcome.DAMAGED, reason=f"{error.message} {error.hint}")
+        TicketEntry(key=key, outcome=WorkOutcome.DAMAGED, reason=f"{error.message} {error.hint}")
         for key, error in workspace.damaged_ledgers().items()
     )
     report.spent = spent or report.spent
@@ -55,20 +58,22 @@ def report_of(
 
 
 def active_since(workspace: Workspace, moment: datetime) -> list[str]:
+    """Return the keys of the work whose history has an event at or after `moment`."""
     keys = (ledger.ticket.key for ledger in workspace.ledgers())
     return [
         key for key in keys if any(e.at >= moment for e in history.read(workspace.records(key)))
     ]
 
 
-def _as_left(workspace: Workspace, ledger: Ledger) -> Entry:
+def _entry_from_ledger(workspace: Workspace, ledger: Ledger) -> TicketEntry:
+    """Return a ticket's entry as the local records have it, without asking the board."""
     key = ledger.ticket.key
     events = history.read(workspace.records(key))
-    outcome, reason = _ending(workspace, ledger)
+    outcome, reason = _recorded_outcome(workspace, ledger)
     spent = ledger.total.model_copy()
     with suppress(ClawbanError):  # A damaged file stops the ticket's next run, which names it.
         spent.add(unpaid(workspace.records(key)))
-    return Entry(
+    return TicketEntry(
         key=key,
         summary=ledger.ticket.summary,
         outcome=outcome,
@@ -82,65 +87,69 @@ def _as_left(workspace: Workspace, ledger: Ledger) -> Entry:
     )
 
 
-def _ending(workspace: Workspace, ledger: Ledger) -> tuple[Outcome, str]:
+def _recorded_outcome(workspace: Workspace, ledger: Ledger) -> tuple[WorkOutcome, str]:
+    """Return how a ticket stands according to its ledger, and the reason."""
     if ledger.pull_fate == "merged" and ledger.phase is not Phase.WAITING:
-        return Outcome.MERGED, ""
+        return WorkOutcome.MERGED, ""
     match ledger.phase:
         case Phase.DONE:
-            return Outcome.FINISHED, ""
+            return WorkOutcome.FINISHED, ""
         case Phase.WAITING:
-            return Outcome.WAITING, ledger.question.text if ledger.question else ""
+            return WorkOutcome.WAITING, ledger.question.text if ledger.question else ""
         case Phase.STOPPED:
-            return Outcome.STOPPED, "The ticket was closed, moved or taken over."
+            return WorkOutcome.STOPPED, "The ticket was closed, moved or taken over."
         case Phase.WORKING if workspace.is_running(ledger.ticket.key):
-            return Outcome.UNFINISHED, "A run is working on it."
+            return WorkOutcome.UNFINISHED, "A run is working on it."
         case Phase.WORKING:
-            return Outcome.UNFINISHED, "It was interrupted. The same command resumes it."
+            return WorkOutcome.UNFINISHED, "It was interrupted. The same command resumes it."
 
 
-def _heed_board(entry: Entry, card: Card | None) -> None:
+def _update_from_board(entry: TicketEntry, card: Card | None) -> None:
+    """Correct an entry for what has become of its ticket. `card` is None if that is gone."""
     entry.url = card.url if card else None
-    if entry.outcome is Outcome.MERGED:
+    if entry.outcome is WorkOutcome.MERGED:
         return
     if card is None or card.closed:
-        entry.outcome = Outcome.STOPPED
+        entry.outcome = WorkOutcome.STOPPED
         entry.reason = "The ticket was closed." if card else "The ticket was deleted or moved away."
     elif card.stage is Stage.BACKLOG:
-        entry.outcome = Outcome.UNFINISHED
+        entry.outcome = WorkOutcome.UNFINISHED
         entry.reason = "It is back in the backlog, for the next run."
-    elif entry.outcome is Outcome.WAITING and card.stage is not Stage.BLOCKED:
-        entry.outcome = Outcome.STOPPED
+    elif entry.outcome is WorkOutcome.WAITING and card.stage is not Stage.BLOCKED:
+        entry.outcome = WorkOutcome.STOPPED
         entry.reason = f"Someone else has moved the ticket to {card.state}."
-    elif entry.outcome is not Outcome.WAITING and card.stage is Stage.BLOCKED:
-        entry.outcome, entry.reason = Outcome.WAITING, "Someone else has blocked the ticket."
+    elif entry.outcome is not WorkOutcome.WAITING and card.stage is Stage.BLOCKED:
+        entry.outcome, entry.reason = WorkOutcome.WAITING, "Someone else has blocked the ticket."
 
 
-def _heed_pull_request(entry: Entry, workspace: Workspace, ledger: Ledger) -> None:
-    is_asked_since_merge = entry.outcome is Outcome.WAITING and ledger.pull_fate == "merged"
+def _update_from_pull_request(entry: TicketEntry, workspace: Workspace, ledger: Ledger) -> None:
+    """Correct an entry for its pull request's state, checks and feedback."""
+    is_asked_since_merge = entry.outcome is WorkOutcome.WAITING and ledger.pull_fate == "merged"
     if is_asked_since_merge or (status := workspace.pull_status(ledger)) is None:
         return
     if status.pull.state == "MERGED":
-        entry.outcome, entry.reason = Outcome.MERGED, ""
-    elif entry.outcome is not Outcome.FINISHED:
+        entry.outcome, entry.reason = WorkOutcome.MERGED, ""
+    elif entry.outcome is not WorkOutcome.FINISHED:
         return
     elif status.pull.state == "CLOSED":
-        entry.outcome, entry.reason = Outcome.STOPPED, "The pull request was closed unmerged."
-    elif faults := _faults(status, ledger):
-        entry.outcome, entry.reason = Outcome.UNFINISHED, f"On the pull request, {faults}."
-    elif needs := _needs_of(status, ledger):
-        entry.outcome, entry.reason = Outcome.WAITING, needs
+        entry.outcome, entry.reason = WorkOutcome.STOPPED, "The pull request was closed unmerged."
+    elif faults := _describe_faults(status, ledger):
+        entry.outcome, entry.reason = WorkOutcome.UNFINISHED, f"On the pull request, {faults}."
+    elif needs := _steps_for_person(status, ledger):
+        entry.outcome, entry.reason = WorkOutcome.WAITING, needs
     else:
-        entry.reason = _checks_of(status)
+        entry.reason = _describe_checks(status)
 
 
-def _faults(status: PullStatus, ledger: Ledger) -> str:
+def _describe_faults(status: PullStatus, ledger: Ledger) -> str:
+    """Name a pull request's failed checks, conflict and new feedback. Empty if it has none."""
     feedback = follow_up.new_causes(status, ledger).feedback
     conflict = status.base_commit if status.has_conflict else None
     return follow_up.Causes(feedback, follow_up.failed(status), conflict).describe(status.pull.base)
 
 
-def _needs_of(status: PullStatus, ledger: Ledger) -> str:
-    """What no round will see to."""
+def _steps_for_person(status: PullStatus, ledger: Ledger) -> str:
+    """Return a line for each thing on a pull request that no round will see to."""
     needs = [
         f"Approve {follow_up.named(check)} or run it again: it is on hold, or was cancelled."
         for check in status.checks_that(CheckOutcome.HELD)
@@ -154,14 +163,14 @@ def _needs_of(status: PullStatus, ledger: Ledger) -> str:
     return "\n".join(needs)
 
 
-def _checks_of(status: PullStatus) -> str:
+def _describe_checks(status: PullStatus) -> str:
     if status.is_pending:
         return "GitHub has not finished checking it."
     return "Its checks pass." if status.checks else "GitHub ran no checks on it."
 
 
 def _read_cards(project: Project, ledgers: Sequence[Ledger]) -> dict[str, Card | None]:
-    """By ref, the tickets that are of this board. One that is gone is None."""
+    """Return the cards of those ledgers that are this board's, by ref. One that is gone is None."""
     board = project.board
     refs = [ref for each in ledgers if (ref := each.board_ref or "").startswith(f"{board.name}#")]
     found = board.cards([board.exact_name(ref.rpartition("#")[2]) for ref in refs]) if refs else ()
@@ -169,13 +178,14 @@ def _read_cards(project: Project, ledgers: Sequence[Ledger]) -> dict[str, Card |
 
 
 def _add_backlog(report: Report, project: Project) -> None:
+    """Add the head of the backlog to the report, with what each ticket waits for."""
     backlog = list(filter(project.config.pick.admits, project.board.queue().backlog))
     plan, first = Plan(project.board), backlog[:_MOST_QUEUED]
     plan.note(backlog)
     plan.read_ahead(first)
     unvetted = project.find_unvetted(first)
     report.backlog = [
-        Queued(
+        BacklogEntry(
             id=card.id,
             title=card.title,
             url=card.url,
@@ -188,8 +198,11 @@ def _add_backlog(report: Report, project: Project) -> None:
 
 
 @contextmanager
-def _or_warning(report: Report, what: str) -> Iterator[None]:
-    """A report is wanted most after something broke, so it does without what it cannot read."""
+def _warning_on_failure(report: Report, what: str) -> Iterator[None]:
+    """Turn the block's error into a warning in the report that `what` could not be read.
+
+    A report is wanted most after something broke, so it does without what it cannot read.
+    """
     try:
         with explained():
             yield

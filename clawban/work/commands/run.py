@@ -12,8 +12,8 @@ from clawban.core.selection import NoWork
 from clawban.core.tickets import Stage
 from clawban.work.automation import awaits_review
 from clawban.work.channel import TerminalChannel, sync_file
-from clawban.work.commands.cut_off import started_here
-from clawban.work.commands.ticket import carry, channel_to, new_ledger
+from clawban.work.commands.started_tickets import started_here
+from clawban.work.commands.ticket import channel_to, new_ledger, run_ticket
 from clawban.work.forge import stack
 from clawban.work.job import Job, Run
 from clawban.work.ledger import Ledger
@@ -30,7 +30,7 @@ def work_item(
     image: Path | None = None,
     with_feedback: bool = False,
 ) -> Ending:
-    """Work that is on no board."""
+    """Run the pipeline on work that is on no board, such as a task or a Jira issue."""
     with run.workspace.claim(ticket.key):
         ledger = run.workspace.ledger(ticket.key) or new_ledger(ticket)
         if ledger.board_ref:
@@ -48,11 +48,13 @@ def work_item(
 
 
 def work_ticket(run: Run, name: str) -> Ending:
+    """Run the pipeline on the board's ticket that `name` identifies."""
     with _open(run) as project:
         return _work_ticket(run, project, name)
 
 
 def work_next(run: Run) -> Ending | NoWork:
+    """Run the pipeline on our interrupted ticket if there is one, or else on the next ready one."""
     with _open(run) as project:
         names = Names.of(project.layout, run.name)
         for card, name, is_running in started_here(run.workspace, project, names):
@@ -71,6 +73,7 @@ def work_next(run: Run) -> Ending | NoWork:
 
 
 def work_review(run: Run, key: str, answer: str | None) -> Ending:
+    """Run a round on the feedback that a ticket's pull request has had."""
     ledger = run.workspace.find(key)
     if ledger.pull_url is None:
         raise ClawbanError(
@@ -94,10 +97,11 @@ def _work_ticket(run: Run, project: Project, name: str, *, with_feedback: bool =
     with project.acting_as(claim.agent if claim and is_ours else run.name):
         channel.require_free()
         with_feedback = with_feedback or channel.card.stage is not Stage.IN_REVIEW
-        return carry(run, channel, with_feedback=with_feedback)
+        return run_ticket(run, channel, with_feedback=with_feedback)
 
 
 def _add_answer(run: Run, ledger: Ledger, answer: str) -> None:
+    """Add `--answer` to the ledger's conversation, unless it repeats the last remark."""
     conversation, question = ledger.ticket.conversation, ledger.unanswered
     # A command is repeated after a crash, perhaps by someone who never saw the next question.
     if conversation and conversation[-1].text == answer:
@@ -111,6 +115,7 @@ def _add_answer(run: Run, ledger: Ledger, answer: str) -> None:
 
 @contextmanager
 def _open(run: Run) -> Iterator[Project]:
+    """Open the project under the run's name, and sync its todo file."""
     with open_project(run.workspace.start, agent=run.name) as project:
         sync_file(project, run.warn)
         yield project

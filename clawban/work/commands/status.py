@@ -10,6 +10,7 @@ from clawban.work.workspace import Workspace
 
 
 def status_of(workspace: Workspace, ledger: Ledger) -> Json:
+    """Return one entry of `work status`: the work's phase, tasks, branch and spending."""
     key = ledger.ticket.key
     folder = workspace.worktree_path(key)
     plan = None

@@ -26,7 +26,8 @@ _LOOKS_PER_CLAIM = 8
 """A claim is renewed once half of its time is up, so several looks in a row may fail."""
 
 
-def carry(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Ending:
+def run_ticket(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Ending:
+    """Run the pipeline on the channel's ticket, holding its lock and renewing its claim."""
     workspace = run.workspace
     key = key_for(workspace, channel)
     with workspace.claim(key), _claim_renewed(run, channel):
@@ -36,20 +37,25 @@ def carry(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Ending:
         is_paused = key in run.touched
         run.touched.add(key)
         if known and known.phase is Phase.WORKING and not is_paused:
-            _tell_of_break(job, channel, "The last run was cut off. I go on from where it was.")
+            _report_interruption(
+                job, channel, "The last run was cut off. I go on from where it was."
+            )
         try:
             with explained():
                 return lifecycle.run_job(job, with_feedback=with_feedback)
         except KeyboardInterrupt:
-            _tell_of_break(job, channel, "The run was stopped. The next one goes on from here.")
+            _report_interruption(
+                job, channel, "The run was stopped. The next one goes on from here."
+            )
             raise
         except ClawbanError as error:
             return _end_after_error(job, channel, error)
-        except Exception as error:  # noqa: BLE001 - A fault of ours must not strand the ticket.
+        except Exception as error:  # noqa: BLE001 - A fault of ours must not leave it in progress.
             return _end_after_crash(job, error)
 
 
 def channel_to(run: Run, project: Project, name: str) -> BoardChannel:
+    """Return the channel through which the run reads and writes the ticket `name`."""
     trust_anyone = run.workspace.settings.trust == "anyone"
     return BoardChannel(
         project, name, trust_anyone=trust_anyone, warn=run.warn, stopping=run.stopping
@@ -57,7 +63,10 @@ def channel_to(run: Run, project: Project, name: str) -> BoardChannel:
 
 
 def key_for(workspace: Workspace, channel: BoardChannel) -> str:
-    """The ticket's id, unless other work had that name before, on another board."""
+    """Return the key under which a ticket's work is stored.
+
+    That is the ticket's id, with a suffix if work from another board has that name already.
+    """
     ledgers = {ledger.ticket.key: ledger.board_ref for ledger in workspace.ledgers()}
     fresh = (
         f"{channel.card.id}-{derive_key(channel.ref)[:6]}"
@@ -73,25 +82,31 @@ def new_ledger(ticket: WorkTicket, board_ref: str | None = None) -> Ledger:
     )
 
 
-def is_passing(error: ClawbanError) -> bool:
-    """Whether it is no fault of the ticket's, and waiting may be all that it takes."""
+def is_temporary(error: ClawbanError) -> bool:
+    """Tell whether an error is no fault of the ticket's, so that waiting may cure it."""
     return isinstance(error, AgentUnavailableError | TransientError)
 
 
 def is_taken(error: ClawbanError) -> bool:
-    """Whether someone else was quicker."""
+    """Tell whether an error means that someone else has claimed, started or closed the ticket."""
     return error.code in (Code.CLAIMED, Code.ALREADY_IN_PROGRESS, Code.TICKET_CLOSED)
 
 
 def record_crash(workspace: Workspace, key: str, error: Exception) -> tuple[str, str]:
-    """A message and a hint that may be published. The error's own text could hold anything."""
+    """Put a traceback in the ticket's history, and return a message and a hint to publish.
+
+    The error's own text could hold anything, so neither has it.
+    """
     what = f"Clawban met an error of its own ({type(error).__name__})."
     history.record(workspace.records(key), what, "".join(traceback.format_exception(error)))
     return what, f"`clawban work logs {key}` has the details. Please report them."
 
 
 def _known_ledger(workspace: Workspace, channel: BoardChannel, key: str) -> Ledger | None:
-    """A ticket whose ledger cannot be read is blocked, or it would be the next one for ever."""
+    """Return the ticket's stored ledger, if any. If it is unreadable, block the ticket and raise.
+
+    The ticket would otherwise be the next one for ever.
+    """
     try:
         return workspace.ledger(key)
     except ClawbanError:
@@ -106,31 +121,41 @@ def _known_ledger(workspace: Workspace, channel: BoardChannel, key: str) -> Ledg
 
 
 def _end_after_error(job: Job, channel: BoardChannel, error: ClawbanError) -> Ending:
+    """Say on the ticket that an error ended its run, and raise the error.
+
+    In a loop, an error that is the ticket's own blocks it instead, and that ending is returned.
+    """
     history.record(job.records, error.message, error.hint)
     if isinstance(error, RunBudgetError):
-        _tell_of_break(job, channel, "The run's budget is spent. The next one goes on from here.")
+        _report_interruption(
+            job, channel, "The run's budget is spent. The next one goes on from here."
+        )
     elif error.code is Code.CLI_MISSING:
         with suppress(ClawbanError):
             channel.put_back()
-    elif job.run.loops and not (error.is_outage or is_passing(error) or is_taken(error)):
+    elif job.run.loops and not (error.is_outage or is_temporary(error) or is_taken(error)):
         with suppress(WithdrawnError):
             return lifecycle.stop(job, Failure.of_error(error))
-    elif not (job.run.loops and is_passing(error)):
-        _tell_of_break(
+    elif not (job.run.loops and is_temporary(error)):
+        _report_interruption(
             job, channel, f"The run ended ({error.code}). The next one goes on from here."
         )
     raise error
 
 
 def _end_after_crash(job: Job, error: Exception) -> Ending:
+    """Block the ticket after a fault of Clawban's own, and return that ending."""
     what, hint = record_crash(job.run.workspace, job.key, error)
     with suppress(WithdrawnError):
         return lifecycle.stop(job, Failure(f"{what} {hint}"))
     raise ClawbanError(Code.WORK_STOPPED, what, hint) from error
 
 
-def _tell_of_break(job: Job, channel: BoardChannel, text: str) -> None:
-    """Once for each break, by the run that ends or else by the one that goes on."""
+def _report_interruption(job: Job, channel: BoardChannel, text: str) -> None:
+    """Comment on a ticket in progress that its run was interrupted.
+
+    Each interruption is told once: by the run that ends, or else by the one that goes on.
+    """
     if job.ledger.unanswered:
         return
     history.record(job.records, text)
@@ -142,7 +167,10 @@ def _tell_of_break(job: Job, channel: BoardChannel, text: str) -> None:
 
 @contextmanager
 def _claim_renewed(run: Run, channel: BoardChannel) -> Iterator[None]:
-    """One call or check can outlast a claim."""
+    """Renew the ticket's claim from a thread while the block runs.
+
+    One agent call or check can outlast a claim.
+    """
     name, minutes = channel.project.caller
     over = threading.Event()
 

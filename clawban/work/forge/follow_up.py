@@ -14,18 +14,22 @@ MOST_BOT_ROUNDS = 3
 
 
 class Standing(StrEnum):
+    """What a published pull request waits for, or how it ended."""
+
     MERGED = "merged"
     CLOSED = "closed"
     NEEDS_ROUND = "needs a round"
     PENDING = "pending"
-    AT_REST = "at rest"
+    AWAITS_PERSON = "awaits a person"
 
 
 class Look(NamedTuple):
+    """How a pull request was found to stand."""
+
     standing: Standing
     url: str
     reason: str = ""
-    """Fit to be published. At rest, it tells what is still wrong, if anything is."""
+    """Why it needs a round, or else what is still wrong, if anything is. Fit to be published."""
     base: str | None = None
     """The branch that it targets, or was merged into."""
 
@@ -46,9 +50,9 @@ class Causes(NamedTuple):
 
 
 def look(run: Run, ledger: Ledger) -> Look:
-    """It calls no agent, and writes nothing."""
+    """Read how a ticket's pull request stands. This calls no agent, and writes nothing."""
     if (status := read(run, ledger)) is None:
-        return Look(Standing.AT_REST, ledger.pull_url or "", "its pull request was not found")
+        return Look(Standing.AWAITS_PERSON, ledger.pull_url or "", "its pull request was not found")
     standing, reason = _standing(status, ledger)
     return Look(standing, status.pull.url, reason, status.pull.base)
 
@@ -115,4 +119,4 @@ def _standing(status: PullStatus, ledger: Ledger) -> tuple[Standing, str]:
     if status.is_pending or (unmended and pull.head_commit != ledger.shared_commit):
         return Standing.PENDING, "its checks have not finished"
     held = (f"{named(check)} needs a person" for check in status.checks_that(Outcome.HELD))
-    return Standing.AT_REST, unmended or ", and ".join(held)
+    return Standing.AWAITS_PERSON, unmended or ", and ".join(held)

@@ -5,7 +5,7 @@ import re
 from clawban.app.config.work import Role
 from clawban.app.pull_requests import Check, Feedback, PullRequest
 from clawban.work.failure import Failure
-from clawban.work.forge import follow_up, remote_branch, whereabouts
+from clawban.work.forge import branch_comments, follow_up, remote_branch
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
 from clawban.work.results import PullRequestText, ThreadReplies
@@ -41,7 +41,7 @@ def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
     ledger.pull_url = pull.url
     job.save()
     # Only a stack changes the base. Any other difference is a person's choice.
-    if pull.base != base.branch and whereabouts.is_a_tickets(pull.base):
+    if pull.base != base.branch and branch_comments.is_ticket_branch(pull.base):
         pulls.retarget(pull, base.branch)
     _end_round(job, pull)
     return pull
@@ -134,7 +134,9 @@ def _reply_to_all(job: Job, pull: PullRequest, items: list[Feedback]) -> list[Fe
     return _reply(job, pull, questions, _REPLY_AGAIN)
 
 
-def _reply(job: Job, pull: PullRequest, items: list[Feedback], errand: str = "") -> list[Feedback]:
+def _reply(
+    job: Job, pull: PullRequest, items: list[Feedback], instruction: str = ""
+) -> list[Feedback]:
     """Returns those to which the agent gave none."""
     if not items:
         return []
@@ -142,7 +144,9 @@ def _reply(job: Job, pull: PullRequest, items: list[Feedback], errand: str = "")
         "Pull request feedback": sections.feedback(items),
         "Diff": branch_diff(job),
     }
-    result = call_role(job, Role.COMMENT_HANDLER, ThreadReplies, given, "replying", errand=errand)
+    result = call_role(
+        job, Role.COMMENT_HANDLER, ThreadReplies, given, "replying", instruction=instruction
+    )
     waiting = {item.id: item for item in items}
     for reply in result.threads:
         if reply.reply.strip() and (item := waiting.pop(reply.id, None)):

@@ -1,6 +1,6 @@
 """The branch on the remote, to which people and other machines push too."""
 
-from clawban.work.forge import whereabouts
+from clawban.work.forge import branch_comments
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job
 from clawban.work.state import (
@@ -17,7 +17,7 @@ def adopt(job: Job, base: Base, *, went_on_elsewhere: bool) -> None:
     ledger, repository = job.ledger, job.run.workspace.repository
     if ledger.pull_url and not went_on_elsewhere:
         return
-    found = whereabouts.find(job.run, job.key, ledger.ticket.handovers)
+    found = branch_comments.find(job.run, job.key, ledger.ticket.handovers)
     if not (found and (tip := repository.fetch(found.branch))):
         return
     ledger.pull_url = found.pull_url or ledger.pull_url
@@ -55,7 +55,7 @@ def heed_target(job: Job, base: Base) -> Base:
     pull = workspace.pull_requests.find(ledger.branch)
     if not pull or pull.state != "OPEN":
         return base
-    if pull.base == base.branch or whereabouts.is_a_tickets(pull.base):
+    if pull.base == base.branch or branch_comments.is_ticket_branch(pull.base):
         return base
     chosen = workspace.repository.fetch_base(pull.base)
     ledger.base = chosen.branch

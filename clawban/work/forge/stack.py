@@ -11,7 +11,7 @@ from clawban.core.plans import Plan
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Stage
 from clawban.work.automation import awaits_review
-from clawban.work.forge import whereabouts
+from clawban.work.forge import branch_comments
 from clawban.work.git.landing import has_landed
 from clawban.work.git.repository import Base
 from clawban.work.job import Job, Run
@@ -50,11 +50,11 @@ def must_follow(run: Run, ledger: Ledger) -> bool:
     if not (ledger.stack and ledger.start_commit and ledger.delivered_commit):
         return False
     repository = run.workspace.repository
-    footing = _footing(run, ledger.stack, repository.fetch_base(ledger.base))
-    is_same_branch = footing.branch == ledger.stack[0]
-    if is_same_branch and repository.git.is_ancestor(footing.commit, ledger.start_commit):
+    stack_base = _nearest_unmerged(run, ledger.stack, repository.fetch_base(ledger.base))
+    is_same_branch = stack_base.branch == ledger.stack[0]
+    if is_same_branch and repository.git.is_ancestor(stack_base.commit, ledger.start_commit):
         return False
-    return not has_landed(repository.git, ledger.delivered_commit, footing.commit)
+    return not has_landed(repository.git, ledger.delivered_commit, stack_base.commit)
 
 
 def settle(job: Job, base: Base) -> Base:
@@ -62,31 +62,31 @@ def settle(job: Job, base: Base) -> Base:
     ledger, repository = job.ledger, job.run.workspace.repository
     if not (before := ledger.stack):
         return base
-    footing = _footing(job.run, before, base)
-    ledger.stack = list(dropwhile(lambda branch: branch != footing.branch, before))
+    stack_base = _nearest_unmerged(job.run, before, base)
+    ledger.stack = list(dropwhile(lambda branch: branch != stack_base.branch, before))
     if not ledger.stack:
-        ledger.base = footing.branch
+        ledger.base = stack_base.branch
     if start := ledger.start_commit:
-        # The next merge takes out all that led up to `start` and that the footing lacks.
-        if ledger.stack != before and not _was_merged(job.run, before[0], start, footing):
+        # The next merge takes out all that led up to `start` and that the new base lacks.
+        if ledger.stack != before and not _was_merged(job.run, before[0], start, stack_base):
             news = Public(
-                f"`{before[0]}` is gone, and I do not find its changes in `{footing.branch}`. "
+                f"`{before[0]}` is gone, and I do not find its changes in `{stack_base.branch}`. "
                 "They stay on this ticket's branch, and show in its diff."
             )
             job.channel.report(news, key=derive_key("gone", before[0]))
-            ledger.start_commit = repository.fork_point(start, footing)
+            ledger.start_commit = repository.fork_point(start, stack_base)
         elif repository.git.is_ancestor(start, base.commit):
-            ledger.start_commit = repository.fork_point(start, footing)
-    return footing
+            ledger.start_commit = repository.fork_point(start, stack_base)
+    return stack_base
 
 
-def _was_merged(run: Run, branch: str, start: str, footing: Base) -> bool:
+def _was_merged(run: Run, branch: str, start: str, stack_base: Base) -> bool:
     """For a branch that has left the stack: merged, or only deleted."""
     pull = _pull_request(run, branch)
     return (
         (pull is not None and pull.state == "MERGED")
         or _tip(run, branch) is not None
-        or has_landed(run.workspace.repository.git, start, footing.commit)
+        or has_landed(run.workspace.repository.git, start, stack_base.commit)
     )
 
 
@@ -94,21 +94,23 @@ def _pull_request(run: Run, branch: str) -> PullRequest | None:
     return run.workspace.pull_requests.find(branch) if run.opens_pull_requests else None
 
 
-def _footing(run: Run, branches: Sequence[str], base: Base) -> Base:
-    """The nearest of the branches that is not merged, or else the base."""
+def _nearest_unmerged(run: Run, branches: Sequence[str], base: Base) -> Base:
+    """Return the first of a stack's branches that is not merged, or else the base."""
     if not branches:
         return base
     workspace, branch = run.workspace, branches[0]
     pull = _pull_request(run, branch)
     if pull and pull.state == "MERGED":
         # The base is fetched again, as the merge may be newer than it.
-        if whereabouts.is_a_tickets(pull.base):
-            return _footing(run, branches[1:], workspace.repository.fetch_base(base.branch))
+        if branch_comments.is_ticket_branch(pull.base):
+            return _nearest_unmerged(
+                run, branches[1:], workspace.repository.fetch_base(base.branch)
+            )
         return workspace.repository.fetch_base(pull.base)
     tip = _tip(run, branch)
     if tip and pull and pull.state == "OPEN":
         return Base(branch, tip)
-    below = _footing(run, branches[1:], base)
+    below = _nearest_unmerged(run, branches[1:], base)
     if tip is None:
         return below
     git, targets = workspace.repository.git, dict.fromkeys((base, below))
@@ -139,7 +141,7 @@ def _branches_of(run: Run, board: Board, card: Card) -> list[str]:
         is_delivered = ledger.was_delivered or ledger.phase is Phase.DONE
         if ledger.board_ref == board.ref(card) and is_delivered and _tip(run, ledger.branch):
             return [ledger.branch, *ledger.stack]
-    found = whereabouts.find(run, card.id, _agents_comments(board, card.uid))
+    found = branch_comments.find(run, card.id, _agents_comments(board, card.uid))
     return [found.branch, *found.stack] if found else []
 
 
@@ -148,7 +150,7 @@ def _left_by_closed_blockers(board: Board, plan: Plan, card: Card) -> list[str]:
     closed = (b for each in plan.read([card.uid]) for b in each.blockers or () if b.closed)
     for blocker in closed:
         for last_word in _agents_comments(board, blocker.uid)[-1:]:
-            if branches := whereabouts.stack_in(last_word)[0]:
+            if branches := branch_comments.stack_in(last_word)[0]:
                 return branches
     return []
 

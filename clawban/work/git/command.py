@@ -66,7 +66,9 @@ class Refusal:
         return self.reason
 
 
-class Outcome(NamedTuple):
+class GitResult(NamedTuple):
+    """The exit code and the output of one git command."""
+
     exit_code: int
     stdout: str
     stderr: str
@@ -102,16 +104,16 @@ class Git:
 
     def run(self, *arguments: str) -> str:
         """The output, without its last line end."""
-        outcome = self.attempt(*arguments)
-        if not outcome.ok:
+        result = self.attempt(*arguments)
+        if not result.ok:
             raise ClawbanError(
                 Code.WORK_STOPPED,
-                f"`git {arguments[0]}` failed in {self.folder}: {outcome.report}",
+                f"`git {arguments[0]}` failed in {self.folder}: {result.report}",
                 "Put right what git names, then run the command again.",
             )
-        return outcome.stdout.removesuffix("\n")
+        return result.stdout.removesuffix("\n")
 
-    def attempt(self, *arguments: str) -> Outcome:
+    def attempt(self, *arguments: str) -> GitResult:
         with self._start(arguments) as process:
             try:
                 streams = process.communicate(timeout=TIMEOUT_SECONDS)
@@ -126,7 +128,7 @@ class Git:
                     with suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
         stdout, stderr = (stream.decode(errors="replace") for stream in streams)
-        return Outcome(process.returncode, stdout, stderr)
+        return GitResult(process.returncode, stdout, stderr)
 
     def commit_of(self, ref: str) -> str | None:
         found = self.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")

@@ -39,10 +39,10 @@ def commit_staged(
                 return refusal
     with TemporaryDirectory(prefix="clawban-") as folder:
         (file := Path(folder, _MESSAGE_FILE)).write_bytes(text)
-        outcome = git.attempt("commit", "--quiet", "--cleanup=whitespace", f"--file={file}")
-    if outcome.ok and "post-commit" in found:
+        result = git.attempt("commit", "--quiet", "--cleanup=whitespace", f"--file={file}")
+    if result.ok and "post-commit" in found:
         hooks.run(found["post-commit"])
-    return outcome.refusal_by("git commit")
+    return result.refusal_by("git commit")
 
 
 def _through_hook(

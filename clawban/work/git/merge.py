@@ -26,11 +26,11 @@ class Merge:
         git, other = self._git, self._theirs
         if not git.is_ancestor(fork, other):
             other = stand_in(git, other, parents=[other, fork])
-        outcome = git.attempt("merge", "--no-ff", "--no-commit", "--no-verify-signatures", other)
+        result = git.attempt("merge", "--no-ff", "--no-commit", "--no-verify-signatures", other)
         if not self.is_open():
             raise ClawbanError(
                 Code.WORK_STOPPED,
-                f"The base cannot be merged: {outcome.report}",
+                f"The base cannot be merged: {result.report}",
                 f"Put that right in {self._worktree.path}.",
             )
 

@@ -131,10 +131,10 @@ class Repository:
         """Have the remote admit us as for a push, and send nothing."""
         refspec = f"{commit}:refs/heads/clawban/preflight"
         trial = ("--dry-run", "--no-follow-tags", "--recurse-submodules=no")
-        if not (outcome := self.git.attempt("push", *trial, "--", self.remote, refspec)).ok:
+        if not (result := self.git.attempt("push", *trial, "--", self.remote, refspec)).ok:
             raise ClawbanError(
                 Code.USAGE,
-                f"The remote {self.remote} takes no push: {outcome.report}",
+                f"The remote {self.remote} takes no push: {result.report}",
                 "See that `git push` works without asking for a password, or use --no-pr.",
             )
 
@@ -157,11 +157,11 @@ class Repository:
         return None
 
     def _ask_remote(self, *arguments: str) -> str:
-        outcome = self.git.attempt(*arguments)
-        if not outcome.ok:
+        result = self.git.attempt(*arguments)
+        if not result.ok:
             raise TransientError(
                 Code.UNREACHABLE,
-                f"The remote {self.remote} cannot be read: {outcome.report}",
+                f"The remote {self.remote} cannot be read: {result.report}",
                 _CHECK_REMOTE,
             )
-        return outcome.stdout
+        return result.stdout

@@ -58,15 +58,15 @@ class Submodules:
         force = ["--force"] if module and not module.path_of("index").exists() else []
         # Not `--init`, which writes the person's config, and fails while a sandbox guards that.
         update = ("-c", "submodule.active=.", "submodule", "update", "--recursive")
-        outcome = self.git.attempt(*update, *force, "--", path)
+        result = self.git.attempt(*update, *force, "--", path)
         module = self._populated(name)
-        if outcome.ok and module:
+        if result.ok and module:
             module.run("update-ref", _CHECKED_OUT, "HEAD")
         # One that the person does without may be out of their reach too.
-        elif not outcome.ok and (self.repository.folder / name / ".git").exists():
+        elif not result.ok and (self.repository.folder / name / ".git").exists():
             raise ClawbanError(
                 Code.WORK_STOPPED,
-                f"The submodule {name} cannot be checked out: {outcome.report}",
+                f"The submodule {name} cannot be checked out: {result.report}",
                 f"See that `git submodule update --init` works in {self.git.folder}.",
             )
 

@@ -219,13 +219,13 @@ class Worktree:
 
     def _integrate(self, verb: str, *arguments: str) -> None:
         a_person_is_merging = self.git.commit_of("MERGE_HEAD")
-        if (outcome := self.git.attempt(verb, *arguments)).ok:
+        if (result := self.git.attempt(verb, *arguments)).ok:
             return
         if not a_person_is_merging:
             self.git.attempt(verb, "--abort")
         raise ClawbanError(
             Code.WORK_STOPPED,
-            f"What was pushed to {self.branch} does not merge with the work: {outcome.report}",
+            f"What was pushed to {self.branch} does not merge with the work: {result.report}",
             f"Run `{shlex.join(['git', verb, *arguments])}` in {self.path}, and finish it.",
         )
 

@@ -44,7 +44,7 @@ def _failure(refusal: Refusal) -> Failure:
 def _repair(job: Job, refused: str, reason: str) -> Failure | None:
     told = {"Refused message": refused, "What the hook said": reason}
     step = "repairing a commit message"
-    result = call_role(job, Role.DEVELOPER, Development, told, step, errand=_REPAIR)
+    result = call_role(job, Role.DEVELOPER, Development, told, step, instruction=_REPAIR)
     message = (result.commit_message or result.summary).strip() or refused
     refusal = _commit_all(job, message)
     subject = message.splitlines()[0]

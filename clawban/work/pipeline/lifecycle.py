@@ -7,7 +7,7 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.work import history, state
 from clawban.work.channel import LEFT_OUT, BoardChannel, WithdrawnError
 from clawban.work.failure import Failure
-from clawban.work.forge import pull_request, remote_branch, stack, whereabouts
+from clawban.work.forge import branch_comments, pull_request, remote_branch, stack
 from clawban.work.git.command import PrintedError
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
@@ -77,7 +77,7 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     ledger.ticket = job.current_ticket()
     _take_answer(job)
     went_on_elsewhere = len(ledger.ticket.handovers) > our_handovers
-    base = _find_footing(job, base, went_on_elsewhere=went_on_elsewhere)
+    base = _choose_base(job, base, went_on_elsewhere=went_on_elsewhere)
     _prepare(job, base)
     moving_base.resume(job, base)
     remote_branch.catch_up(job, base)
@@ -103,7 +103,7 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     # A comment that came during the last calls must not end up before "Completed", unread.
     if job.run.pushes and job.current_ticket() != ledger.ticket:
         return _work(job, with_feedback=False)
-    where = whereabouts.describe(ledger, is_pushed=job.run.pushes)
+    where = branch_comments.describe(ledger, is_pushed=job.run.pushes)
     # Without the commit, a round that only merged would pass for a repeat, and post nothing.
     tip = Public(f"The branch is at `{ledger.delivered_commit[:12]}`.")
     job.channel.finish(paragraphs(where, job.run.masked(state.bulleted(plan.completed_tasks)), tip))
@@ -113,8 +113,8 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     return None
 
 
-def _find_footing(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
-    """What the branch builds on: the base, or a blocker's branch."""
+def _choose_base(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
+    """Return what the ticket's branch builds on, the base or a blocker's branch, and record it."""
     ledger, run = job.ledger, job.run
     if isinstance(job.channel, BoardChannel):
         stack.lay(run, job.channel.project.board, job.channel.card, ledger)
@@ -207,7 +207,7 @@ def wait(job: Job, question: Failure, *, is_cap: bool) -> Ending:
             _hand_on(job)
     job.save()
     is_handed_on = job.run.pushes and ledger.shared_commit and not ledger.pull_url
-    where = [whereabouts.describe(ledger, is_pushed=True)] if is_handed_on else []
+    where = [branch_comments.describe(ledger, is_pushed=True)] if is_handed_on else []
     job.channel.ask(paragraphs(text, *where))
     ledger.phase = Phase.WAITING
     job.save()

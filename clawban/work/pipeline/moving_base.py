@@ -15,7 +15,7 @@ from clawban.work.roles.call import call_role
 from clawban.work.state import Plan, ReviewFeedback
 
 _STEP = "merging the base"
-_ERRAND = (
+_INSTRUCTION = (
     "Your task: a merge of `{base}` into this branch is open, and the files below are in conflict. "
     "Edit each so that it keeps what both sides meant, and leave no conflict marker. `HEAD` is "
     "this ticket's work. The other side is accepted work of others: do not undo it. A file with no "
@@ -53,7 +53,7 @@ def take_in(job: Job, base: Base) -> None:
         else:
             merge = Merge(worktree, record.ours, record.theirs)
             merge.begin(start)
-            if _is_at_rest(job, start, base) and not merge.take_over():
+            if _has_nothing_new(job, start, base) and not merge.take_over():
                 merge.abort()
                 worktree.update_submodules()
                 break
@@ -63,8 +63,8 @@ def take_in(job: Job, base: Base) -> None:
     job.save()
 
 
-def _is_at_rest(job: Job, start: str, base: Base) -> bool:
-    """A branch with nothing new to publish gets no merge, unless it has a conflict."""
+def _has_nothing_new(job: Job, start: str, base: Base) -> bool:
+    """Tell whether the branch has nothing new to publish. It is then merged only for a conflict."""
     ledger, git = job.ledger, job.worktree.git
     feedback = ReviewFeedback.load(job.state)
     # The forge's checks run on the result of the merge, so a failure may show only there.
@@ -103,8 +103,8 @@ def _resolve(job: Job, merge: Merge, conflicts: list[str], base: Base, last_prob
     """Returns what is still wrong."""
     job.ledger.ticket = job.current_ticket()
     sections = {"Files in conflict": "\n".join(conflicts), "Previous try": last_problem}
-    errand = _ERRAND.format(base=base.branch)
-    result = call_role(job, Role.DEVELOPER, Development, sections, _STEP, errand=errand)
+    instruction = _INSTRUCTION.format(base=base.branch)
+    result = call_role(job, Role.DEVELOPER, Development, sections, _STEP, instruction=instruction)
     if not result.done:
         return f"The conflict with {base.branch} is not resolved: {result.summary}"
     marked = merge.with_markers(conflicts)

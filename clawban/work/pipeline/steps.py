@@ -105,7 +105,9 @@ def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
         "Checks that failed before the work began": checks.failures_on_base(job),
         "Diff": branch_diff(job),
     }
-    result = call_role(job, Role.PLAN_CREATOR, Planning, told, "planning", errand=_network(job))
+    result = call_role(
+        job, Role.PLAN_CREATOR, Planning, told, "planning", instruction=_network(job)
+    )
     done = old.completed_tasks if old else []
     used_ids = [each.id for each in (*done, *(old.pending_tasks if old else ()))]
     numbered = enumerate(result.tasks, start=max(used_ids, default=0) + 1)
@@ -140,7 +142,9 @@ def _develop(job: Job, plan: Plan, task: CurrentTask) -> None:
         "Checks that must pass": sections.checks_to_pass(job),
         "Task": sections.task(task),
     }
-    result = call_role(job, Role.DEVELOPER, Development, told, _step(plan), errand=_network(job))
+    result = call_role(
+        job, Role.DEVELOPER, Development, told, _step(plan), instruction=_network(job)
+    )
     task.commit_message = result.commit_message
     if not result.done:
         _log(job, task, Status.BLOCKER, result.summary)

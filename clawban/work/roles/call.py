@@ -44,18 +44,18 @@ def call_role(
     sections: Mapping[str, Section],
     step: str,
     *,
-    errand: str = "",
+    instruction: str = "",
 ) -> AnyResult:
     """`step` names what is being done, for the person and for the count of failures.
 
-    `errand` is our own instruction for this one call. Unlike `sections`, it is not fenced off.
+    `instruction` is our own text for this one call. Unlike `sections`, it is not fenced off.
     """
     context = {**shared(job), **sections}
     schema = strict_schema(shape)
     overrides = job.run.workspace.layout.config.with_name("prompts")
     was_cut_short = False
     while True:
-        prompt = build_prompt(role, overrides, errand, context, schema)
+        prompt = build_prompt(role, overrides, instruction, context, schema)
         with _contained(job, role) as guard:
             tried = _call(job, role, prompt, schema, step, in_full=was_cut_short)
         if guard.violated:

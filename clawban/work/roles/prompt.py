@@ -22,14 +22,14 @@ _DATA_FOLLOWS = (
 
 
 def build_prompt(
-    role: Role, overrides: Path, errand: str, sections: Mapping[str, Section], schema: object
+    role: Role, overrides: Path, instruction: str, sections: Mapping[str, Section], schema: object
 ) -> str:
     own = overrides / f"{role}.md"
     source = own if own.is_file() else files(__package__) / "prompts" / own.name
     parts = [
         f"Role: {role}",
         source.read_bytes().decode("utf-8-sig", errors="replace").strip(),
-        *([f"## This call\n\n{errand}"] if errand else []),
+        *([f"## This call\n\n{instruction}"] if instruction else []),
         _DATA_FOLLOWS,
         *(f"## {title}\n\n{_body(section)}" for title, section in sections.items() if section),
         f"## Result\n\nEnd with one JSON object of this schema:\n\n{_fenced(json.dumps(schema))}",

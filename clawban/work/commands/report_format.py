@@ -1,4 +1,4 @@
-"""What a report says, and its forms: text, JSON, and a headline."""
+"""The content of `clawban work report`, and its forms: text, JSON and a headline."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,8 +14,8 @@ from clawban.work.ledger import Spending
 from clawban.work.text import abridged, one_line
 
 
-class Outcome(StrEnum):
-    """In the order of the report, which begins with what a person has to act on."""
+class WorkOutcome(StrEnum):
+    """How the work on a ticket stands. The report follows this order: what needs a person first."""
 
     WAITING = "waiting"
     DAMAGED = "damaged"
@@ -26,19 +26,21 @@ class Outcome(StrEnum):
 
 
 _HEADINGS = {
-    Outcome.WAITING: "Waiting for you",
-    Outcome.DAMAGED: "Damaged",
-    Outcome.FINISHED: "Finished, to review",
-    Outcome.UNFINISHED: "Unfinished",
-    Outcome.MERGED: "Merged",
-    Outcome.STOPPED: "Stopped",
+    WorkOutcome.WAITING: "Waiting for you",
+    WorkOutcome.DAMAGED: "Damaged",
+    WorkOutcome.FINISHED: "Finished, to review",
+    WorkOutcome.UNFINISHED: "Unfinished",
+    WorkOutcome.MERGED: "Merged",
+    WorkOutcome.STOPPED: "Stopped",
 }
 
 
-class Entry(BaseModel):
+class TicketEntry(BaseModel):
+    """What the report says of one ticket that was worked on."""
+
     key: str
     summary: str = ""
-    outcome: Outcome
+    outcome: WorkOutcome
     reason: str = ""
     """The question, or whatever else there is to know of how it stands."""
     url: str | None = None
@@ -46,13 +48,13 @@ class Entry(BaseModel):
     branch: str | None = None
     builds_on: str | None = None
     spent: Spending = Spending()
-    """On this ticket, in all runs."""
+    """What this ticket has cost, in all runs."""
     began_at: datetime | None = None
     last_active_at: datetime | None = None
 
 
-class Queued(BaseModel):
-    """A ticket of the backlog."""
+class BacklogEntry(BaseModel):
+    """What the report says of one ticket that is still in the backlog."""
 
     id: str
     title: str
@@ -63,23 +65,26 @@ class Queued(BaseModel):
 
 @dataclass
 class Report:
-    entries: list[Entry] = field(default_factory=list)
-    backlog: list[Queued] = field(default_factory=list)
-    """Only its start."""
+    """The tickets that were worked on, the head of the backlog, and what was spent."""
+
+    entries: list[TicketEntry] = field(default_factory=list)
+    backlog: list[BacklogEntry] = field(default_factory=list)
+    """Only the first tickets of the backlog."""
     backlog_total: int = 0
     spent: Spending = field(default_factory=Spending)
     warnings: list[Failure] = field(default_factory=list)
     """What could not be looked up, and so may be out of date."""
 
     def headline(self) -> str:
+        """Return one line such as "1 waiting, 2 finished. Spent: 9 calls, 4.0 min."."""
         counts = Counter(entry.outcome for entry in self.entries)
-        parts = ", ".join(f"{counts[each]} {each}" for each in Outcome if counts[each])
+        parts = ", ".join(f"{counts[each]} {each}" for each in WorkOutcome if counts[each])
         return f"{parts}. Spent: {self.spent.describe()}." if parts else "No work to report."
 
     def as_json(self) -> views.Json:
         counts = Counter(entry.outcome for entry in self.entries)
         return {
-            "counts": {outcome.value: counts[outcome] for outcome in Outcome},
+            "counts": {outcome.value: counts[outcome] for outcome in WorkOutcome},
             "tickets": [entry.model_dump(mode="json") for entry in self.entries],
             "backlog": [queued.model_dump() for queued in self.backlog],
             "backlog_total": self.backlog_total,
@@ -88,7 +93,7 @@ class Report:
         }
 
     def as_text(self, *, with_output: bool = False) -> str:
-        """Write the report. Without what programs printed, it is fit for a notification."""
+        """Return the report as text. Without programs' output, it is fit for a notification."""
         parts = [self.headline()]
         for outcome, heading in _HEADINGS.items():
             if entries := [_entry_text(e) for e in self.entries if e.outcome is outcome]:
@@ -96,33 +101,34 @@ class Report:
         if self.backlog:
             more = self.backlog_total - len(self.backlog)
             rest = [f"  and {more} more"] if more else []
-            parts.append("\n".join(["In the backlog", *map(_queued_text, self.backlog), *rest]))
+            parts.append("\n".join(["In the backlog", *map(_backlog_text, self.backlog), *rest]))
         for warning in self.warnings:
             parts.append(f"Warning: {warning.with_output() if with_output else warning.summary}")
         return "\n\n".join(parts)
 
 
-def _entry_text(entry: Entry) -> str:
+def _entry_text(entry: TicketEntry) -> str:
     facts = {
         "Pull request": entry.pull_request,
         "Branch": None if entry.pull_request else entry.branch,
         "Builds on": entry.builds_on,
         "Ticket": entry.url,
         "Spent": entry.spent.describe() if entry.spent.calls else None,
-        "Time": _span(entry.began_at, entry.last_active_at),
+        "Time": _time_span(entry.began_at, entry.last_active_at),
     }
     lines = [abridged(entry.reason), *(f"{name}: {fact}" for name, fact in facts.items() if fact)]
     details = indent("\n".join(filter(None, lines)), "    ")
     return f"  {entry.key} {one_line(entry.summary)}".rstrip() + f"\n{details}"
 
 
-def _queued_text(queued: Queued) -> str:
+def _backlog_text(queued: BacklogEntry) -> str:
     awaited = [*queued.waits_for, *(["a member, as an outsider wrote it"] * queued.unvetted)]
     why = f"waits for {', '.join(awaited)}" if awaited else "ready"
     return f"  {queued.id} {one_line(queued.title)} ({why})"
 
 
-def _span(first: datetime | None, last: datetime | None) -> str | None:
+def _time_span(first: datetime | None, last: datetime | None) -> str | None:
+    """Format two times as "2027-01-15 22:10 to 23:40", with a second date only if it differs."""
     if not (first and last):
         return None
     first, last = first.astimezone(), last.astimezone()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from clawban.work.agents.claude_settings import rule_path
+from clawban.work.agents.claude.settings import rule_path
 from clawban.work.sandbox import Access, Right
 
 REQUIRED = {

@@ -1,49 +1,39 @@
-"""Who holds which ticket, and which tickets are not ready: from the catalog, in few calls."""
+"""Finds the backlog's tickets that are not ready, from the catalog and with few calls."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from clawban.app.project import Project
-from clawban.core.claims import claim_of, read_claim
-from clawban.core.errors import unless_gone
 from clawban.core.plans import Plan, tells_relatives
-from clawban.core.tickets import Card, Claim, Relative, Stage, Thread
+from clawban.core.tickets import Card, Relative, Stage
 
 MOST_READS = 10
-"""Of tickets whose listing does not tell their relatives. Each may cost a call."""
+"""How many tickets to read for the blockers and children that a listing omits, at a call each."""
 
 
 class Readiness(NamedTuple):
+    """Which tickets of the backlog are not ready, and why."""
+
     waits_for: dict[str, list[str]]
     """By uid, the ids that each ticket of the backlog waits for, as far as it was checked."""
     not_ready: list[Card]
     unchecked: int
+    """How many tickets were not checked, to save calls."""
     cycle: list[str]
+    """The ids of tickets that wait for each other, if any do."""
     unvetted: set[str]
     """The uids of the outsiders' tickets that wait for a member."""
 
 
-def claims(project: Project, started: Iterable[Thread]) -> dict[str, Claim]:
-    """By uid, the oldest first."""
-    board, minutes = project.board, project.config.claim_minutes
-    held = [each for each in started if claim_of(each, minutes)]
-    if held and not board.reports_every_comment:
-        # The catalog may have missed a renewal.
-        held = list(board.threads([thread.card for thread in held]))
-    found = {}
-    for thread in held:
-        with unless_gone():
-            if claim := read_claim(board, thread, minutes):
-                found[thread.card.uid] = claim
-    return dict(sorted(found.items(), key=lambda each: each[1].since))
+def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
+    """Find out what the backlog's tickets wait for, and which of them are unvetted.
 
-
-def readiness(project: Project, top: Sequence[Card] = ()) -> Readiness:
-    """`top` is the head of the backlog, if it has just been read."""
+    `top` is the head of the backlog, if the caller has just read it.
+    """
     listed = [*project.catalog.related(), *_maybe_unvetted(project)]
     known = {card.uid: card for card in listed}
-    cards = {card.uid: _brought_up_to_date(card, known) for card in listed}
+    cards = {card.uid: _with_current_relatives(card, known) for card in listed}
     cards |= {card.uid: card for card in top}
     backlog = [card for card in cards.values() if card.stage is Stage.BACKLOG]
     untold = {card.uid for card in backlog if not tells_relatives(card)}
@@ -66,13 +56,17 @@ def readiness(project: Project, top: Sequence[Card] = ()) -> Readiness:
 
 
 def _maybe_unvetted(project: Project) -> list[Card]:
+    """Return the cards that may be unvetted: outsiders' in the backlog, and any that last were."""
     catalog = project.catalog
     known = catalog.threads_of(project.verdicts.last_unvetted())
     return [*catalog.outsiders_backlog(), *(thread.card for thread in known)]
 
 
-def _brought_up_to_date(card: Card, known: Mapping[str, Card]) -> Card:
-    """When a ticket closes or reopens, a platform need not report its relatives as changed."""
+def _with_current_relatives(card: Card, known: Mapping[str, Card]) -> Card:
+    """Return the card with its blockers and children open or closed as `known` has them.
+
+    When a ticket closes or reopens, a platform need not report its relatives as changed.
+    """
 
     def now(relatives: Iterable[Relative] | None) -> tuple[Relative, ...]:
         return tuple(e._replace(closed=known.get(e.uid, e).closed) for e in relatives or ())

@@ -9,9 +9,10 @@ from typing import Any
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError, Code
-from clawban.work.agents import claude_sandbox, replies
+from clawban.work.agents import replies
 from clawban.work.agents.base import Call, Reply
-from clawban.work.agents.claude_setup import set_up
+from clawban.work.agents.claude import sandboxing
+from clawban.work.agents.claude.setup import set_up
 from clawban.work.agents.launcher import Launcher
 from clawban.work.processes import Finished
 from clawban.work.sandbox import Place
@@ -37,7 +38,7 @@ class Claude:
     def check(self, folder: Path) -> None:
         self.launcher.check(folder)
         # A conversation that ends before its first message.
-        sandbox = {} if self.launcher.sandbox.is_off else claude_sandbox.REQUIRED
+        sandbox = {} if self.launcher.sandbox.is_off else sandboxing.REQUIRED
         settings = json.dumps({"sandbox": sandbox, "disableAllHooks": True})
         arguments = [*FLAGS, "--input-format", "stream-json", "--settings", settings]
         started = self.launcher.ask(folder, arguments, ENVIRONMENT)

@@ -1,4 +1,7 @@
-"""What a ticket's comments say of its branch. They are all that two machines share, beside git."""
+"""Writes and reads the comments that say where a ticket's branch and pull request are.
+
+They are all that two machines share, beside git.
+"""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +18,9 @@ _PUSHED = re.compile(rf"The work is pushed to the branch {_BRANCH}")
 _STACKED = re.compile(r"It builds on (?P<branches>.+?), as of `(?P<commit>[0-9a-f]{12})`")
 
 
-class Whereabouts(NamedTuple):
+class BranchLocation(NamedTuple):
+    """A ticket's branch on the remote, its pull request, and the branches that it builds on."""
+
     branch: str
     pull_url: str | None
     stack: list[str]
@@ -23,12 +28,16 @@ class Whereabouts(NamedTuple):
     """Told only of a stacked branch, whose blocker's may be gone by now."""
 
 
-def is_a_tickets(branch: str) -> bool:
+def is_ticket_branch(branch: str) -> bool:
+    """Tell whether `clawban work` named this branch, as in "clawban/T-1-keep-carts"."""
     return branch.startswith("clawban/")
 
 
 def describe(ledger: Ledger, *, is_pushed: bool) -> Public:
-    """Say where the work is. Other machines read this, so no part of it may be masked."""
+    """Return the sentences that name the work's branch or pull request, for a comment.
+
+    Other machines read them, so no part may be masked.
+    """
     if is_pushed and ledger.pull_url:
         place = f"Draft pull request: {ledger.pull_url}"
     else:
@@ -39,8 +48,8 @@ def describe(ledger: Ledger, *, is_pushed: bool) -> Public:
     return Public(f"{place}\n\nIt builds on {branches}, as of `{ledger.start_commit[:12]}`.")
 
 
-def find(run: Run, key: str, comments: Iterable[str]) -> Whereabouts | None:
-    """The remote's branch that the newest of the agent's `comments` to name one names."""
+def find(run: Run, key: str, comments: Iterable[str]) -> BranchLocation | None:
+    """Return the ticket's pushed branch, going by the newest of `comments` that names one."""
     workspace, stem = run.workspace, branch_name(key, "")
     telling = [text for text in comments if _PULL_URL.search(text) or _PUSHED.search(text)]
     if not (telling and workspace.repository.has_remote):
@@ -56,17 +65,17 @@ def find(run: Run, key: str, comments: Iterable[str]) -> Whereabouts | None:
     for text in reversed(telling):
         for branch, url in urls.items():
             if branch in _PUSHED.findall(text) or url in _PULL_URL.findall(text):
-                return Whereabouts(branch, url, *stack_in(text))
+                return BranchLocation(branch, url, *stack_in(text))
     return None
 
 
 def stack_in(comment: str) -> tuple[list[str], str | None]:
-    """The branches that it says the work builds on, and the commit of the first."""
+    """Return the branches that a comment says the work builds on, and the first one's commit."""
     said = _STACKED.search(comment)
     return (re.findall(_BRANCH, said["branches"]), said["commit"]) if said else ([], None)
 
 
 def pull_url_in(comment: str) -> str | None:
-    """The pull request that `describe` named in it."""
+    """Return the URL of the pull request that `describe` named in a comment."""
     said = _PULL_URL.search(comment.partition("Draft pull request: ")[2])
     return said[0] if said else None

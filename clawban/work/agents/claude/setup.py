@@ -10,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from clawban.work.agents import claude_instructions, claude_sandbox
 from clawban.work.agents.base import Call
-from clawban.work.agents.claude_settings import kept_settings
+from clawban.work.agents.claude import instructions, sandboxing
+from clawban.work.agents.claude.settings import kept_settings
 from clawban.work.agents.config_folder import ConfigFolder
 from clawban.work.agents.own_sandbox import (
     access_of_role,
@@ -79,15 +79,15 @@ def _write(files: _Files, call: Call, prepared: Prepared, sandbox: Sandbox) -> S
     personal = ConfigFolder.find("CLAUDE_CONFIG_DIR", ".claude", call.folder, sandbox)
     kept = kept_settings(personal, worktree)
     files.instructions.mkdir()
-    text = claude_instructions.instructions(personal, worktree)
-    (files.instructions / claude_instructions.FILE).write_text(text, encoding="utf-8")
+    text = instructions.compose(personal, worktree)
+    (files.instructions / instructions.FILE).write_text(text, encoding="utf-8")
     image = Path(shutil.copy(call.image, files.instructions)) if call.image else None
 
     if prepared.access:
         confinement = _held_to(access_of_role(call, prepared.access), files, os.environ | kept.env)
     else:
         confinement = _as_in_a_container(sandbox, files, prepared.scratch)
-    env = claude_instructions.VARIABLES | confinement.env
+    env = instructions.VARIABLES | confinement.env
     folders = [worktree, files.instructions, *confinement.folders]
     writing_tools = _WRITING_TOOLS if call.may_write else ()
     settings = {
@@ -100,7 +100,7 @@ def _write(files: _Files, call: Call, prepared: Prepared, sandbox: Sandbox) -> S
         "permissions": {"allow": writing_tools},
     }
     files.settings.write_text(json.dumps(settings), encoding="utf-8")
-    denials = [*kept.denials, *claude_sandbox.file_tool_denials(confinement.paths, folders)]
+    denials = [*kept.denials, *sandboxing.file_tool_denials(confinement.paths, folders)]
     arguments = [
         *("--settings", str(files.settings), "--permission-mode", "dontAsk"),
         *("--tools", ",".join((*_READING_TOOLS, *writing_tools))),
@@ -114,16 +114,16 @@ def _held_to(access: Access, files: _Files, ambient: Mapping[str, str]) -> _Conf
     """`ambient` is the environment that Claude Code would have, with that of its settings."""
     files.temporary.mkdir()
     env = {
-        **claude_sandbox.blanked(ambient),
+        **sandboxing.blanked(ambient),
         **safe_path(ambient),
         "CLAUDE_ENV_FILE": str(files.shell_setup),
         # The sockets of its proxy go into TMPDIR, and commands must be able to see them.
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(files.temporary)),
     }
-    files.shell_setup.write_text(claude_sandbox.shell_setup(access, ambient), encoding="utf-8")
-    ignore_placeholders(access, claude_sandbox.PLACEHOLDERS)
+    files.shell_setup.write_text(sandboxing.shell_setup(access, ambient), encoding="utf-8")
+    ignore_placeholders(access, sandboxing.PLACEHOLDERS)
     paths = {**access.paths, files.instructions: Right.READ, files.temporary: Right.WRITE}
-    sandbox = claude_sandbox.sandbox_settings(replace(access, paths=paths), ambient)
+    sandbox = sandboxing.sandbox_settings(replace(access, paths=paths), ambient)
     return _Confinement(sandbox, env, paths, [files.temporary])
 
 
@@ -133,8 +133,8 @@ def _as_in_a_container(sandbox: Sandbox, files: _Files, scratch: Path) -> _Confi
     if sandbox.is_off:
         return _Confinement({"enabled": False}, {}, paths, [])
     settings = {
-        **claude_sandbox.REQUIRED,
+        **sandboxing.REQUIRED,
         "filesystem": {"allowWrite": [str(scratch)], "denyWrite": [str(files.folder)]},
-        "network": claude_sandbox.network_settings(sandbox.network),
+        "network": sandboxing.network_settings(sandbox.network),
     }
     return _Confinement(settings, package_caches(scratch) if sandbox.network else {}, paths, [])

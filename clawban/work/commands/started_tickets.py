@@ -1,4 +1,4 @@
-"""Finds the tickets that a run of ours left in progress."""
+"""Finds the tickets that a run on this machine has in progress, or left so when it was cut off."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,15 +13,21 @@ from clawban.work.names import Names
 from clawban.work.workspace import Workspace
 
 
-class Started(NamedTuple):
+class StartedTicket(NamedTuple):
+    """A ticket in progress, and whether a run is working on it at this moment."""
+
     card: Card
     name: str | None
-    """That of its claim."""
+    """The name under which it is claimed, if it is."""
     is_running: bool
 
 
-def started_here(workspace: Workspace, project: Project, names: Names) -> Iterator[Started]:
-    """Those with no claim are known by their ledgers, and the others by their claims alone."""
+def started_here(workspace: Workspace, project: Project, names: Names) -> Iterator[StartedTicket]:
+    """Yield the tickets in progress that a run of ours began.
+
+    Those with no claim are known by their ledgers, and the others by their claims alone. On the
+    way, it corrects the ledger of an interrupted ticket that is no longer in progress.
+    """
     board = project.board
     ledgers = ledgers_by_uid(workspace, project)
     threads = {t.card.uid: t for t in started_threads(board, project.config.pick, board.queue())}
@@ -37,27 +43,33 @@ def started_here(workspace: Workspace, project: Project, names: Names) -> Iterat
         is_unfinished = known.phase is Phase.WORKING if known else thread.card.id in damaged
         if thread.card.stage is not Stage.IN_PROGRESS:
             if known and is_unfinished and not is_running:
-                _note_ending(workspace, known.ticket.key, thread.card.stage)
-        elif is_unfinished or _is_last_claimed(thread, names):
+                _record_ending(workspace, known.ticket.key, thread.card.stage)
+        elif is_unfinished or _is_our_claim_last(thread, names):
             claim = read_claim(board, thread, project.config.claim_minutes)
             if names.include(claim.agent) if claim else is_unfinished:
-                yield Started(thread.card, claim.agent if claim else None, is_running)
+                yield StartedTicket(thread.card, claim.agent if claim else None, is_running)
 
 
 def ledgers_by_uid(workspace: Workspace, project: Project) -> dict[str, Ledger]:
-    """Those of this board's tickets."""
+    """Return the ledgers of this board's tickets, by each ticket's uid."""
     refs = ((each, *(each.board_ref or "").rpartition("#")) for each in workspace.ledgers())
     return {uid: ledger for ledger, board, _, uid in refs if board == project.board.name}
 
 
-def _is_last_claimed(thread: Thread, names: Names) -> bool:
-    """Not if it was handed over: a platform's automation may have moved it back since."""
+def _is_our_claim_last(thread: Thread, names: Names) -> bool:
+    """Tell whether the ticket's last claim has one of our names, and was not handed over.
+
+    After a question or a completion, a platform's automation may have moved it back to in-progress.
+    """
     last = Claims(thread).last
     return last is not None and names.include(last.agent) and not last.handed_over
 
 
-def _note_ending(workspace: Workspace, key: str, stage: Stage | None) -> None:
-    """For a run that was killed before it could write down how its ticket ended."""
+def _record_ending(workspace: Workspace, key: str, stage: Stage | None) -> None:
+    """Set the phase of an interrupted ledger from the stage that its ticket is now in.
+
+    The run was killed before it could write down how its ticket ended.
+    """
     with workspace.claim(key):
         ledger = workspace.find(key)
         if ledger.phase is not Phase.WORKING or stage is Stage.BACKLOG:

@@ -1,4 +1,4 @@
-"""The loop's watch over the work that it has handed in."""
+"""Follows up, for the loop, on the work that it has handed over for review."""
 
 import math
 import time
@@ -13,8 +13,8 @@ from clawban.core.tickets import Card, Stage
 from clawban.work import history
 from clawban.work.automation import awaits_review
 from clawban.work.channel import sync_file
-from clawban.work.commands import handed_in
-from clawban.work.commands.cut_off import ledgers_by_uid
+from clawban.work.commands import lost_ledgers
+from clawban.work.commands.started_tickets import ledgers_by_uid
 from clawban.work.commands.ticket import channel_to, is_taken, record_crash
 from clawban.work.forge import follow_up, stack
 from clawban.work.forge.follow_up import Standing
@@ -28,12 +28,14 @@ _MOST_LOOKS_PER_POLL = 10
 """With more pull requests than this, each is looked at less often."""
 
 
-class Watch:
+class ReviewMonitor:
+    """Polls the pull requests and stacked branches of completed tickets."""
+
     def __init__(self, run: Run, names: Names, poll: float) -> None:
         self._run = run
         self._names = names
         self._poll = poll
-        self._has_recovered = False
+        self._has_rebuilt_ledgers = False
         self._looked_at: dict[str, float] = {}
         self._pending_since: dict[str, float] = {}
         self._closed: set[str] = set()
@@ -41,21 +43,26 @@ class Watch:
 
     @property
     def awaits_checks(self) -> bool:
-        """For as long as a check of our own may take."""
+        """Whether any pull request's checks are pending, for less than `command_seconds`."""
         oldest = time.monotonic() - self._run.workspace.settings.command_seconds
         return any(
             at > oldest for uid, at in self._pending_since.items() if uid not in self._closed
         )
 
     def look_again(self) -> None:
+        """Have the next call of `rounds` look at every ticket, however recently it last did."""
         self._looked_at.clear()
 
     def rounds(self, project: Project, running: Collection[str]) -> Iterator[Card]:
-        """The tickets that need another round. On the way, it settles what was merged or closed."""
-        if not self._has_recovered:
-            handed_in.recover(self._run, project, self._names)
-            self._has_recovered = True
-        due = self._due(project, running)
+        """Yield the tickets that need another round, but for those whose uids are in `running`.
+
+        On the way, it closes a ticket whose pull request was merged, and asks about one that was
+        closed.
+        """
+        if not self._has_rebuilt_ledgers:
+            lost_ledgers.rebuild(self._run, project, self._names)
+            self._has_rebuilt_ledgers = True
+        due = self._due_ledgers(project, running)
         names = [project.board.exact_name(uid) for uid in due]
         cards = {card.uid: card for card in project.board.cards(names)} if due else {}
         for uid, ledger in due.items():
@@ -66,10 +73,13 @@ class Watch:
                 yield cards[uid]
 
     def _needs_round(self, project: Project, card: Card, key: str) -> bool:
-        """Trouble with one ticket is a warning, so that the others go on."""
+        """Follow up on one ticket under its lock, and tell whether it needs a round.
+
+        Trouble with one ticket is a warning, so that the others go on.
+        """
         try:
             with explained(), self._run.workspace.claim(key):
-                return self._look(project, card, self._run.workspace.find(key))
+                return self._follow_up(project, card, self._run.workspace.find(key))
         except ClawbanError as error:
             if error.is_outage:
                 raise
@@ -80,7 +90,8 @@ class Watch:
         self._pending_since.pop(card.uid, None)
         return False
 
-    def _due(self, project: Project, running: Collection[str]) -> dict[str, Ledger]:
+    def _due_ledgers(self, project: Project, running: Collection[str]) -> dict[str, Ledger]:
+        """Return by uid the ledgers of the watched tickets that it is time to look at again."""
         watched = {
             uid: ledger
             for uid, ledger in ledgers_by_uid(self._run.workspace, project).items()
@@ -91,6 +102,7 @@ class Watch:
         return {u: each for u, each in watched.items() if self._looked_at.get(u, -math.inf) <= last}
 
     def _is_watched(self, ledger: Ledger) -> bool:
+        """Tell whether the work has an unmerged pull request, or a blocker's branch to follow."""
         if ledger.phase is Phase.WORKING or ledger.pull_fate == "merged":
             return False
         # A run that pushes must not publish a stack that was made with `--no-pr`.
@@ -101,43 +113,49 @@ class Watch:
     def _has_pull_request(self, ledger: Ledger) -> bool:
         return self._run.opens_pull_requests and ledger.pull_url is not None
 
-    def _look(self, project: Project, card: Card, ledger: Ledger) -> bool:
-        """Whether the ticket needs a round."""
+    def _follow_up(self, project: Project, card: Card, ledger: Ledger) -> bool:
+        """Act on a merged or closed pull request, and tell whether the ticket needs a round."""
         found = follow_up.look(self._run, ledger) if self._has_pull_request(ledger) else None
-        standing = found.standing if found else Standing.AT_REST
+        standing = found.standing if found else Standing.AWAITS_PERSON
         since = self._pending_since.pop(card.uid, time.monotonic())
         is_handed_in = ledger.phase is Phase.DONE and awaits_review(project.board, card)
         # In review, a reply reopens the ticket. In progress, nothing else would hear it.
         is_moved_back = is_handed_in and card.stage is Stage.IN_PROGRESS
         if is_moved_back and self._has_reply(project, card, ledger):
-            return self._admits_round(project, card, ledger, "the ticket has a reply")
+            return self._allow_round(project, card, ledger, "the ticket has a reply")
         if standing is Standing.MERGED:
-            self._close(project, card, ledger)
+            self._finish_merged(project, card, ledger)
             return False
         if not is_handed_in:
             return False
         if standing is Standing.CLOSED:
-            self._ask(project, card, ledger)
+            self._ask_about_closed_pull(project, card, ledger)
         elif found and standing is Standing.NEEDS_ROUND:
-            return self._admits_round(project, card, ledger, found.reason)
+            return self._allow_round(project, card, ledger, found.reason)
         elif stack.must_follow(self._run, ledger):
-            return self._admits_round(project, card, ledger, "the branch below it has moved")
+            return self._allow_round(project, card, ledger, "the branch below it has moved")
         elif standing is Standing.PENDING:
             self._pending_since[card.uid] = since
         return False
 
-    def _admits_round(self, project: Project, card: Card, ledger: Ledger, reason: str) -> bool:
-        """Not after a round for the same reason that did nothing: it would be repeated for ever."""
+    def _allow_round(self, project: Project, card: Card, ledger: Ledger, reason: str) -> bool:
+        """Tell whether a round may start for this reason, and if so record that it does.
+
+        One that changed nothing is not repeated, since that would go on for ever.
+        """
         state = derive_key(reason, ledger.model_dump_json())
         if state in self._rounds or not self._is_still_ours(project, card, ledger):
             return False
         self._rounds.add(state)
-        self._tell(ledger, f"another round, since {reason}")
+        self._record(ledger, f"another round, since {reason}")
         return True
 
     def _is_still_ours(self, project: Project, card: Card, ledger: Ledger) -> bool:
-        """Not once someone else has carried it on. Our own last word is not in the ledger."""
-        ticket = self._read(project, card, ledger)
+        """Tell whether no other agent has asked or completed on the ticket since our last run.
+
+        Our own last comment is not in the ledger, so one unknown comment is allowed for.
+        """
+        ticket = self._read_ticket(project, card, ledger)
         known = {remark.id for remark in ledger.ticket.conversation}
         if sum(r.by == "agent" and r.id not in known for r in ticket.conversation) <= 1:
             return True
@@ -145,24 +163,27 @@ class Watch:
         return False
 
     def _has_reply(self, project: Project, card: Card, ledger: Ledger) -> bool:
-        remarks = self._read(project, card, ledger).conversation
+        """Tell whether a person has commented on the ticket since the ledger was written."""
+        remarks = self._read_ticket(project, card, ledger).conversation
         return any(each.by == "person" and each.id not in ledger.heard for each in remarks)
 
-    def _read(self, project: Project, card: Card, ledger: Ledger) -> WorkTicket:
+    def _read_ticket(self, project: Project, card: Card, ledger: Ledger) -> WorkTicket:
         channel = channel_to(self._run, project, card.uid)
         return channel.as_ticket(channel.thread, ledger.ticket.key, ledger.ticket.project_name)
 
-    def _close(self, project: Project, card: Card, ledger: Ledger) -> None:
+    def _finish_merged(self, project: Project, card: Card, ledger: Ledger) -> None:
+        """Record that the pull request was merged, and close the ticket unless more is wanted."""
         if _waits_for_merge(project, card):
             card = ticket_edits.close(project, card.uid).card
         if card.closed:
             ledger.phase, ledger.question = Phase.DONE, None
         ledger.pull_fate = "merged"
         ledger.save(self._run.workspace.records(ledger.ticket.key))
-        self._tell(ledger, f"{ledger.pull_url} was merged")
+        self._record(ledger, f"{ledger.pull_url} was merged")
         sync_file(project, self._run.warn)
 
-    def _ask(self, project: Project, card: Card, ledger: Ledger) -> None:
+    def _ask_about_closed_pull(self, project: Project, card: Card, ledger: Ledger) -> None:
+        """Ask on the ticket whether the work is still wanted, as its pull request was closed."""
         if not self._is_still_ours(project, card, ledger) or project.reopen_one(card.uid):
             return
         question = Public(
@@ -177,9 +198,10 @@ class Watch:
         ledger.question = OpenQuestion(text=question, heard=ledger.heard, is_cap=False)
         ledger.phase, ledger.pull_fate = Phase.WAITING, "closed"
         ledger.save(self._run.workspace.records(ledger.ticket.key))
-        self._tell(ledger, f"asks: {question}")
+        self._record(ledger, f"asks: {question}")
 
-    def _tell(self, ledger: Ledger, text: str) -> None:
+    def _record(self, ledger: Ledger, text: str) -> None:
+        """Print a line about a ticket, add it to its history, and have the report include it."""
         key = ledger.ticket.key
         self._run.touched.add(key)
         self._run.say(f"{key}: {text}")
@@ -187,7 +209,10 @@ class Watch:
 
 
 def _waits_for_merge(project: Project, card: Card) -> bool:
-    """Not if someone has answered it, taken it up or reopened it: they want more of it."""
+    """Tell whether the merge is all that a ticket still waits for, so that it may be closed.
+
+    Someone who has answered it, taken it up or reopened it wants more of it.
+    """
     if card.stage in (None, Stage.BACKLOG) or project.reopen_one(card.uid):
         return False
     was_reopened = any(move.stage is None for move in project.board.moves(card)[-2:])

@@ -21,7 +21,7 @@ _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
 _SCOPED = (f":(glob)*/**/{FILE}", ":(glob).claude/rules/**/*.md")
 
 
-def instructions(personal: ConfigFolder, worktree: Path) -> str:
+def compose(personal: ConfigFolder, worktree: Path) -> str:
     """Return the text of a CLAUDE.md with the person's instructions, and the worktree's others."""
     rules = [] if personal.sandbox.wrap else sorted(personal.path.glob("rules/**/*.md"))
     texts = _with_imports(personal, [personal.path / FILE, *rules], seen=set())

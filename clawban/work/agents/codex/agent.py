@@ -7,9 +7,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from clawban.work.agents import codex_sandbox, replies
+from clawban.work.agents import replies
 from clawban.work.agents.base import Call, Reply
-from clawban.work.agents.codex_config import kept_config, overrides
+from clawban.work.agents.codex import sandboxing
+from clawban.work.agents.codex.config import kept_config, overrides
 from clawban.work.agents.config_folder import ConfigFolder
 from clawban.work.agents.launcher import Launcher
 from clawban.work.agents.own_sandbox import ignore_placeholders, safe_path
@@ -55,10 +56,10 @@ class Codex:
         with self.launcher.prepared(call.folder) as prepared:
             env = {**kept.env, "TMPDIR": str(prepared.scratch), "RUST_LOG": f"error,{_PULSE}=trace"}
             if prepared.access:
-                ignore_placeholders(prepared.access, codex_sandbox.PLACEHOLDERS)
+                ignore_placeholders(prepared.access, sandboxing.PLACEHOLDERS)
                 # Its sandbox keeps files in TMPDIR that commands should not be able to change.
                 env |= safe_path(os.environ) | {"TMPDIR": str(prepared.out_of_reach)}
-            confinement = codex_sandbox.settings(call, prepared, self.launcher.sandbox)
+            confinement = sandboxing.settings(call, prepared, self.launcher.sandbox)
             settings = overrides(kept.settings | _GIVES_UP | confinement)
             arguments = [*FLAGS, *settings, *_options(call, prepared.scratch), "-"]
             finished = self.launcher.run(call, prepared, arguments, env)

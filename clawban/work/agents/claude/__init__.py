@@ -1,0 +1,5 @@
+"""Claude Code as the agent of `clawban work`."""
+
+from clawban.work.agents.claude.agent import Claude, cost_in
+
+__all__ = ["Claude", "cost_in"]
