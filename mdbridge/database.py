@@ -13,7 +13,10 @@ Migration = Sequence[str]
 
 
 class Database:
-    """Opens or creates the file. Its version is the number of migrations that it has had."""
+    """A connection to an SQLite file, which is created and migrated as need be.
+
+    The file's version is the number of migrations that it has had.
+    """
 
     def __init__(self, path: Path, migrations: Sequence[Migration], *, part: str = "") -> None:
         """Each `part` of a shared file has tables, migrations and a version of its own."""
@@ -29,18 +32,18 @@ class Database:
             raise sqlite3.DatabaseError(f"{path}: {error}") from error
 
     def value(self, query: str, *parameters: object) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of a query's first row, or None."""
         row = self.execute(query, parameters).fetchone()
         return row[0] if row else None
 
     def among(self, query: str, values: Iterable[str]) -> list[sqlite3.Row]:
-        """The rows of a query that ends in a column, where that is one of any number of values."""
+        """Run a query with " IN (values)" added to its end, for any number of values."""
         query += " IN (SELECT value FROM json_each(?))"
         return self.execute(query, (json.dumps(list(values)),)).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock at once. A nested transaction joins the outer one."""
+        """Run the block as one transaction, write-locked from its start. A nested one joins."""
         if self._connection.in_transaction:
             yield
             return

@@ -29,11 +29,11 @@ class FileError(TodoError):
 
 
 class TrackerError(Exception):
-    """Its text is a sentence for the person."""
+    """A call to the tracker failed. The error's text is a sentence for the person."""
 
 
 class UnavailableError(TrackerError):
-    """No step can be taken for now."""
+    """The tracker cannot be reached, so no step can be taken for now."""
 
 
 class SignedOutError(UnavailableError):

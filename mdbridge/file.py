@@ -16,16 +16,16 @@ from mdbridge.errors import FileError
 MAX_BYTES = 32 * 2**20
 
 EMPTY_GRACE_SECONDS = 2.0
-"""An editor that saves in place empties the file first, and then writes to that same inode."""
+"""How long an empty file is waited on, since an editor that saves in place empties it first."""
 
 TRIES = 5
 """How often a write starts again because the person has saved meanwhile."""
 
-_Outcome = TypeVar("_Outcome")
+_Result = TypeVar("_Result")
 
 
 class Stamp(NamedTuple):
-    """Changes whenever the file does, and is far cheaper to get than its text."""
+    """A file's time, size and inode, which change when it does and cost far less than its text."""
 
     modified_ns: int = 0
     size: int = -1
@@ -36,7 +36,7 @@ class Stamp(NamedTuple):
         return cls(status.st_mtime_ns, status.st_size, status.st_ino)
 
     def unsettled_for(self, seconds: float) -> float:
-        """How long until the file has been left alone for `seconds`."""
+        """Return the seconds until the file will have been unchanged for `seconds`."""
         age = time.time() - self.modified_ns / 1e9
         return min(seconds, max(0.0, seconds - age))
 
@@ -54,30 +54,35 @@ class Settling:
         self._seen: dict[Path, tuple[Stamp, float]] = {}
 
     def left(self, path: Path, found: Stamp) -> float:
-        """How long until the file has settled, if it stays as it was `found`."""
+        """Return the seconds until the file has settled, if it stays as it was `found`."""
         now = time.monotonic()
         if path not in self._seen or self._seen[path][0] != found:
             self._seen[path] = found, now + found.unsettled_for(self._seconds)
         return max(0.0, self._seen[path][1] - now)
 
     def vouch_for(self, path: Path, found: Stamp) -> None:
-        """The caller knows that nobody is typing in this state of the file."""
+        """Count this state of the file as settled, since the caller knows that nobody is typing."""
         self._seen[path] = found, time.monotonic()
 
     def settled(self, paths: Iterable[Path]) -> dict[Path, Stamp]:
+        """Return the stamps of those files that have settled."""
         stamps = ((path, stamp(path)) for path in paths)
         return {path: found for path, found in stamps if not self.left(path, found)}
 
     def can_wait(self, seconds: float) -> bool:
+        """Whether a wait of so many seconds would end within the patience."""
         return time.monotonic() + seconds <= self._deadline
 
 
 class Snapshot(NamedTuple):
+    """A file's text, and its stamp when that was read."""
+
     text: str
     stamp: Stamp
 
 
 def stamp(path: Path) -> Stamp:
+    """Return the file's stamp, or MISSING if it cannot be looked at."""
     try:
         return Stamp.of(path.stat())
     except OSError:
@@ -85,7 +90,7 @@ def stamp(path: Path) -> Stamp:
 
 
 def read(path: Path) -> Snapshot:
-    """A missing file reads as an empty one."""
+    """Read the file, after a short wait if it was just emptied. A missing file reads as empty."""
     if (before := stamp(path)).size == 0:
         time.sleep(before.unsettled_for(EMPTY_GRACE_SECONDS))
     return _read(path)
@@ -94,7 +99,7 @@ def read(path: Path) -> Snapshot:
 def replace(
     path: Path, snapshot: Snapshot, text: str, only_if: Callable[[], bool] = lambda: True
 ) -> Stamp | None:
-    """Write `text`, unless the file is no longer `snapshot` or `only_if` says no: then None."""
+    """Write `text` and return the new stamp. None if it was saved since, or `only_if` says no."""
 
     def is_unchanged() -> bool:
         return only_if() and _read(path) == snapshot and stamp(path) == snapshot.stamp
@@ -119,15 +124,15 @@ def replace(
 
 def rewrite(
     path: Path,
-    change: Callable[[str], tuple[str, _Outcome]],
+    change: Callable[[str], tuple[str, _Result]],
     only_if: Callable[[], bool] = lambda: True,
-) -> _Outcome:
+) -> _Result:
     """Write the text that `change` returns, and start again if the file was saved meanwhile."""
     for _ in range(TRIES):
         snapshot = read(path)
-        text, outcome = change(snapshot.text)
+        text, result = change(snapshot.text)
         if text == snapshot.text or replace(path, snapshot, text, only_if):
-            return outcome
+            return result
     raise FileError(
         "file_conflict",
         f"{path} kept changing, so it was not written.",
@@ -138,41 +143,43 @@ def rewrite(
 def write_atomically(
     path: Path, data: bytes, only_if: Callable[[], bool] = lambda: True
 ) -> Stamp | None:
-    """Keeps the file's mode and owner, and any symbolic link to it.
+    """Replace a file by a rename, and return its stamp. None if `only_if` says no.
 
-    A file that is a mount point cannot be renamed over, and is written in place.
+    The file keeps its mode and owner, and any symbolic link to it. One that is a mount point cannot
+    be renamed over, and is written in place.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
-            _copy_access(target, draft)
+        with temporary.open("xb") as stream:
+            _copy_access(target, temporary)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        written = stamp(draft)
+        written = stamp(temporary)
         if not only_if():
             return None
         try:
-            draft.replace(target)
+            temporary.replace(target)
         except OSError as error:
             if error.errno not in (errno.EBUSY, errno.EXDEV):
                 raise
-            # The draft stays meanwhile, so that a crash leaves the whole text beside the file.
+            # The new file stays meanwhile, so that a crash leaves the whole text beside the file.
             return _overwrite(target, data, only_if)
         return written
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def is_read_only(path: Path) -> bool:
-    """A rename would get past the file's permissions, and so would root."""
+    """Whether the file's permissions forbid writing. A rename, or root, would get past them."""
     with suppress(FileNotFoundError):
         return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
     return False
 
 
 def is_conflict_copy(name: str, original: Path) -> bool:
+    """Whether a name is a conflict copy's, as "TODO.sync-conflict-1.md" is of "TODO.md"."""
     if name == original.name or not name.startswith(original.stem):
         return False
     tail = r"(?: \(.*conflicted copy.*\)|\.sync-conflict-[\w-]+)" + re.escape(original.suffix)
@@ -180,7 +187,7 @@ def is_conflict_copy(name: str, original: Path) -> bool:
 
 
 def conflict_copies(path: Path) -> list[Path]:
-    """What Dropbox, Nextcloud and Syncthing leave beside a file after a conflict."""
+    """Return the copies that Dropbox, Nextcloud and Syncthing make of a file in a conflict."""
     real = Path(os.path.realpath(path))
     with suppress(OSError):
         names = sorted(os.listdir(real.parent))
@@ -218,7 +225,7 @@ def _read(path: Path) -> Snapshot:
 
 
 def _is_mounted_in_closed_folder(path: Path) -> bool:
-    """As in a container whose own files are read-only, where not even a draft can be made."""
+    """Whether the file is mounted into a folder that is read-only, as in some containers."""
     folder = Path(os.path.realpath(path)).parent
     if os.access(folder, os.W_OK) or not path.exists():
         return False
@@ -228,7 +235,10 @@ def _is_mounted_in_closed_folder(path: Path) -> bool:
 
 
 def _overwrite(path: Path, data: bytes, only_if: Callable[[], bool]) -> Stamp | None:
-    """Between any two calls the file holds the old text or the new, then at most blank lines."""
+    """Write the file in place, and return its stamp. None if `only_if` says no, or a save follows.
+
+    Between any two system calls it holds the old text or the new, then at most blank lines.
+    """
     with path.open("r+b", buffering=0) as stream:
         old = stream.readall()
         if not only_if():

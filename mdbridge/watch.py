@@ -1,4 +1,4 @@
-"""Saves and timers in, passes out."""
+"""Runs a sync whenever the todo file is saved, the watcher is woken, or it is time to poll."""
 
 import os
 import time
@@ -16,8 +16,8 @@ from mdbridge.file import Stamp, is_conflict_copy
 
 _Signal = Literal["saved", "woken", "stop"]
 
-_GLANCE_SECONDS = 1
-"""A bind mount or a network drive gives no event for a save, and does not say so."""
+_FILE_CHECK_SECONDS = 1
+"""How often the stamp is checked, since a bind mount or a network drive reports no saves."""
 
 # Not the events of reading, which each pass would cause.
 _WRITES: list[type[events.FileSystemEvent]] = [
@@ -33,6 +33,8 @@ class NoFileEventsError(Exception):
 
 
 class PassResult(NamedTuple):
+    """What a pass tells the watcher when it ends."""
+
     stamp: Stamp | None = None
     """The state in which the pass left the file, so that its own write is not taken for a save."""
     pause: float = 0
@@ -58,12 +60,17 @@ class Watcher:
         self._signals.put("stop")
 
     def run(self, run_pass: Callable[[Stamp], PassResult], has_news: Callable[[], bool]) -> None:
-        """`run_pass` is told which state has settled. `has_news` is asked at each glance."""
+        """Watch until `stop` is called.
+
+        `run_pass` gets the stamp of the file that has settled. `has_news` is asked at least once a
+        second, and starts a pass by returning True.
+        """
         with nullcontext() if self._poll_file else self._file_events():
             self._loop(run_pass, has_news)
 
     @contextmanager
     def _file_events(self) -> Iterator[None]:
+        """Turn the system's file events into signals, for the length of the block."""
         # Folders are watched, because a save by rename leaves the file's inode behind.
         meaning: dict[str, _Signal] = {
             os.path.realpath(self._path): "saved",
@@ -92,7 +99,7 @@ class Watcher:
         settled = due + known.unsettled_for(self._settle)
         while True:
             signals = self._receive(
-                until=min(max(due, settled), time.monotonic() + _GLANCE_SECONDS)
+                until=min(max(due, settled), time.monotonic() + _FILE_CHECK_SECONDS)
             )
             if "stop" in signals:
                 return
@@ -108,10 +115,12 @@ class Watcher:
                 due = time.monotonic() + (result.pause or self._poll)
 
     def _finds_wake_up(self) -> bool:
+        """Whether the wake file has changed since the last call."""
         before, self._last_wake = self._last_wake, file.stamp(self._wake_file)
         return self._last_wake != before
 
     def _receive(self, until: float) -> set[_Signal]:
+        """Wait for a signal until that time, and return all that have come."""
         try:
             signals = {self._signals.get(timeout=max(0, until - time.monotonic()))}
         except Empty:
@@ -122,6 +131,8 @@ class Watcher:
 
 
 class _Forwarder(events.FileSystemEventHandler):
+    """Queues a signal for each event on the todo file, its conflict copies or the wake file."""
+
     def __init__(
         self, meaning: dict[str, _Signal], todo: Path, signals: "SimpleQueue[_Signal]"
     ) -> None:

@@ -1,4 +1,7 @@
-"""The syntax of what a person's tools add to a file. todolist-md may put a backslash before "["."""
+"""The syntax of what a person's tools add to a title line: fields, anchors and private spans.
+
+todolist-md may put a backslash before "[".
+"""
 
 import re
 from collections.abc import Iterator
@@ -49,12 +52,12 @@ _PRIVATE = re.compile(
 
 
 def find_private(text: str) -> Iterator[re.Match[str]]:
-    """The `%%…%%` and HTML comments outside code spans. One that is `unclosed` takes the rest."""
+    """Yield the `%%…%%` and HTML comments outside code spans. An `unclosed` one takes the rest."""
     if "%%" in text or "<!--" in text:
         yield from (found for found in _PRIVATE.finditer(text) if found["private"])
 
 
 def due_in(field: str) -> str:
-    """The field's date if it is a due date, or else nothing."""
+    """Return a field's date if it is a due date, or else "": "📅 2027-01-15" gives "2027-01-15"."""
     found = _DUE.match(field)
     return found[1] if found else ""

@@ -1,4 +1,4 @@
-"""New tasks and log entries at the end of their sections, and the line that leads a section."""
+"""Adds tasks and log entries at the end of their sections, and a line below a section's heading."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,6 +14,8 @@ Entry = list[str]  # The lines of one list item, without its bullet and indentat
 
 
 class Lead(NamedTuple):
+    """A line to keep between a heading and its first list, and the pattern of its old version."""
+
     pattern: re.Pattern[str]
     text: str
     creates_section: bool
@@ -22,6 +24,7 @@ class Lead(NamedTuple):
 def splices(
     blocks: Blocks, entries: Mapping[str, list[Entry]], leads: Mapping[str, Lead]
 ) -> Iterator[Splice]:
+    """Yield the splices that add entries and leads, by heading. Missing sections are created."""
     sections = _sections(blocks)
     entries = dict(entries)
     for heading, lead in leads.items():
@@ -49,7 +52,7 @@ def splices(
 
 
 def end_of(blocks: Blocks, heading: str) -> int:
-    """The line before which the section's next item goes."""
+    """Return the line before which a section's next item goes, or where the section would start."""
     sections = _sections(blocks)
     if section := sections.get(_key(heading)):
         return section.end
@@ -62,6 +65,7 @@ def _sections(blocks: Blocks) -> dict[str, Section]:
 
 
 def _lead_splices(blocks: Blocks, section: Section, lead: Lead) -> Iterator[Splice]:
+    """Yield the splice that updates or inserts a section's lead, unless it is up to date."""
     for number in section.lead:
         line = blocks.lines[number]
         words = line.lstrip()
@@ -80,4 +84,5 @@ def _key(heading: str) -> str:
 
 
 def list_item(bullet: str, entry: Entry) -> list[str]:
+    """Return an entry's lines as a list item: ["a", "b"] gives ["- a", "  b"]."""
     return [f"{bullet} {entry[0]}".rstrip(), *(f"  {line}" if line else "" for line in entry[1:])]

@@ -1,4 +1,4 @@
-"""Where the blocks of a file are, by line number, according to markdown-it."""
+"""Finds a file's tasks, sections and code by line number, with markdown-it."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -38,7 +38,7 @@ _PARSER = (
 
 @dataclass(slots=True, eq=False)
 class Item:
-    """A list item that is a task."""
+    """Where a list item that is a task stands: its lines, its box, its parent and its quotes."""
 
     line: int
     column: int  # Where the box starts, or the words if it has none.
@@ -78,6 +78,8 @@ class Section:
 
 @dataclass(slots=True)
 class Blocks:
+    """A file's lines, and where its tasks, sections, code and comments are among them."""
+
     bom: str
     lines: list[str]
     line_ends: list[str]
@@ -98,38 +100,44 @@ class Blocks:
     tail: int = 0  # Where the blocks start that have to stay last, or else the file's end.
 
     def prose(self, numbers: Iterable[int]) -> set[int]:
-        """Those of the lines that are not code, front matter or part of a long HTML comment."""
+        """Return those of the lines that are not code, front matter or in a long HTML comment."""
         comments = (range(start, end) for start, end in self.comment_ends.items())
         return set(numbers).difference(self.code, self.front_matter, *comments)
 
 
 def scan(text: str, is_task: Callable[[Candidate], bool]) -> Blocks:
+    """Find the blocks of a file. `is_task` decides on list items that have no GFM checkbox.
+
+    Raises FileError if the file holds a merge conflict or is too large.
+    """
     blocks = _split(text)
     source = "\n".join([*blocks.lines, ""]).replace("\xa0", " ")
     tokens = _PARSER.parse(source)
     if any(token.level > MAX_NESTING for token in tokens):
         raise _too_large(f"nests lists and quotes more than {MAX_NESTING} levels deep")
-    _find_literals(tokens, blocks)
+    _find_code_and_html(tokens, blocks)
     if tokens and tokens[-1].nesting == 0:
         blocks.final_closer = blocks.closers.get(len(blocks.lines))
     _refuse_conflicts(blocks)
     _find_items(tokens, blocks, is_task)
-    blocks.tail = _find_tail(source, blocks)
+    blocks.tail = _find_closing_settings(source, blocks)
     _find_sections(tokens, blocks)
     return blocks
 
 
 def indent_under(prefix: str) -> str:
-    """What starts a further line of a block whose first line starts with `prefix`."""
+    """Return the prefix for further lines of a block: "> - " gives ">   "."""
     return re.sub(r"[^\t>]", " ", prefix)
 
 
 def count_lines(text: str) -> int:
+    """Return the number of lines, whichever line ends the text has."""
     ends = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
     return ends + (text[-1:] not in "\r\n")
 
 
 def check_size(text: str) -> None:
+    """Raise FileError if the text has too many characters or lines to be parsed."""
     if len(text) > MAX_CHARACTERS:
         raise _too_large(f"has more than {MAX_CHARACTERS:,} characters")
     if count_lines(text) > MAX_LINES:
@@ -159,7 +167,8 @@ def _refuse_conflicts(blocks: Blocks) -> None:
             )
 
 
-def _find_literals(tokens: list[Token], blocks: Blocks) -> None:
+def _find_code_and_html(tokens: list[Token], blocks: Blocks) -> None:
+    """Record in `blocks` the headings, front matter, code and HTML, and which are never closed."""
     for token in tokens:
         if token.map is None:
             continue
@@ -175,10 +184,11 @@ def _find_literals(tokens: list[Token], blocks: Blocks) -> None:
             blocks.closers[end] = indent_under(prefix) + token.markup
             blocks.unclosed.add(start)
         if token.type == "html_block":
-            _note_html(token.content.lstrip(), start, end, blocks)
+            _record_html_block(token.content.lstrip(), start, end, blocks)
 
 
-def _note_html(html: str, start: int, end: int, blocks: Blocks) -> None:
+def _record_html_block(html: str, start: int, end: int, blocks: Blocks) -> None:
+    """Record in `blocks` what an HTML block is: code, a long comment, raw, or unclosed."""
     for (opening, closing, _), closer in zip(HTML_SEQUENCES, _HTML_CLOSERS, strict=False):
         if opened := opening.match(html):
             if not closing.search(html):
@@ -194,6 +204,7 @@ def _note_html(html: str, start: int, end: int, blocks: Blocks) -> None:
 
 
 def _find_items(tokens: list[Token], blocks: Blocks, is_task: Callable[[Candidate], bool]) -> None:
+    """Record in `blocks` each list item that is a task, unless it is in a task's quote."""
     item: Item | None = None
     quote_end = 0
     list_at_level: dict[int, int] = {}
@@ -234,6 +245,7 @@ def _find_items(tokens: list[Token], blocks: Blocks, is_task: Callable[[Candidat
 
 
 def _title_lines(tokens: list[Token], item_index: int) -> list[int] | None:
+    """Return the first line and the end of a list item's opening paragraph, if it has one."""
     first = tokens[item_index + 1]
     # A stray "-" under a title underlines it as a heading; it is still the person's task.
     is_text = first.type == "paragraph_open" or (first.type, first.markup) == ("heading_open", "-")
@@ -250,7 +262,8 @@ def _html_children(tokens: list[Token], item_index: int) -> Iterator[str]:
             yield token.content
 
 
-def _find_tail(source: str, blocks: Blocks) -> int:
+def _find_closing_settings(source: str, blocks: Blocks) -> int:
+    """Return the line where a tool's closing settings start, or else the file's end."""
     if source.rstrip().endswith(("%%", "-->")) and (found := _TAIL.search(source)):
         line = source.count("\n", 0, found.start())
         if line not in blocks.code:

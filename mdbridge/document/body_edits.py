@@ -13,6 +13,7 @@ from mdbridge.document.text import flatten
 
 
 def set_hidden(draft: Draft, bot: str, fields: Mapping[str, str]) -> None:
+    """Rewrite the bot's hidden line if its fields differ, or add one under the title."""
     old = next((line for line in draft.task.hidden_lines if line.bot == bot), None)
     comment = spelling.hidden(bot, fields)
     if old is None:
@@ -22,22 +23,25 @@ def set_hidden(draft: Draft, bot: str, fields: Mapping[str, str]) -> None:
 
 
 def ask(draft: Draft, text: str) -> None:
+    """End the description with a question, in the place of an archived one if that is last."""
     question = cut(spelling.question(text), Zone.QUOTE)
     last = next((row for row in reversed(draft.description()) if not row.is_blank), None)
     if last and _markers(last, "archived") and len([p for p in last.pieces if p.text]) == 1:
         draft.rewrite(last, Zone.QUOTE, question)
     else:
         _append(draft, question)
-    draft.keep_out_next_answer()
+    draft.end_task_above_parents_answer()
     if draft.task.ticket_format != 1:
-        draft.keep_out_notes()
+        draft.end_question_above_text()
 
 
 def suggest(draft: Draft, text: str) -> None:
+    """Add a suggestion to the description, above any question or answer."""
     _add_above_exchange(draft, cut(spelling.suggestion(text), Zone.QUOTE))
 
 
 def set_note(draft: Draft, bot: str, text: str | None) -> None:
+    """Write or change the note that `bot` has signed, or with None clear it."""
     comment = None if text is None else spelling.note(bot, text)
     if old := next((each for each in draft.task.markers if each.bot == bot), None):
         if text is None or old.text != flatten(text):
@@ -70,15 +74,15 @@ def _retire_answer(draft: Draft, answer: Answer, comment: str) -> None:
         draft.swap(piece, None if marker or index else comment, Kind.MARKER)
     if marker:
         _retire_marker(draft, marker, comment)
-    _clear(draft, [first, *unmarked], with_first=has_line_to_itself)
+    _empty_rows(draft, [first, *unmarked], with_first=has_line_to_itself)
 
 
-def _clear(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
+def _empty_rows(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
     """Empty an answer's further rows, and bring them into the description where that is safe."""
     first = rows[0]
-    left = {row: _private(row) for row in rows[1:]}
+    left = {row: _private_pieces(row) for row in rows[1:]}
     if with_first:
-        left[first] = _private(first)
+        left[first] = _private_pieces(first)
         if first.has(Kind.MARKER):
             left[first] = whole(first.content.strip(), Kind.MARKER)
     strays = [row for row in rows if row.is_stray]
@@ -86,7 +90,7 @@ def _clear(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
         # The answer ended the task, so something else has to.
         for row in strays:
             if left.pop(row, None) is not None:
-                row.pieces = whole(spelling.DIVIDER) * (row is strays[0]) + _private(row)
+                row.pieces = whole(spelling.DIVIDER) * (row is strays[0]) + _private_pieces(row)
     description = draft.description()
     # A quote above the description would take its place in the app.
     is_above = first.zone is Zone.TITLE or (description and first.line < description[0].line)
@@ -95,8 +99,8 @@ def _clear(draft: Draft, rows: list[Row], *, with_first: bool) -> None:
         draft.rewrite(row, zone, pieces)
 
 
-def _private(row: Row) -> list[Piece]:
-    """What stays of a row of an answer."""
+def _private_pieces(row: Row) -> list[Piece]:
+    """Return the private pieces of an answer's row, which stay when the answer is erased."""
     pieces = [piece for piece in row.pieces if piece.kind is Kind.PRIVATE]
     if pieces and pieces[0] is not row.pieces[0]:
         pieces[0] = Piece(Kind.PRIVATE, "", pieces[0].text)
@@ -104,6 +108,7 @@ def _private(row: Row) -> list[Piece]:
 
 
 def _retire_marker(draft: Draft, marker: Marker, comment: str) -> None:
+    """Put the comment in a marker's place. A question's caption goes, and private words stay."""
     if (row := draft.row_of(marker.piece)) is None:
         return
     following = row.pieces[row.pieces.index(marker.piece) + 1 :]
@@ -121,8 +126,8 @@ def _markers(row: Row, kind: str) -> list[Marker]:
     return [each for each in read_markers(row) if isinstance(each, Marker) and each.kind == kind]
 
 
-def _head(draft: Draft) -> Row:
-    """The row under which a new description goes: the title's last, or a hidden line under it."""
+def _row_above_description(draft: Draft) -> Row:
+    """Return the row under which a new description goes: the title's last, or a hidden line."""
     head = draft.title()[-1]
     for row in draft.rows[draft.rows.index(head) + 1 :]:
         if row.line != head.end or not (row.is_blank or row.has(Kind.MARKER)):
@@ -136,14 +141,15 @@ def _head(draft: Draft) -> Row:
 
 
 def _append(draft: Draft, pieces: list[Piece]) -> None:
+    """Add a paragraph at the end of the description, which is created if need be."""
     if rows := draft.description():
         draft.insert_after(rows[-1], Zone.QUOTE, [pieces] if rows[-1].is_blank else [[], pieces])
     else:
-        draft.insert_after(_head(draft), Zone.QUOTE, [pieces])
+        draft.insert_after(_row_above_description(draft), Zone.QUOTE, [pieces])
 
 
 def _exchange_start(rows: list[Row]) -> int:
-    """The index of the first row that holds a question or an answer, or else the end."""
+    """Return the index of the first row that holds a question or an answer, or else the end."""
     found = (i for i, row in enumerate(rows) if row.has(Kind.ANSWER) or _markers(row, "question"))
     return next(found, len(rows))
 
@@ -160,7 +166,7 @@ def _add_above_exchange(draft: Draft, pieces: list[Piece]) -> None:
 
 
 def _spare_row(draft: Draft) -> Row | None:
-    """A bare ">" above any question or answer that is not needed to part two paragraphs."""
+    """Return a bare ">" above any question or answer that is not needed to part two paragraphs."""
     rows = draft.description()
     for index, row in enumerate(rows[: _exchange_start(rows)]):
         is_spare = row.is_blank and (index == 0 or rows[index - 1].is_blank)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mdbridge.document import strays
+from mdbridge.document import unindented
 from mdbridge.document.blocks import Blocks, indent_under
 from mdbridge.document.model import Task
 from mdbridge.document.rows import Kind, Piece, Row, Zone, starts_answer, whole
@@ -15,6 +15,8 @@ _MARGIN = re.compile(r"[\s>]*")
 
 
 class Draft:
+    """A task's rows while edits change them. `splices` gives the result as changes to the file."""
+
     def __init__(self, task: Task, blocks: Blocks) -> None:
         self.task = task
         self.rows = [replace(row, pieces=list(row.pieces)) for row in task.rows]
@@ -31,10 +33,11 @@ class Draft:
         self.rows[0].prefix = self.task.bullet + box
 
     def title(self) -> list[Row]:
+        """Return the rows of the title."""
         return [row for row in self.rows if row.zone is Zone.TITLE]
 
     def description(self) -> list[Row]:
-        """The rows of the first blockquote, which is the only one that the app shows."""
+        """Return the rows of the first blockquote, which is the only one that the app shows."""
         found: list[Row] = []
         for row in self.rows:
             if found and (row.zone is not Zone.QUOTE or row.line != found[-1].end):
@@ -44,7 +47,7 @@ class Draft:
         return found
 
     def row_of(self, piece: Piece) -> Row | None:
-        """The row that holds a piece, unless an earlier edit has replaced it."""
+        """Return the row that holds a piece, or None if an earlier edit has replaced the piece."""
         return next((row for row in self.rows if piece in row.pieces), None)
 
     def adopt_pieces(self, recut: Row) -> Row:
@@ -71,6 +74,7 @@ class Draft:
         self._rewritten.add(row)
 
     def insert(self, index: int, line: int, zone: Zone, contents: list[list[Piece]]) -> None:
+        """Add a row for each of `contents` at `index`, to be written before the file's `line`."""
         rows = [Row(line, line, zone, "", []) for _ in contents]
         for row, pieces in zip(rows, contents, strict=True):
             self.rewrite(row, zone, pieces)
@@ -80,6 +84,7 @@ class Draft:
         self.insert(self.rows.index(row), row.line, Zone.QUOTE, contents)
 
     def insert_after(self, row: Row, zone: Zone, contents: list[list[Piece]]) -> None:
+        """Add rows below a row. If a fence or HTML block is open there, it is closed first."""
         index = self.rows.index(row) + 1
         self.insert(index, row.end, zone, contents)
         if row not in self._rewritten and (closer := self._blocks.closers.get(row.end)):
@@ -92,13 +97,15 @@ class Draft:
         return self._next_line(row.end).expandtabs(4).startswith(self._indent.expandtabs(4))
 
     def follows_unclosed_block(self, row: Row) -> bool:
+        """Whether a fence or HTML block that nothing closes ends right above the row."""
         return row.line in self._blocks.closers
 
     def raw_html_follows(self, row: Row) -> bool:
+        """Whether the next line is inside a block such as `<div>`, where Markdown is off."""
         return row.end in self._blocks.raw
 
-    def keep_out_notes(self) -> None:
-        """End the description's new question, if the text below would be read as its answer."""
+    def end_question_above_text(self) -> None:
+        """Add the end-of-answer marker, if text below a new question would pass for its answer."""
         last = previous = self.description()[-1]
         for row in self.rows[self.rows.index(last) + 1 :]:
             if row.line != previous.end or row.has(Kind.MARKER):
@@ -107,12 +114,14 @@ class Draft:
                 break
             previous = row
         else:
-            if not strays.adjoins(self._blocks, previous.end, self.task.bullet.count(">")):
+            if not unindented.continues_line_above(
+                self._blocks, previous.end, self.task.bullet.count(">")
+            ):
                 return
         self.insert_after(last, Zone.BODY, [whole(END_OF_ANSWER, Kind.MARKER)])
 
-    def keep_out_next_answer(self) -> None:
-        """End the task, if its new question would otherwise claim its parent's answer."""
+    def end_task_above_parents_answer(self) -> None:
+        """End the task with `<!-- -->`, if its new question would claim its parent's answer."""
         last = self.rows[-1]
         is_last = self.task.rows[-1].end == self.task.end
         if is_last and last.content != DIVIDER and starts_answer(self._next_line(self.task.end)):
@@ -120,12 +129,13 @@ class Draft:
             self.rows[-1].prefix = self._margin
 
     def _next_line(self, start: int) -> str:
-        """The file's first line from `start` on that holds anything."""
+        """Return the file's first line from `start` on that holds anything."""
         lines = self._blocks.lines
         following = (lines[number].replace("\xa0", " ") for number in range(start, len(lines)))
         return next((line for line in following if not _MARGIN.fullmatch(line)), "")
 
     def splices(self) -> Iterator[Splice]:
+        """Yield a splice for each row that is new or changed."""
         before = {row.line: row for row in self.task.rows}
         previous = None
         for row in self.rows:
@@ -140,11 +150,12 @@ class Draft:
             previous = row
 
     def _keep_in_quote(self, row: Row) -> None:
-        """A line that ran on from the paragraph above needs its own ">" once that is gone."""
+        """Give a row its own ">", if it was in the quote only by running on from the row above."""
         if row not in self._rewritten and row.prefix.count(">") < self._quote.count(">"):
             self.rewrite(row, Zone.QUOTE, row.pieces)
 
     def _lines(self, row: Row) -> list[str]:
+        """Return the row as lines of the file, at least as many as it had."""
         first, *further = row.content.split("\n")
         if row is self.rows[0] and not self.box:
             first = first.lstrip()

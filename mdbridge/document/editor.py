@@ -30,9 +30,10 @@ class _Step(IntEnum):
 
 
 class Editor:
-    """Edits never remove a line, and leave every byte that they are not about as it was.
+    """Collects edits to a document, which `render` applies to its text.
 
-    If the same thing is set twice, the later value stands.
+    Edits never remove a line, and leave every byte that they are not about as it was. If the same
+    thing is set twice, the later value stands.
     """
 
     def __init__(self, document: Document) -> None:
@@ -68,9 +69,11 @@ class Editor:
         self._add(task, _Step.TAGS, lambda draft: title_edits.replace_tags(draft, remove, add))
 
     def set_due(self, task: Task, due: date | None) -> None:
+        """Write `due:` on the title line, or with None remove it."""
         self._set(task, _Step.DUE, lambda draft: title_edits.set_due(draft, due))
 
     def set_after(self, task: Task, ids: Collection[str]) -> None:
+        """Make the title line's `after:` name exactly these ticket ids."""
         self._set(task, _Step.AFTER, lambda draft: title_edits.set_after(draft, ids))
 
     def set_hidden(self, task: Task, bot: str, fields: Mapping[str, str]) -> None:
@@ -122,6 +125,7 @@ class Editor:
         self._entries[spelling.BOT_LOG].append([spelling.paragraph(entry)])
 
     def render(self) -> str:
+        """Return the document's text with all the edits in it."""
         return splice.apply(self.document.blocks, self._splices())
 
     def _set(self, task: Task, step: _Step, edit: _Edit, key: object = None) -> None:

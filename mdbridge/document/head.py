@@ -1,4 +1,4 @@
-"""A title line, parted into its words and what the person's tools have added to them."""
+"""Reads a title line: parts its words from what the person's tools have added to them."""
 
 import re
 import unicodedata
@@ -51,7 +51,11 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """`title` and `markdown` start with the ticket's id, if the line has one."""
+    """What a task's title line says. No field holds private text.
+
+    `title` is plain text and `markdown` is as typed. Both start with the ticket's id, if the line
+    has one, and lack the tags and other additions.
+    """
 
     title: str
     markdown: str
@@ -65,6 +69,7 @@ class Head:
 
 
 def read_head(rows: Sequence[Row]) -> Head:
+    """Read a title's rows: "Pay %%x%% #home ⏫" gives the title "Pay" and the tag "home"."""
     lines = cut_head(rows)
     markdown = "\n".join(map(_words, lines)).strip()
     pieces = [piece for line in lines for piece in line]
@@ -82,22 +87,23 @@ def read_head(rows: Sequence[Row]) -> Head:
 
 
 def ids_in(after: Piece) -> set[str]:
+    """Return the ticket ids in an AFTER piece: "after:t-1,4" gives "T-1" and "4"."""
     return set(map(spelt_id, re.findall(r"[^\s,)]+", unescapeAll(after.text).partition(":")[2])))
 
 
 def unreadable_date(title: str) -> str | None:
-    """A `due:` that names no day, and has therefore been left among the title's words."""
+    """Return a `due:` that names no day, from a title: "a due:soon" gives "due:soon"."""
     found = re.search(r"(?<!\S)due:\S+", title)
     return found[0] if found else None
 
 
 def spelt_id(name: str) -> str:
-    """Ids are typed in any case. An address is not."""
+    """Return a ticket id in upper case, or an address as it is: "gh-1" gives "GH-1"."""
     return name if "/" in name else name.upper()
 
 
 def read_link(markdown: str) -> Link | None:
-    """The link that starts a title."""
+    """Return the link that starts a title, unless it is only a bare address."""
     found = _LINK.match(markdown)
     if found is None:
         return None
@@ -107,6 +113,7 @@ def read_link(markdown: str) -> Link | None:
 
 
 def read_title(markdown: str) -> str:
+    """Return a title's Markdown as plain text: "[T-1](u) *Fix*" gives "T-1 Fix"."""
     if found := _LINK.match(markdown):  # Spares most tickets the inline parser.
         rest = markdown[found.end() :]
         gap = " " if rest[:1].isspace() else ""
@@ -119,11 +126,15 @@ def has_links(markdown: str) -> bool:
 
 
 def unstruck(label: Piece) -> str:
+    """Return a linked ticket id without its strike-through: "[~~T-1~~](u)" gives "[T-1](u)"."""
     return _STRUCK_LABEL.sub(r"[\2]", label.text, count=1)
 
 
 def cut_head(rows: Sequence[Row]) -> list[list[Piece]]:
-    """The pieces of each title row, cut anew. Markers and answers stay the pieces they are."""
+    """Return each title row's pieces, with the id, private text and every addition told apart.
+
+    Markers and answers stay the pieces they are.
+    """
     text = "\n".join("".join(map(_title_text, row.pieces)) for row in rows)
     spans = _spans(text)
     lines = []
@@ -141,10 +152,12 @@ def cut_head(rows: Sequence[Row]) -> list[list[Piece]]:
 
 
 def _title_text(piece: Piece) -> str:
+    """Return a piece as typed, or as spaces if it is a marker or an answer."""
     return piece.lead + (" " * len(piece.text) if piece.kind in _NOT_TITLE else piece.text)
 
 
 def _words(pieces: list[Piece]) -> str:
+    """Return the Markdown of the pieces that are the ticket's id or the title's words."""
     parts = []
     gap = ""  # That of an addition which the next word touches, as in "a %%b%%c".
     for piece in pieces:
@@ -158,12 +171,13 @@ def _words(pieces: list[Piece]) -> str:
 
 
 def _spans(text: str) -> list[Span]:
+    """Return the spans of a title that are not its words: private text, the id, and additions."""
     private = [
         (*found.span(), Kind.UNCLOSED if found["unclosed"] is not None else Kind.PRIVATE)
         for found in additions.find_private(text)
     ]
     text = blank_out(text, [span[:2] for span in private])
-    label = list(_label(text))
+    label = list(_ticket_id_spans(text))
     text = blank_out(text, [span[:2] for span in label])
     added = list(_additions(text))
     words_end = len(blank_out(text, [span[:2] for span in added]).rstrip())
@@ -182,7 +196,7 @@ def _additions(text: str) -> Iterator[Span]:
 
 
 def _kind_of(found: re.Match[str]) -> Kind | None:
-    """None for what only looks like an addition, and for what is matched to be passed over."""
+    """Return the kind of a matched addition. None for a look-alike, an escape, code or a link."""
     if found["TAG"] and not any(c.isalpha() or unicodedata.category(c) == "So" for c in found[0]):
         return None
     if found["DUE"] and not due_date(found[0]):
@@ -190,8 +204,8 @@ def _kind_of(found: re.Match[str]) -> Kind | None:
     return Kind.__members__.get(found.lastgroup or "")
 
 
-def _label(text: str) -> Iterator[Span]:
-    """A ticket's id that stands before all other words, and its decoration."""
+def _ticket_id_spans(text: str) -> Iterator[Span]:
+    """Yield the spans of a ticket's id that stands before the words, and of its decoration."""
     position = 0
     while not (found := additions.LABELLED.match(text, position)):
         position = len(text) - len(text[position:].lstrip())

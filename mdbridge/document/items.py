@@ -19,14 +19,17 @@ _BEFORE_ITEM = re.compile(r"\n(?=(?:[-*+]|[0-9]{1,9}[.)])[ \t]+\S)")
 
 
 def cut_items(text: str) -> list[str]:
-    """Cut before each line that looks like the start of a top-level item, without parsing."""
+    """Cut the text before each line that seems to start a top-level item, without parsing."""
     check_size(text)
     cuts = [0, *(found.end() for found in _BEFORE_ITEM.finditer(text)), len(text)]
     return [text[start:end] for start, end in pairwise(cuts)]
 
 
 def parse_items(items: Sequence[str], known: Collection[int]) -> Document:
-    """`known` are the places of items that need no parsing, each once found self-contained."""
+    """Parse the file that `cut_items` has cut, and leave out the items at the indexes in `known`.
+
+    Each of those must once have been among `Document.self_contained_items`.
+    """
     # The first and the last item set the line ends, and the bullet of what is appended.
     if omitted := set(known) - {0, len(items) - 1}:
         with suppress(FileError):  # It would name the wrong line.
@@ -37,6 +40,7 @@ def parse_items(items: Sequence[str], known: Collection[int]) -> Document:
 
 
 def _parse_without(items: Sequence[str], omitted: Collection[int]) -> Document:
+    """Parse the items, with only the first line of each run of omitted ones."""
     texts, places, runs = [], {}, {}
     line = 0
     for is_omitted, group in groupby(range(len(items)), omitted.__contains__):

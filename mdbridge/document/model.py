@@ -68,6 +68,8 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class HiddenLine:
+    """A `<!-- bot: BOT key=value … -->` comment, in which a bot keeps its data on a task."""
+
     bot: str
     fields: Mapping[str, str]
     piece: Piece
@@ -105,11 +107,12 @@ class Task:
 
     @property
     def bullet(self) -> str:
-        """All that stands before the box."""
+        """All that stands before the box, such as "  - "."""
         return self.rows[0].prefix.removesuffix(self.box)
 
     @property
     def ticket_format(self) -> int | None:
+        """1 or 2 if a hidden line ties the task to a ticket, and else None."""
         return ticket_format(self.hidden_lines)
 
     @property
@@ -154,6 +157,7 @@ class Task:
 
     @property
     def question(self) -> Marker | None:
+        """The task's last question marker."""
         return next((each for each in reversed(self.markers) if each.kind == "question"), None)
 
     @property
@@ -178,7 +182,7 @@ class Task:
         return any(row.has(Kind.TEXT) for row in rows[tagged + 1 :])
 
     def hidden(self, bot: str) -> Mapping[str, str] | None:
-        """The fields of this task's `<!-- bot: BOT key=value … -->` line."""
+        """Return the fields of this task's `<!-- bot: BOT key=value … -->` line."""
         return next((line.fields for line in self.hidden_lines if line.bot == bot), None)
 
     def _in_title(self, kind: Kind) -> list[Piece]:
@@ -196,6 +200,8 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Document:
+    """A parsed todo file: its text, and its tasks in order, sub-tasks included."""
+
     text: str = field(repr=False)
     tasks: tuple[Task, ...]
     blocks: Blocks = field(repr=False)
@@ -203,7 +209,7 @@ class Document:
     """After `parse_items`, the lines of each item that was parsed, by its place."""
 
     def log_entries(self) -> Iterator[str]:
-        """The items of the Bot Log, as plain text."""
+        """Yield the items of the Bot Log, as plain text."""
         blocks = self.blocks
         for section in blocks.sections:
             if read_inline(section.heading).casefold() == BOT_LOG.casefold():
@@ -212,7 +218,7 @@ class Document:
                         yield read_inline(" ".join(blocks.lines[start:end])).partition(" ")[2]
 
     def line_number(self, line: int) -> int:
-        """The number that an editor shows for a line."""
+        """Return the number that an editor shows for a line: from 1, omitted lines included."""
         stand_ins, hidden = self._omitted_lines
         return line + 1 + hidden[bisect_left(stand_ins, line)]
 
@@ -221,7 +227,7 @@ class Document:
         return line in self.blocks.top_items and line not in self._stray_lines
 
     def self_contained_items(self) -> Iterator[tuple[int, range]]:
-        """The `places` that hold just one item, which would read the same among any others."""
+        """Yield the `places` that hold just one item, which reads the same among any others."""
         lines = self.blocks.lines
         for place, span in self.places.items():
             end = self.blocks.top_items.get(span.start, span.stop + 1)
@@ -246,10 +252,12 @@ class Document:
 
 
 def ticket_format(lines: Sequence[HiddenLine]) -> int | None:
+    """Return the oldest format in which these hidden lines name a ticket, if any does."""
     return min(filter(None, (line.ticket_format for line in lines)), default=None)
 
 
 def read_markers(row: Row) -> Iterator[Marker | HiddenLine]:
+    """Yield the markers and hidden lines on a row."""
     for index, piece in enumerate(row.pieces):
         if piece.kind is Kind.MARKER:
             after = row.pieces[index + 1 : index + 2]
@@ -258,6 +266,7 @@ def read_markers(row: Row) -> Iterator[Marker | HiddenLine]:
 
 
 def _read_marker(piece: Piece, caption: str, line: int) -> Marker | HiddenLine:
+    """Read one `<!-- bot: … -->` comment. A caption, if there is one, is the marker's text."""
     body = plain(piece.text.partition(":")[2].removesuffix("-->"))
     hidden = _HIDDEN.fullmatch(body)
     if hidden and hidden["bot"].lower() not in _MARKER_KINDS:

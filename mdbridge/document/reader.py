@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache, partial
 
-from mdbridge.document import strays
+from mdbridge.document import unindented
 from mdbridge.document.answers import is_open_ended
 from mdbridge.document.blocks import Blocks, Candidate, Item, scan
 from mdbridge.document.head import read_head
@@ -38,6 +38,7 @@ def parse(text: str) -> Document:
 
 
 def _is_loose_task(barred: Collection[int], item: Candidate) -> bool:
+    """Whether an item with no GFM box is a task, by `[/]`, `[-]`, a hidden line or `#agent`."""
     if item.line in barred:
         return False
     if _STATUS_BOX.fullmatch(item.box) or (item.box and any(map(_has_hidden_line, item.html))):
@@ -55,7 +56,7 @@ def _has_hidden_line(html: str) -> bool:
 
 
 def _taken_from_format_1(items: list[Item], tasks: list[Task]) -> Iterator[int]:
-    """Where other tasks have taken lines that format 1 gives to a ticket, and to its answers."""
+    """Yield the lines where another task has taken what format 1 gives to a ticket's answers."""
     old = {item: task for item, task in zip(items, tasks, strict=True) if task.ticket_format == 1}
     stray_ends = {task.end for task in old.values() if task.rows[-1].is_stray}
     for item, task in zip(items, tasks, strict=True):
@@ -67,7 +68,7 @@ def _taken_from_format_1(items: list[Item], tasks: list[Task]) -> Iterator[int]:
 
 
 def orphans(document: Document, bot: str) -> Iterator[int]:
-    """Each hidden line that has been parted from its task, and the lines of answers under it."""
+    """Yield the lines of the bot's hidden lines that have no task, and of answers under them."""
     blocks = document.blocks
     owned = {
         number for task in document.tasks for r in task.rows for number in range(r.line, r.end)
@@ -86,6 +87,8 @@ def orphans(document: Document, bot: str) -> Iterator[int]:
 
 
 class _Reader:
+    """Turns list items into tasks, and gives each line of the file to one task at most."""
+
     def __init__(self, blocks: Blocks, barred: Collection[int]) -> None:
         self._blocks = blocks
         self._barred = barred
@@ -93,6 +96,7 @@ class _Reader:
         self._child_ends: dict[Item, int] = {}
 
     def task(self, item: Item) -> Task:
+        """Return the item as a task. Its children must have been read before."""
         line = self._blocks.lines[item.line]
         column, words = item.column, item.column + len(item.box)
         title = cut(line[words:], Zone.TITLE, after_checkbox=True)
@@ -103,9 +107,9 @@ class _Reader:
         end = self._child_ends.pop(item, 0)
         own, markers, hidden = _read_comments(rows)
         if rows[-1].end > end:
-            stray = self._stray_answer(item, rows)
+            stray = self._unindented_answer(item, rows)
             if not stray and len(own) == len(rows):
-                stray = self._adjoining(item, rows, markers, ticket_format(hidden))
+                stray = self._unindented_continuation(item, rows, markers, ticket_format(hidden))
             if stray:
                 rows += self._rows(item, stray, column)
                 own, markers, hidden = _read_comments(rows)
@@ -127,6 +131,7 @@ class _Reader:
         )
 
     def _rows(self, item: Item, numbers: range, column: int) -> list[Row]:
+        """Return those of these lines that no child has taken, as rows of the item."""
         blocks = self._blocks
         outer_quotes = blocks.lines[item.line].count(">", 0, column)
         quoted = {number for quote in item.quotes for number in quote}
@@ -137,7 +142,7 @@ class _Reader:
             zone = Zone.QUOTE if number in quoted else Zone.BODY
             zone = Zone.TITLE if number < item.title_end else zone
             is_stray = number >= item.end
-            prefix = _prefix(outer_quotes + (zone is Zone.QUOTE or is_stray), column)
+            prefix = _margin_pattern(outer_quotes + (zone is Zone.QUOTE or is_stray), column)
             end = blocks.comment_ends.get(number, number + 1)
             lines = [prefix.sub("", line, count=1) for line in blocks.lines[number:end]]
             content = "\n".join(lines)
@@ -147,8 +152,8 @@ class _Reader:
             rows.append(Row(number, end, zone, start, pieces, is_code, is_stray))
         return rows
 
-    def _stray_answer(self, item: Item, rows: list[Row]) -> range:
-        """The lines of an answer right under the task, but not indented enough to be in it."""
+    def _unindented_answer(self, item: Item, rows: list[Row]) -> range:
+        """Return the lines of an answer right under the task that is indented too little."""
         lines, code = self._blocks.lines, self._blocks.code
         start = item.end
         while start < len(lines) and not lines[start].replace(">", "").strip():
@@ -158,12 +163,12 @@ class _Reader:
         in_parent = item.parent and start < item.parent.end
         if in_parent and not any(QUESTION_START.search(row.content) for row in rows):
             return range(0)
-        return range(rows[-1].end, strays.labelled_end(self._blocks, start, self._taken))
+        return range(rows[-1].end, unindented.answer_end(self._blocks, start, self._taken))
 
-    def _adjoining(
+    def _unindented_continuation(
         self, item: Item, rows: list[Row], markers: list[Marker], version: int | None
     ) -> range:
-        """The lines that go on from the task's question or answer with too little indentation."""
+        """Return the lines that go on from a question or answer with too little indentation."""
         blocks = self._blocks
         start = end = rows[-1].end
         if start == len(blocks.lines) or self._taken[start] or start in self._barred:
@@ -173,13 +178,14 @@ class _Reader:
         if item.parent and any(start in quote for quote in item.parent.quotes):
             return range(0)
         quotes = blocks.lines[item.line].count(">", 0, item.column)
-        while strays.adjoins(blocks, end, quotes) and not self._taken[end]:
+        while unindented.continues_line_above(blocks, end, quotes) and not self._taken[end]:
             end = blocks.comment_ends.get(end, end + 1)
         return range(start, end)
 
 
 @cache
-def _prefix(quotes: int, column: int) -> re.Pattern[str]:
+def _margin_pattern(quotes: int, column: int) -> re.Pattern[str]:
+    """Return the pattern of a line's margin: so many ">", or else indentation up to `column`."""
     indent = rf"^[ \xa0]{{0,{column}}}(?:(?<!.)\t+)?"
     return re.compile(rf"^(?:[ \t\xa0]*>){{1,{quotes}}}[ \xa0]?|{indent}" if quotes else indent)
 

@@ -31,7 +31,7 @@ _Cell = list[_Line | None]  # What stands where one line stood. None is a droppe
 
 
 def lists(document: Document) -> list[list[Task]]:
-    """The tasks of each list. A list comes before any that it is nested in."""
+    """Return the tasks of each list. A list comes before any that it is nested in."""
     found: dict[int, list[Task]] = {}
     list_ids = {item.line: item.list_id for item in document.blocks.items}
     for task in document.tasks:
@@ -40,7 +40,7 @@ def lists(document: Document) -> list[list[Task]]:
 
 
 def rearrange(document: Document, arrangements: Iterable[Arrangement]) -> str | None:
-    """The new text, or None if some line would then belong to another task than it does.
+    """Return the text with tasks moved and dropped, or None if a line would change its task.
 
     The arrangements come in the order of `lists`.
     """
@@ -56,11 +56,14 @@ def rearrange(document: Document, arrangements: Iterable[Arrangement]) -> str | 
     if lines and not blocks.line_ends[-1]:
         lines[-1] = lines[-1]._replace(end="")
     text = blocks.bom + "".join(line.text + line.end for line in lines)
-    is_safe = text == document.text or _reading(parse(text), ()) == _reading(document, dropped)
+    is_safe = text == document.text or _task_contents(parse(text), ()) == _task_contents(
+        document, dropped
+    )
     return text if is_safe else None
 
 
 def _apply(arrangement: Arrangement, cells: list[_Cell]) -> None:
+    """Move and drop one list's tasks in `cells`."""
     order, dropped = arrangement
     places = sorted([*order, *dropped], key=lambda task: task.line)
     if not dropped and places == order:
@@ -79,6 +82,7 @@ def _apply(arrangement: Arrangement, cells: list[_Cell]) -> None:
 
 
 def _with_bullet(lines: _Cell, old: str, new: str) -> Iterator[_Line | None]:
+    """Yield a task's lines with another bullet, and indented to fit it."""
     for line in lines:
         if line and line.text.startswith(old):
             line = line._replace(text=new + line.text.removeprefix(old))
@@ -87,7 +91,7 @@ def _with_bullet(lines: _Cell, old: str, new: str) -> Iterator[_Line | None]:
 
 
 def _close_gaps(lines: Iterable[_Line | None]) -> list[_Line]:
-    """Without the dropped tasks, and with one blank line where they stood between two."""
+    """Return the lines without the dropped tasks, and never two blank lines where they stood."""
     kept: list[_Line] = []
     after_gap = False
     for line in lines:
@@ -99,8 +103,8 @@ def _close_gaps(lines: Iterable[_Line | None]) -> list[_Line]:
     return kept
 
 
-def _reading(document: Document, without: Collection[Task]) -> Counter[object]:
-    """What each task holds and is nested in, wherever it stands."""
+def _task_contents(document: Document, without: Collection[Task]) -> Counter[object]:
+    """Return what each task holds and is nested in, in a form that ignores the tasks' order."""
     blocks = document.blocks
     titles = {
         item: task.head.title for item, task in zip(blocks.items, document.tasks, strict=True)

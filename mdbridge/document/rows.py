@@ -35,12 +35,16 @@ _TITLE_PART = re.compile(
 
 
 class Zone(Enum):
+    """The part of a task that a row is in: the title, a quote under it, or anywhere else."""
+
     TITLE = auto()
     QUOTE = auto()
     BODY = auto()
 
 
 class Kind(Enum):
+    """What a piece of a row is."""
+
     TEXT = auto()
     SPACE = auto()
     MARKER = auto()
@@ -64,7 +68,10 @@ Span = tuple[int, int, Kind]
 
 @dataclass(slots=True, eq=False)
 class Piece:
-    """Never changed once made: an edit swaps it for another, and finds it by identity."""
+    """A stretch of a row that is of one kind, such as a tag or a marker.
+
+    It is never changed once made: an edit swaps it for another, and finds it by identity.
+    """
 
     kind: Kind
     lead: str  # The white space before it, which goes when it goes.
@@ -78,7 +85,7 @@ class Piece:
 
 @dataclass(slots=True, eq=False)
 class Row:
-    """One line, or all the lines of one comment. A row that is yet to be written has no lines."""
+    """One line of a task, or all the lines of one comment. One yet to be written has no lines."""
 
     line: int
     end: int
@@ -101,11 +108,12 @@ class Row:
 
 
 def join(pieces: list[Piece]) -> str:
+    """Return the pieces' text, exactly as it was typed."""
     return "".join([piece.lead + piece.text for piece in pieces])
 
 
 def within(spans: list[Span], start: int, length: int) -> list[Span]:
-    """The parts of the spans that lie in a stretch of their text, counted from its start."""
+    """Return the parts of the spans that lie in a stretch of their text, counted from its start."""
     first = bisect_right(spans, start, key=itemgetter(1))
     last = bisect_left(spans, start + length, key=itemgetter(0))
     return [
@@ -134,10 +142,12 @@ def is_ticked(box: str) -> bool:
 
 
 def tag_name(tag: Piece) -> str:
+    """Return a tag's name in lower case: "#Home" gives "home"."""
     return tag.text.replace("\\", "")[1:].lower()
 
 
 def due_date(text: str) -> date | None:
+    """Return the day in "due:2027-01-15" or "2027-01-15", or None if there is no such day."""
     try:
         return date.fromisoformat(text.removeprefix("due:"))
     except ValueError:
@@ -145,6 +155,7 @@ def due_date(text: str) -> date | None:
 
 
 def whole(content: str, kind: Kind = Kind.TEXT) -> list[Piece]:
+    """Return the content as one piece, followed by any white space at its end."""
     return to_pieces(content, [(0, len(content), kind)])
 
 
@@ -153,11 +164,12 @@ def has_answer_label(text: str) -> bool:
 
 
 def starts_answer(content: str) -> re.Match[str] | None:
+    """Return the `Answer:` label that starts a line, after any white space and ">"."""
     return ANSWER_LABEL.match(content, len(content) - len(_QUOTING.sub("", content, count=1)))
 
 
 def cut(content: str, zone: Zone, *, after_checkbox: bool = False) -> list[Piece]:
-    """Find the markers and the answer on a line and, in a title, its tags and dates."""
+    """Cut a line into pieces: markers, the answer and, in a title, todolist-md's tags and dates."""
     markers = _find_markers(content)
     start = _answer_start(content, markers, after_checkbox=after_checkbox)
     spans = [(left, min(right, start), Kind.MARKER) for left, right in markers if left < start]
@@ -183,7 +195,7 @@ def _find_markers(content: str) -> list[tuple[int, int]]:
 
 
 def _answer_start(content: str, markers: list[tuple[int, int]], *, after_checkbox: bool) -> int:
-    """Where the answer's label is, or the end of the line."""
+    """Return where the answer's label starts, or else the length of the line."""
     if not ANSWER_LABEL.search(content):
         return len(content)
     if not after_checkbox and (label := starts_answer(content)):
@@ -200,7 +212,7 @@ def _answer_start(content: str, markers: list[tuple[int, int]], *, after_checkbo
 
 
 def to_pieces(content: str, spans: list[Span]) -> list[Piece]:
-    """The spans as pieces, with the text between them."""
+    """Return a piece for each span of the content, and TEXT pieces for what lies between."""
     if not content:
         return []
     pieces = []
@@ -219,6 +231,7 @@ def to_pieces(content: str, spans: list[Span]) -> list[Piece]:
 
 
 def _cut_title(piece: Piece) -> list[Piece]:
+    """Cut `#tag`, `due:` and `@done(…)` out of a title's text. `cut_head` knows more additions."""
     if piece.kind is not Kind.TEXT:
         return [piece]
     content = piece.lead + piece.text
@@ -236,6 +249,7 @@ def _cut_title(piece: Piece) -> list[Piece]:
 
 
 def _with_captions(pieces: list[Piece]) -> list[Piece]:
+    """Return the pieces, with the text that is a marker's own as CAPTION."""
     result: list[Piece] = []
     for piece in pieces:
         follows_marker = result and result[-1].kind is Kind.MARKER and piece.kind is Kind.TEXT

@@ -8,7 +8,7 @@ from mdbridge.document.blocks import Blocks
 
 @dataclass(frozen=True, slots=True)
 class Splice:
-    """Lines that replace no more of the file's, from `line` to `end`, than they are themselves."""
+    """New lines in the place of the file's from `line` to `end`. They are never fewer."""
 
     line: int
     end: int
@@ -17,7 +17,7 @@ class Splice:
 
 
 def apply(blocks: Blocks, splices: Iterable[Splice]) -> str:
-    """The file's text with the splices in it. Those at one place keep their order."""
+    """Return the file's text with the splices in it. Those at one place keep their order."""
     lines: list[str] = []
     ends: list[str] = []
     position = 0

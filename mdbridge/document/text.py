@@ -1,4 +1,4 @@
-"""What Markdown says once its spelling is taken away, so that rewritten text compares equal."""
+"""Turns Markdown into plain text, and into forms that compare equal after a formatter's rewrite."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -55,17 +55,17 @@ _PARSER = (
 
 
 def plain(text: str) -> str:
-    """What literal text reads back as once written: one line, with nothing unprintable."""
+    r"""Return the text as one line, with nothing unprintable: " a\n b" gives "a b"."""
     return " ".join(UNPRINTABLE.sub("", text).split())
 
 
 def flatten(markdown: str) -> str:
-    """What a question, suggestion or note reads back as. Its Markdown is kept as typed."""
+    """Return a question, suggestion or note as the file holds it: one line, with its Markdown."""
     return plain(markdown)
 
 
 def summarise(markdown: str) -> str:
-    """The first paragraph that has words, or else the first heading, as one short plain line."""
+    """Return the first paragraph that has words, or else the first heading, as one short line."""
     if "\n" not in markdown and markdown[:1].isalpha() and not _INLINE_SYNTAX.search(markdown):
         return shorten(plain(markdown), SUMMARY_LENGTH)
     heading = ""
@@ -82,6 +82,7 @@ def summarise(markdown: str) -> str:
 
 
 def shorten(line: str, length: int) -> str:
+    """Cut a line to at most `length` characters, at a word if possible, and end it with "…"."""
     if len(line) <= length:
         return line
     start = line[: length - 1]
@@ -90,7 +91,7 @@ def shorten(line: str, length: int) -> str:
 
 
 def blank_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """With spaces in the place of the spans, which come in order."""
+    """Return the text with spaces in the place of the spans, which come in order."""
     parts = []
     position = 0
     for start, end in spans:
@@ -100,7 +101,7 @@ def blank_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 
 def read_inline(markdown: str) -> str:
-    """The plain text of one line of Markdown."""
+    """Return the plain text of one line of Markdown: "*a* [b](u)" gives "a b"."""
     if _INLINE_SYNTAX.search(markdown):
         markdown = "".join(_words(_PARSER.parseInline(markdown)[0], html=True))
     return plain(markdown)
@@ -112,7 +113,7 @@ def is_unformatted(markdown: str) -> bool:
 
 
 def fingerprint(markdown: str) -> str:
-    """Words, symbols and link targets, whichever way a formatter spells them.
+    """Return the words, symbols and link targets in one spelling: "_a_" and "*a*" give "*a*".
 
     The text is read as the rest of a line that has begun, as it is after `Answer:`.
     """
@@ -120,7 +121,7 @@ def fingerprint(markdown: str) -> str:
 
 
 def autolinked(markdown: str) -> str:
-    """Formatters turn bare URLs into autolinks, in which "_" and "*" are not emphasis."""
+    """Put each bare URL in angle brackets, as formatters do, so "_" and "*" are no emphasis."""
     return _BARE_URL.sub(lambda found: f"<{found[0]}>" if found["url"] else found[0], markdown)
 
 
@@ -140,6 +141,7 @@ def _words(token: Token, *, html: bool) -> Iterator[str]:
 
 
 def _meaning(token: Token) -> str:
+    """Return one token in the spelling that `fingerprint` uses."""
     match token.type:
         case "inline":
             return inline_meaning(token.children or [])
@@ -155,6 +157,7 @@ def _meaning(token: Token) -> str:
 
 
 def inline_meaning(tokens: list[Token]) -> str:
+    """Return inline tokens in the spelling that `fingerprint` uses."""
     parts: list[str] = []
     opened: list[tuple[int, str]] = []
     for token in tokens:

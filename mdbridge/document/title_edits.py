@@ -20,6 +20,7 @@ def set_checked(draft: Draft, checked: bool) -> None:
 
 
 def set_words(draft: Draft, label: str, words: str) -> None:
+    """Replace the title's words, and its ticket id if `label` is given. Both are Markdown."""
     # If the line says these words already, what looks like an addition is the ticket's own text.
     if read_title(f"{label} {words}".strip()) != read_title(text_in(draft.task.title_rows)):
         _recut(draft)
@@ -41,6 +42,7 @@ def set_words(draft: Draft, label: str, words: str) -> None:
 
 
 def set_label(draft: Draft, label: str) -> None:
+    """Put a ticket id before the title's words, and a box if there is none."""
     _recut(draft)
     draft.set_box(draft.box or "[ ]")
     pieces = draft.rows[0].pieces
@@ -51,6 +53,7 @@ def set_label(draft: Draft, label: str) -> None:
 
 
 def replace_tags(draft: Draft, remove: Collection[str], add: str | None) -> None:
+    """Put one tag in the place of others, or after the title if none of them is there."""
     _recut(draft)
     wanted = add.lower() if add else None
     names = {name.lower() for name in remove} | {wanted}
@@ -60,6 +63,7 @@ def replace_tags(draft: Draft, remove: Collection[str], add: str | None) -> None
 
 
 def set_due(draft: Draft, due: date | None) -> None:
+    """Write or remove `due:`. None is added if another tool's field already has that date."""
     _recut(draft)
     pieces = _pieces(draft, Kind.DUE)
     if pieces or due != draft.task.head.due:
@@ -67,6 +71,7 @@ def set_due(draft: Draft, due: date | None) -> None:
 
 
 def set_after(draft: Draft, ids: Collection[str]) -> None:
+    """Make the `after:` pieces name exactly these ids. Those that are still right stay as typed."""
     _recut(draft)
     missing = set(ids)
     for piece in _pieces(draft, Kind.AFTER):
@@ -85,13 +90,14 @@ def set_after(draft: Draft, ids: Collection[str]) -> None:
 
 
 def _recut(draft: Draft) -> None:
+    """Cut the title rows anew, so that each addition is a piece of its own."""
     rows = draft.title()
     for row, pieces in zip(rows, cut_head(rows), strict=True):
         row.pieces = pieces
 
 
 def _words_place(pieces: list[Piece]) -> int:
-    """Where the first words are, or else right after the id and its strike-through."""
+    """Return the index of the first words, or else that after the id and its strike-through."""
     kinds = [piece.kind for piece in pieces]
     place = kinds.index(Kind.LABEL) + 1 if Kind.LABEL in kinds else 0
     if place and kinds[place : place + 1] == [Kind.ORNAMENT]:
@@ -100,7 +106,10 @@ def _words_place(pieces: list[Piece]) -> int:
 
 
 def _unwrap(draft: Draft, further: list[Row]) -> None:
-    """Past an emptied line, the tags of a wrapped title would no longer be part of it."""
+    """Move the additions of a wrapped title up to its first row, and empty the further rows.
+
+    Past an emptied line, they would no longer be part of the title.
+    """
     pieces = draft.rows[0].pieces
     for row in further:
         if row.has(Kind.ANSWER) or row.has(Kind.MARKER):
@@ -114,7 +123,7 @@ def _unwrap(draft: Draft, further: list[Row]) -> None:
 
 
 def _spaced(pieces: list[Piece]) -> list[Piece]:
-    """With a space before each piece, except on the inside of a strike-through."""
+    """Return the pieces with a space before each, except on the inside of a strike-through."""
     spaced: list[Piece] = []
     for piece in pieces:
         is_inside = piece.kind is Kind.ORNAMENT or (spaced and piece.kind is Kind.LABEL)
@@ -123,6 +132,7 @@ def _spaced(pieces: list[Piece]) -> list[Piece]:
 
 
 def _keep_one(draft: Draft, pieces: list[Piece], kind: Kind, text: str | None) -> None:
+    """Leave one piece with this text in the place of `pieces`, or with None leave none."""
     for index, piece in enumerate(pieces):
         draft.swap(piece, None if index else text)
     if text and not pieces:
@@ -130,6 +140,7 @@ def _keep_one(draft: Draft, pieces: list[Piece], kind: Kind, text: str | None) -
 
 
 def _append(pieces: list[Piece], new: Piece) -> None:
+    """Add a piece after the title's words, and before the additions that have to stay last."""
     words_end = max((i for i, piece in enumerate(pieces) if piece.kind in WORDS), default=-1)
     # Obsidian Tasks reads its fields from the line's end, and stops at a word it does not know.
     stops = (

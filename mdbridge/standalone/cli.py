@@ -26,6 +26,8 @@ _INTERRUPTED = 130
 
 
 class _Root(click.Group):
+    """The command group, which turns each failure into a message and an exit code."""
+
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> NoReturn:
         try:
             self._run(sys.argv[1:] if args is None else list(args), *rest, **options)
@@ -61,6 +63,7 @@ def _selector(value: str) -> Selector:
 
 
 def _text(value: str) -> str:
+    """Return the value of `--text`, which for "-" is read from stdin."""
     try:
         return (_read_stdin() if value == "-" else os.fsencode(value)).decode()
     except UnicodeDecodeError:
@@ -80,7 +83,10 @@ def _read_stdin() -> bytes:
 
 
 def _output_failed(error: OSError, output: str = "") -> NoReturn:
-    """The file may have changed by now, and a cleared answer is nowhere but in the output."""
+    """Report that stdout cannot be written, give `output` on stderr instead, and exit.
+
+    The file may have changed by now, and a cleared answer is nowhere but in the output.
+    """
     with suppress(OSError):
         click.echo(f"Error: The output could not be written: {error.strerror}.", err=True)
         if output:
@@ -224,6 +230,7 @@ def _field(name: str, text: str) -> str:
 
 
 def _print(lines: Iterable[str], as_json: bool, **fields: object) -> None:
+    """Print the lines, or with `as_json` the fields."""
     if as_json:
         output = json.dumps({"status": "ok", **fields}, default=date.isoformat)
     else:

@@ -12,8 +12,8 @@ _STARTS_OTHER_BLOCK = re.compile(
 )
 
 
-def labelled_end(blocks: Blocks, start: int, taken: bytearray) -> int:
-    """Where an answer ends whose label is on line `start`."""
+def answer_end(blocks: Blocks, start: int, taken: bytearray) -> int:
+    """Return the line after an unindented answer whose label is on line `start`."""
     end = start + 1
     while end < len(blocks.lines) and not taken[end]:
         if end not in blocks.code and _ENDS_ANSWER.search(blocks.lines[end]):
@@ -22,7 +22,7 @@ def labelled_end(blocks: Blocks, start: int, taken: bytearray) -> int:
     return end
 
 
-def adjoins(blocks: Blocks, number: int, quotes: int) -> bool:
+def continues_line_above(blocks: Blocks, number: int, quotes: int) -> bool:
     """Whether a line goes on from the one above, in a list that stands in so many quotes."""
     # An unclosed block has swallowed the rest of the file, which is no part of any answer.
     if number >= blocks.tail or number in blocks.unclosed or number in blocks.headings:
