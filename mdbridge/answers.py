@@ -18,7 +18,7 @@ from mdbridge.document.answers import (
     question_of,
     without_marker_end,
 )
-from mdbridge.document.rows import ANSWER_LABEL, Kind, Piece, Row, Zone, whole
+from mdbridge.document.rows import ANSWER_LABEL, MARKER_START, Kind, Piece, Row, Zone, whole
 from mdbridge.document.spelling import JOINER, QUESTION_END
 from mdbridge.document.text import fingerprint
 from mdbridge.private import with_private_marked
@@ -178,7 +178,9 @@ class _Exchange:
             text = without_marker_end(text)
         if self._asks(row):
             text = f"<!-- bot: question --> {text}"
-        elif not self.task.synced_by and not row.is_code and _LIKE_SYNCS_TEXT.match(text):
+        elif row.is_code:  # In a fence that is never closed, the reader would see a marker.
+            text = re.sub(MARKER_START, lambda found: f"<{JOINER}{found[0][1:]}", text)
+        elif not self.task.synced_by and _LIKE_SYNCS_TEXT.match(text):
             text = JOINER + text
         return text + "\n" * (row.content.count("\n") - text.count("\n"))
 

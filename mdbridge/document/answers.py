@@ -4,6 +4,7 @@ This is as much as the parser must know to tell which lines are a task's, and wh
 What an answer says is read by `mdbridge.quote`.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -15,18 +16,23 @@ from mdbridge.document.rows import Kind, Piece, Row, Zone, join, spans_by_row, w
 from mdbridge.document.spelling import END_OF_ANSWER
 
 _LINE = attrgetter("line")
+_OPENER = re.compile(r"(?:You|Suggestion|Not sent):")
 
 
 def mark_answers(rows: list[Row], ticket_format: int | None) -> None:
     """Correct which pieces are of the kind ANSWER, where one row alone could not tell.
 
-    A label inside a private span becomes text. The rows that go on from a label become ANSWER if
-    they would otherwise be part of the title, and everywhere in a format 1 ticket.
+    A label inside a private span, or in a line that sync wrote, becomes text. The rows that go on
+    from a label become ANSWER if they would otherwise be part of the title, and everywhere in a
+    format 1 ticket.
     """
     if not any(map(label_in, rows)):
         return
     if ticket_format != 1:
         _unmark_private_labels(rows)
+    if ticket_format == 2:
+        for row in filter(_opener, rows):
+            _unmark_label(row)
     for block in labelled_blocks(rows):
         if ticket_format == 1 or rows[block.start].zone is Zone.TITLE:
             for row in rows[block.start + 1 : block.stop]:
@@ -83,7 +89,7 @@ def is_open_ended(rows: list[Row], markers: list[Marker], ticket_format: int | N
         if label_in(row) or (marker and marker.awaits_answer):
             return True
         if ticket_format == 2:  # A sent answer stays, and suggestions and notes stand below.
-            if _starts_sent_answer(row):
+            if _opener(row) == "You:":
                 return True
         elif row.has(Kind.MARKER):
             return False
@@ -136,7 +142,12 @@ def _unmark_private_labels(rows: list[Row]) -> None:
             if label := label_in(row):
                 place = row.pieces.index(label)
                 if within(spans, len(join(row.pieces[:place]) + label.lead), 1):
-                    row.pieces[place] = Piece(Kind.TEXT, label.lead, label.text)
+                    _unmark_label(row)
+
+
+def _unmark_label(row: Row) -> None:
+    if label := label_in(row):
+        row.pieces[row.pieces.index(label)] = Piece(Kind.TEXT, label.lead, label.text)
 
 
 def _persons_text(row: Row) -> str:
@@ -147,9 +158,11 @@ def _persons_text(row: Row) -> str:
     )
 
 
-def _starts_sent_answer(row: Row) -> bool:
+def _opener(row: Row) -> str | None:
+    """Return the words with which sync starts a line of its own, such as "You:", if any."""
     words = next((piece.text for piece in row.pieces if piece.kind is not Kind.MARKER), "")
-    return not row.is_code and words.startswith("You:")
+    found = None if row.is_code else _OPENER.match(words)
+    return found[0] if found else None
 
 
 def _is_only_markers(row: Row) -> bool:

@@ -133,6 +133,12 @@ def test_a_bots_own_percent_signs_hide_nothing(tmp_path, text):
     assert (task.suggestions, task.questions, task.answers[0].text) == ((text,), (text,), "a")
 
 
+def test_a_marker_in_a_fence_that_is_never_closed_is_part_of_the_answer(tmp_path):
+    todo = saved(tmp_path / "TODO.md", f"- [ ] T\n  > {Q}\n  > ```\n  > {Q} Answer: a\n")
+    assert [answer.text for answer in todo.clear("T")] == [f"```\n{Q} Answer: a"]
+    assert todo.answers() == []
+
+
 def test_a_log_entry_under_the_title_with_its_additions_still_counts(tmp_path):
     log = "## Bot Log\n\n- 2027-01-01T09:15Z Rent ⏫ | Q: Which? | A: a\n"
     assert not saved(tmp_path / "TODO.md", f"- [ ] Rent ⏫\n\n{log}").ask("Rent", "Which?")
