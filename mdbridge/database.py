@@ -9,6 +9,9 @@ from typing import Any
 
 BUSY_TIMEOUT_SECONDS = 60
 
+_TEMPORARY = ""
+"""As a path, this has SQLite make a file of its own."""
+
 Migration = Sequence[str]
 
 
@@ -18,7 +21,9 @@ class Database:
     The file's version is the number of migrations that it has had.
     """
 
-    def __init__(self, path: Path, migrations: Sequence[Migration], *, part: str = "") -> None:
+    def __init__(
+        self, path: Path | str, migrations: Sequence[Migration], *, part: str = ""
+    ) -> None:
         """Each `part` of a shared file has tables, migrations and a version of its own."""
         # No write-ahead log: the one file is then all that has to be kept or copied.
         self._connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
@@ -30,6 +35,12 @@ class Database:
         except sqlite3.Error as error:
             self.close()
             raise sqlite3.DatabaseError(f"{path}: {error}") from error
+
+    def temporary_copy(self) -> "Database":
+        """Return a copy of the whole file, which SQLite deletes when it is closed."""
+        twin = Database(_TEMPORARY, [])
+        self._connection.backup(twin._connection)
+        return twin
 
     def value(self, query: str, *parameters: object) -> Any:
         """Return the first column of a query's first row, or None."""

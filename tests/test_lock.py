@@ -15,8 +15,8 @@ __all__ = ["clawban", "fresh"]
 
 HANGING = """
 from clawban.cli import root
-from mdbridge.sync.run import Pass
-Pass.run = lambda *_: input("held\\n")
+from clawban.app import sync
+sync.run_pass = lambda *_: input("held\\n")
 root()
 """
 IMPATIENT = """

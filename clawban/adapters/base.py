@@ -20,7 +20,7 @@ class BaseBoard(Board):
         return card if self._is_in_stage(card, stage) else self._write_stage(card, stage)
 
     def rename(self, card: Card, title: str) -> Card:
-        self._require_title_fits(title)
+        self.require_title_fits(title)
         return self._write_title(card, title)
 
     def set_body(self, card: Card, body: str) -> Card:
@@ -43,7 +43,7 @@ class BaseBoard(Board):
         """Tell whether the ticket is in exactly this stage, so that a move needs no write."""
         return card.stage is stage
 
-    def _require_title_fits(self, title: str) -> None:
+    def require_title_fits(self, title: str) -> None:
         if self.longest_title is not None:
             self._require_fit("title", len(title), self.longest_title)
 

@@ -59,7 +59,7 @@ class RemoteBoard(BaseBoard):
             ) from error
 
     def create(self, title: str, body: str, mark: Mark, stage: Stage = Stage.BACKLOG) -> Card:
-        self._require_title_fits(title)
+        self.require_title_fits(title)
         send, finish = self._prepare_creation(title, body, mark, stage)
         return finish(self._send_once(send, find=lambda: self.find_created(mark)))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from clawban import adapters
 from clawban.app import known_projects
-from clawban.app.config.loading import load_config
+from clawban.app.config.loading import code_digest, load_config
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
 from clawban.core import claims, verbs, vetting
@@ -49,6 +49,10 @@ def open_project(
         project = Project(layout, resources, agent, sessions, by_agent=by_agent)
         known_projects.record(project.layout)
         yield project
+
+
+_CATALOG_CODE = ("bridge/catalog.py", "core/marks.py", "core/tickets.py")
+"""With the adapter, the code that decides what the local copy of the board holds."""
 
 
 class Project:
@@ -99,7 +103,8 @@ class Project:
         from clawban.bridge.catalog import Catalog
 
         config = self.config
-        scope = repr((self.board.name, config.board, config.stages, config.reopen_rule))
+        code = code_digest(*_CATALOG_CODE, f"adapters/{config.adapter}/")
+        scope = repr((code, self.board.name, config.board, config.stages, config.reopen_rule))
         catalog = Catalog(self.layout.cache_db, self.board, scope, self._note_activity)
         return self._resources.enter_context(closing(catalog))
 
@@ -144,7 +149,7 @@ class Project:
 
         path = self.todo_file
         return file.stamp(path) != self.state.last_read or bool(
-            self.state.waiting() or file.conflict_copies(path) or self._has_unread_copies()
+            self.state.unsent() or file.conflict_copies(path) or self._has_unread_copies()
         )
 
     def notify(self, report: "Report") -> bool:
@@ -303,7 +308,7 @@ class Project:
         """Tell the catalog and the watcher if a write changed its ticket. Return `outcome`."""
         if outcome.changed:
             if not self.board.reports_every_comment:
-                self.catalog.note_writes([outcome.card])
+                self.catalog.record_writes([outcome.card])
             self.layout.wake_watcher()
         return outcome
 

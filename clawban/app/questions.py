@@ -9,8 +9,8 @@ from clawban.core.conversation import Conversation, Question
 from clawban.core.tickets import Card, Thread
 from mdbridge import file
 from mdbridge.errors import FileError
-from mdbridge.sync import glance
-from mdbridge.sync.typed import Answer
+from mdbridge.sync import without_parser
+from mdbridge.sync.outgoing import Answer
 
 
 class TicketQuestion(NamedTuple):
@@ -37,7 +37,7 @@ def current(project: Project, waiting: Iterable[Thread]) -> list[TicketQuestion]
         found = _check_file(project, by_ref)
     except FileError as error:
         project.warnings.append(f"The todo file was passed over. {error.message} {error.hint}")
-        found = _mark_answered(by_ref, project.state.waiting())
+        found = _mark_answered(by_ref, project.state.unsent())
     return sorted(found, key=lambda each: each.question.asked_at)
 
 
@@ -47,12 +47,12 @@ def _check_file(project: Project, by_ref: Mapping[str, TicketQuestion]) -> Itera
     A file that is as a pass left it, and shows every open question, needs no parser.
     """
     text, profile = file.read(project.todo_file).text, profile_of(project.board)
-    lines = glance.question_lines(text, profile)
+    lines = without_parser.question_lines(text, profile)
     placed = {ref: e._replace(line=lines.get((ref, e.question.id))) for ref, e in by_ref.items()}
     if (
         all(each.line or each.answered for each in placed.values())
-        and project.state.last_clean == glance.checksum(text, profile)
-        and not project.state.waiting()
+        and project.state.last_clean == without_parser.checksum(text, profile)
+        and not project.state.unsent()
     ):
         return placed.values()
     return _check_parsed_file(project, text, placed)
@@ -65,13 +65,13 @@ def _check_parsed_file(
 
     It parses only the items that have changed, and those whose question was not found without it.
     """
-    from mdbridge.sync.read import named_tickets
+    from mdbridge.sync.read.troubles import named_tickets
 
     items, tracker = project.sync.items(text), project.sync.tracker()
     unplaced = {ref: each.card for ref, each in placed.items() if not each.line}
     # A task that has lost its hidden line is known by its id.
     ids = (card.id.casefold() for card in unplaced.values())
-    items.wake([*unplaced, *ids, *(answer.ref for answer in project.state.waiting())])
+    items.unskip([*unplaced, *ids, *(answer.ref for answer in project.state.unsent())])
     index = items.index()
     awake = {*unplaced, *named_tickets(index.document, tracker.profile)} & placed.keys()
     unsure = [
@@ -88,11 +88,11 @@ def _check_parsed_file(
         card, question, answered, _ = placed[ref]
         number = None
         if line := index.lines.get(ref):
-            answered = answered or any(edit.field == "state" for edit in line.edits(card.id))
-            if line.record.ask == question.id:
+            answered = answered or bool(line.edited_state)
+            if line.hidden.ask == question.id:
                 number = index.document.line_number((line.task.question or line.task).line)
         found[ref] = TicketQuestion(card, question, answered, number)
-    return _mark_answered(found, project.state.waiting(index.answers(), index.noted()))
+    return _mark_answered(found, project.state.unsent(index.answers(), index.noted()))
 
 
 def _mark_answered(

@@ -11,41 +11,40 @@ from clawban.app.copies import CopiesRead
 from clawban.app.git import GitFile
 from clawban.app.layout import Layout
 from clawban.bridge.catalog import Catalog
+from clawban.bridge.profile import profile_of
 from clawban.bridge.tracker import BoardTracker
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
 from clawban.lock import Lock
 from mdbridge import file, room
-from mdbridge.document import cut_items, parse
+from mdbridge.document import parse
 from mdbridge.errors import FileError
 from mdbridge.file import Settling, Stamp
 from mdbridge.sync import tidy
-from mdbridge.sync.boxes import parse_mended
-from mdbridge.sync.memory import Items, Memory
-from mdbridge.sync.read import TicketIndex, mend, read
+from mdbridge.sync.facts import Options
+from mdbridge.sync.read.index import TicketIndex, read, read_whole
+from mdbridge.sync.read.skipping import IdleItems, Items
+from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.report import Event, Report
-from mdbridge.sync.run import Options, Pass, Result, send_kept_answers
+from mdbridge.sync.run import Result, run_pass, send_answers, send_kept_answers
 from mdbridge.sync.state import State
 
 _TIDY_ORDER = ("blocked", "inreview", "inprogress", "backlog")
-_PASS_CODE = (
-    "../mdbridge/document/",
-    "../mdbridge/quote/",
-    "../mdbridge/room.py",
-    "../mdbridge/sync/",
-    "bridge/",
-    "core/",
-)
+_PASS_CODE = ("../mdbridge/", "bridge/", "core/")
 """The code that decides what a pass does."""
 _PATIENCE_IN_SETTLES = 3
 
 
 class StillTypingError(Exception):
+    """The file has not settled, and there is no more time to wait for it."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path} is still being edited, so its answers are left for later.")
 
 
 class Sync:
+    """Runs passes over one project's todo file, one at a time, and never against git."""
+
     def __init__(
         self, layout: Layout, config: Config, board: Board, catalog: Catalog, state: State
     ) -> None:
@@ -60,13 +59,13 @@ class Sync:
         self._lock = Lock(layout.pass_lock, Code.FILE_CONFLICT)
 
     def run(self, *, dry_run: bool = False, confirmed: bool = False) -> Report:
-        """One whole pass over the file as it is, planned again if the person saves meanwhile."""
+        """Run a pass over the file as it is, and another if the person saves meanwhile."""
         report = Report()
         self._run(report, dry_run=dry_run, confirmed=confirmed)
         return report
 
     def run_once_settled(self) -> Report:
-        """A pass that the person did not ask for, and so must not catch them typing."""
+        """Run a pass once the file has settled, since the person did not ask for it and may type."""
         report = Report()
         try:
             self._run(report, self._patient_settling())
@@ -76,7 +75,7 @@ class Sync:
         return report
 
     def refusal(self, report: Report) -> ClawbanError | None:
-        """If the file had no room for all that a pass had to show. Its other work is done."""
+        """Return an error if the file had no room for all that a pass had to show."""
         limit = f"{self._path} would have more than {room.limits_in_words()}"
         if report.is_file_full:
             message = f"{limit}, so it is not updated. What you type in it is still sent."
@@ -105,7 +104,10 @@ class Sync:
         dry_run: bool = False,
         confirmed: bool = False,
     ) -> Result | None:
-        """None if git is at work on the file. With `settling`, it may raise `StillTypingError`."""
+        """Run one pass. If git is at work on the file, only send its answers, and return None.
+
+        With `settling`, it may raise `StillTypingError`.
+        """
         options = Options(
             archive=self._config.answered == "archive",
             confirmed=confirmed,
@@ -118,17 +120,17 @@ class Sync:
                 self._send_answers(report, settling)
                 self._reopen(report)
             return None
-        with self._pass(report, settling, dry_run=dry_run) as current:
-            return current.run(options)
+        with self._reading(report, settling, dry_run=dry_run) as todo:
+            return run_pass(todo, self.tracker(), self._state, report, options)
 
     def keep_answers(self, settling: Settling) -> None:
         """Keep the file's answers safe from a stale save, without a call to the platform."""
         if not _is_passing_through(self._git):
-            with self._pass(Report(), settling) as current:
-                current.keep_answers()
+            with self._reading(Report(), settling) as todo:
+                todo.keep_answers(self._state)
 
     def post_answers(self, settling: Settling | None = None) -> Report:
-        """The part of a pass that `next` needs. It never writes the file."""
+        """Post the file's answers, which is all that `next` needs of a pass. It writes no file."""
         report = Report()
         self._gives_way_to_git(report)
         try:
@@ -140,7 +142,7 @@ class Sync:
         return report
 
     def tidy(self, *, dry_run: bool = False) -> tuple[Report, list[tidy.Entry]]:
-        """Sync first, so that answers are on the board and stages are current."""
+        """Sync, and then drop the finished tickets from the file and sort the others."""
         report = Report()
         if (synced := self._run(report, dry_run=dry_run)) is None:
             raise FileError(
@@ -167,14 +169,13 @@ class Sync:
         return report, tidied.entries
 
     def index(self) -> TicketIndex:
-        """The whole file, for a use case that only looks."""
-        items = cut_items(mend(file.read(self._path).text))
-        return read(parse_mended(items), self.tracker().profile)
+        """Read the whole file, for a use case that only looks."""
+        return read_whole(file.read(self._path).text, profile_of(self._board))
 
     def items(self, text: str) -> Items:
-        """Like `index`, but what is at rest is parsed only when it is woken."""
-        with self._memory() as memory:
-            return Items(text, memory.recall(), self.tracker().profile)
+        """Cut a text into items, of which the idle ones are parsed only on request."""
+        with self._idle_items() as idle_items:
+            return Items(text, idle_items.load(), profile_of(self._board))
 
     def tracker(self) -> BoardTracker:
         return BoardTracker(self._board, self._catalog, self._config.reopen_rule)
@@ -216,8 +217,8 @@ class Sync:
         if _is_passing_through(self._git):
             self._send_kept_answers(report)
             return
-        with self._pass(report, settling) as current:
-            current.send_answers()
+        with self._reading(report, settling) as todo:
+            send_answers(todo, self.tracker(), self._state, report)
 
     def _do_without_file(self, report: Report, reason: str) -> None:
         report.warn(reason)
@@ -232,24 +233,24 @@ class Sync:
         reopened = self._catalog.reopen_answered(self._config.reopen_rule, report.warn)
         report.events += (Event("reopened", card.id, "") for card in reopened)
 
-    def _memory(self) -> closing[Memory]:
+    def _idle_items(self) -> closing[IdleItems]:
         scope = repr((code_digest(*_PASS_CODE), self._board.name, self._config))
-        return closing(Memory(self._layout.cache_db, scope))
+        return closing(IdleItems(self._layout.cache_db, scope))
 
     def _patient_settling(self) -> Settling:
         return Settling(self._config.settle, patience=_PATIENCE_IN_SETTLES * self._config.settle)
 
     @contextmanager
-    def _pass(
+    def _reading(
         self, report: Report, settling: Settling | None, *, dry_run: bool = False
-    ) -> Iterator[Pass]:
-        with self._turn(report, settling) as stamps, self._memory() as memory:
+    ) -> Iterator[Todo]:
+        """Hold the pass lock, and yield the file with its copies once they have settled."""
+        with self._turn(report, settling) as stamps, self._idle_items() as idle_items:
             copies = {path: stamp for path, stamp in stamps.items() if path != self._path}
-            current = Pass(
+            todo = Todo(
                 self._path,
-                self.tracker(),
-                self._state,
-                memory,
+                profile_of(self._board),
+                idle_items,
                 report,
                 copies=list(copies),
                 may_write=self._may_write,
@@ -257,13 +258,13 @@ class Sync:
             for path, stamp in stamps.items():
                 if settling and file.stamp(path) != stamp:
                     raise StillTypingError(path)
-            yield current
+            yield todo
             if copies and not dry_run:
                 self._copies_read.note(copies)
 
     @contextmanager
     def _turn(self, report: Report, settling: Settling | None) -> Iterator[dict[Path, Stamp]]:
-        """Holds the pass lock, and gives the file and those copies that are fit to be read.
+        """Hold the pass lock, and yield the stamps of the file and of the copies that can be read.
 
         They are judged under the lock, since a save can land while another pass has it.
         """
@@ -280,7 +281,7 @@ class Sync:
             time.sleep(max(left.values()))
 
     def _unsettled(self, stamps: Mapping[Path, Stamp], settling: Settling) -> dict[Path, float]:
-        """The seconds left for each file in which the person may be typing."""
+        """Return the seconds left for each file in which the person may be typing."""
 
         def is_whole(path: Path) -> bool:
             if path == self._path:
@@ -294,7 +295,7 @@ class Sync:
         if not (copies := self._layout.copies_of(self._path)):
             return {}
         # A pass has to know whether an unsent answer still stands in any of them.
-        if self._state.waiting():
+        if self._state.unsent():
             stamps = {copy: file.stamp(copy) for copy in copies}
         else:
             stamps = self._copies_read.changed(copies)
@@ -302,5 +303,5 @@ class Sync:
 
 
 def _is_passing_through(todo: GitFile) -> bool:
-    """Whether git has put a version there on its way to another, which nobody means to say now."""
+    """Tell whether the file is a version that git has put there on its way to another."""
     return todo.operation() is not None and not todo.is_edited()

@@ -84,6 +84,6 @@ def _record_with_relatives(
             project.warnings.append(f"The todo file may show this late. {error.message}")
         else:
             # As unread, since these cards may already count a comment that nobody has seen.
-            project.catalog.note_writes(cards)
+            project.catalog.record_writes(cards)
             project.layout.wake_watcher()
     return outcome

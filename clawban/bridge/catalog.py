@@ -1,12 +1,14 @@
 """A local copy of the board, so that comments are read only where something changed.
 
-It feeds the mirror and tells auto-reopen where to look. No write, guard or order rests on it.
+The todo file is written from it, edits are merged against it, and it tells auto-reopen where to
+look. Each write then reads the board itself, as does the choice of the next ticket.
 """
 
 import json
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from datetime import date, datetime
 from operator import itemgetter
 from pathlib import Path
@@ -89,10 +91,25 @@ _MIGRATIONS = [
     ),
     (f"CREATE INDEX related_threads ON threads (stage) WHERE {_MAY_HAVE_RELATIVES}",),
     (f"CREATE INDEX outsiders_threads ON threads (stage) WHERE {_IS_OUTSIDERS}",),
+    (
+        # They outlive a dropped copy, since the board cannot tell them again.
+        "CREATE TABLE dropped_bodies (uid TEXT PRIMARY KEY, body TEXT, former_bodies TEXT)",
+        """CREATE TRIGGER bodies_return AFTER INSERT ON threads
+        WHEN EXISTS (SELECT 1 FROM dropped_bodies WHERE uid = new.uid) BEGIN
+            UPDATE threads SET former_bodies = (
+                SELECT iif(body = json_extract(new.card, '$.body'), former_bodies,
+                    json_insert(former_bodies, '$[#]', body))
+                FROM dropped_bodies WHERE uid = new.uid
+            ) WHERE uid = new.uid;
+            DELETE FROM dropped_bodies WHERE uid = new.uid;
+        END""",
+    ),
 ]
 
 
 class Listed(NamedTuple):
+    """A ticket as the local copy has it."""
+
     thread: Thread
     revision: int
     is_read: bool
@@ -111,19 +128,27 @@ class Catalog:
         self._has_looked_ahead = False
         self.version_read: int | None = None
         """The version that `revisions` last gave, or an older one."""
-        # Cards that lack a field would all seem changed, which costs more than a first read.
-        scope = f"{scope} {Card._fields}"
         if self._db.value("SELECT scope FROM listing") != scope:
             with self._db.transaction():
+                self._db.execute(
+                    """REPLACE INTO dropped_bodies
+                    SELECT uid, json_extract(card, '$.body'), former_bodies FROM threads"""
+                )
                 self._db.execute("DELETE FROM threads")
                 self._db.execute("UPDATE listing SET scope = ?, cursor = NULL", (scope,))
+
+    def rehearsal(self, board: Board) -> "Catalog":
+        """Return a copy that reads from `board`, and whose changes are thrown away."""
+        twin = copy(self)
+        twin._db, twin._board = self._db.temporary_copy(), board
+        return twin
 
     def close(self) -> None:
         self._db.close()
 
     @property
     def version(self) -> int:
-        """Changes whenever `threads` would."""
+        """A number that changes whenever `threads` would give something else."""
         return int(self._db.value("SELECT version FROM listing"))
 
     @property
@@ -142,7 +167,7 @@ class Catalog:
         self._has_looked_ahead = True
 
     def refresh(self, *, full: bool = False, doubted: Iterable[str] = ()) -> None:
-        """The comments of the `doubted` uids are read whether or not they seem to have changed."""
+        """Catch up with the board. The comments of the `doubted` uids are read in any case."""
         if full or not self._has_looked_ahead:
             self._list(full=full)
         self._has_looked_ahead = False
@@ -151,13 +176,13 @@ class Catalog:
         self._progress("Comparing the board with the file")
 
     def threads(self, *stages: Stage) -> Iterator[Thread]:
-        """The tickets in these stages, or else all that have a stage and some that lately had."""
+        """Return the tickets in these stages, or else all that have or lately had one."""
         query = "SELECT rowid, * FROM threads"
         rows = self._db.among(f"{query} WHERE stage", stages) if stages else self._db.execute(query)
         return map(_load_thread, sorted(rows, key=itemgetter(0)))
 
     def related(self) -> list[Card]:
-        """The tickets that have relatives or do not tell, and those relatives."""
+        """Return the tickets that have relatives or do not tell, and those relatives."""
         rows = self._db.execute(f"SELECT rowid, card FROM threads WHERE {_MAY_HAVE_RELATIVES}")
         cards = {place: _load_card(card) for place, card in rows}
         named = {
@@ -172,7 +197,7 @@ class Catalog:
         return [cards[place] for place in sorted(cards)]
 
     def outsiders_backlog(self) -> list[Card]:
-        """The tickets of the backlog that were listed as an outsider's, the first seen first."""
+        """Return the backlog's tickets that were listed as an outsider's, first seen first."""
         query = f"SELECT card FROM threads WHERE stage = ? AND {_IS_OUTSIDERS} ORDER BY rowid"
         return [_load_card(card) for (card,) in self._db.execute(query, (Stage.BACKLOG,))]
 
@@ -183,11 +208,11 @@ class Catalog:
         return [uid for (uid,) in self._db.among("SELECT uid FROM threads WHERE stage", stages)]
 
     def threads_of(self, uids: Iterable[str]) -> Iterator[Thread]:
-        """Those that are listed, the first seen first."""
+        """Return those of these tickets that the copy has, the first seen first."""
         return map(_load_thread, self._rows_of(uids))
 
     def revisions(self) -> dict[str, int]:
-        """By ref, a number that changes with the ticket's thread."""
+        """Return by ref a number that changes with the ticket's thread."""
         self.version_read = self.version
         # Far faster than row by row.
         query = "SELECT json_group_object(? || '#' || uid, revision) FROM threads"
@@ -195,32 +220,33 @@ class Catalog:
         return revisions
 
     def headings(self) -> Iterator[Row]:
-        """The uid, id, title and stage of each ticket, the first seen first."""
+        """Return the uid, id, title and stage of each ticket, the first seen first."""
         return self._db.execute(
             """SELECT uid, json_extract(card, '$.id'), json_extract(card, '$.title'), stage
             FROM threads ORDER BY rowid"""
         )
 
     def look_up(self, uids: Iterable[str]) -> Iterator[Listed]:
-        """Those that are listed, the first seen first."""
+        """Yield those of these tickets that the copy has, after reading any that are due."""
         self._read_comments()
         for row in self._rows_of(uids):
             thread = _load_thread(row)
             is_read = bool(row["read_at"]) or thread.card.comment_count == 0
             yield Listed(thread, row["revision"], is_read, json.loads(row["former_bodies"]))
 
-    def note_writes(self, cards: Iterable[Card], *, unread: bool = True) -> None:
-        """Listings can trail behind our own writes, or never show a comment at all."""
+    def record_writes(self, cards: Iterable[Card], *, unread: bool = True) -> None:
+        """Store tickets that we have just changed. A listing may lag, or never show a comment."""
         with self._db.transaction():
             for card in cards:
                 self._put(card, unread=unread)
 
     def unexamined(self) -> list[Thread]:
-        """The waiting tickets that have changed since auto-reopen last looked at them."""
+        """Return the waiting tickets that have changed since auto-reopen last looked at them."""
         rows = self._db.execute("SELECT * FROM threads WHERE unexamined").fetchall()
         return list(map(_load_thread, rows))
 
-    def note_examined(self, threads: Iterable[Thread]) -> None:
+    def record_examined(self, threads: Iterable[Thread]) -> None:
+        """Record that auto-reopen has looked at these tickets as they are here."""
         with self._db.transaction():
             # Only the copy that was examined: another process may have stored a newer one.
             self._db.executemany(
@@ -229,6 +255,7 @@ class Catalog:
             )
 
     def reopen_answered(self, rule: ReopenRule, warn: Callable[[str], None]) -> list[Card]:
+        """Run auto-reopen on the tickets that have changed, and return those that it moved."""
         examined, reopened = [], []
         for thread in self.unexamined():
             try:
@@ -243,8 +270,8 @@ class Catalog:
                 examined.append(thread)
         if examined:
             with self._db.transaction():
-                self.note_examined(examined)
-                self.note_writes(reopened, unread=False)
+                self.record_examined(examined)
+                self.record_writes(reopened, unread=False)
         return reopened
 
     def _rows_of(self, uids: Iterable[str]) -> list[Row]:
@@ -287,7 +314,7 @@ class Catalog:
                 self._db.execute("UPDATE listing SET rotated_until = ?", (start + marked * cost,))
 
     def _count_staged(self) -> int:
-        """SQLite counts a whole table by its pages, and anything else row by row."""
+        """Count the tickets that have a stage, as all less the others: SQLite counts all at once."""
         unstaged = "SELECT count(*) FROM threads WHERE stage IS NULL"
         return int(self._db.value(f"SELECT (SELECT count(*) FROM threads) - ({unstaged})"))
 
@@ -331,7 +358,7 @@ class Catalog:
         )
 
     def _tell_relatives(self, card: Card) -> None:
-        """Platforms do not count a ticket as changed when its blocker closes or reopens."""
+        """Show in its relatives that a ticket closed or reopened. Platforms list them as unchanged."""
         old, new = (json.dumps([card.id, card.uid, c]) for c in (not card.closed, card.closed))
         self._db.execute(
             "UPDATE threads SET card = replace(card, ?1, ?2) WHERE instr(card, ?1)", (old, new)
@@ -409,17 +436,16 @@ def _dump_comments(comments: Iterable[Comment]) -> str:
 
 def _load_card(text: str) -> Card:
     values = json.loads(text)
-    values.setdefault("member", values.pop("by_member", False))  # As Clawban 0.2.0 stored it.
     values.update(
         stage=values["stage"] and Stage(values["stage"]),
         updated_at=datetime.fromisoformat(values["updated_at"]),
         due=values["due"] and date.fromisoformat(values["due"]),
         assignees=tuple(values["assignees"]),
         labels=tuple(values["labels"]),
-        parent=values.get("parent") and Relative(*values["parent"]),
+        parent=values["parent"] and Relative(*values["parent"]),
     )
     for name in ("children", "blockers"):
-        if values.get(name) is not None:
+        if values[name] is not None:
             values[name] = tuple(Relative(*each) for each in values[name])
     return Card(**values)
 

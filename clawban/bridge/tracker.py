@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 from clawban.bridge.catalog import Catalog, Listed
 from clawban.bridge.profile import STAGE_TAGS, profile_of
+from clawban.bridge.rehearsal import RehearsedBoard
 from clawban.core import conversation, editing, verbs
 from clawban.core.board import Board
 from clawban.core.conversation import Conversation
@@ -23,7 +24,6 @@ from mdbridge.sync.tracker import (
     Edit,
     Entry,
     EntryKind,
-    Field,
     Heading,
     Question,
     Reply,
@@ -80,7 +80,7 @@ class BoardTracker:
 
     def read_blockers(self, refs: Collection[str]) -> None:
         with _translated(refusable=False):
-            self._catalog.note_writes(self._plan.read(list(map(_uid, refs))))
+            self._catalog.record_writes(self._plan.read(list(map(_uid, refs))))
 
     def is_draft(self, ref: str) -> bool:
         with _translated(refusable=False), unless_gone():
@@ -120,22 +120,14 @@ class BoardTracker:
         refs = [answer.ref for answer in answers]
         threads = unexamined | {ref: self._threads[ref] for ref in self.tickets(refs)}
         due = [ref for ref, thread in threads.items() if self._is_due(ref, thread, answers)]
-        self._catalog.note_examined(unexamined[ref] for ref in unexamined.keys() - due)
+        self._catalog.record_examined(unexamined[ref] for ref in unexamined.keys() - due)
         return due
 
-    def has(self, answer: Answer) -> bool:
-        thread = self._threads.get(answer.ref)
-        return thread is not None and thread.holds(_relayed(thread, answer)[1])
-
-    def predict(self, ticket: Ticket, answers: Sequence[Answer]) -> Ticket:
-        if ticket.ref not in self._threads:
-            return ticket
-        card, comments = _with_answers(ticket.ref, self._threads[ticket.ref], answers)
-        stage, closed = _STAGES.get(ticket.state), ticket.state == CLOSED
-        card = card._replace(title=ticket.title, body=ticket.body, stage=stage, closed=closed)
-        return self._ticket(Thread(card, comments))._replace(
-            ref=ticket.ref, due=ticket.due, parent=ticket.parent, blockers=ticket.blockers
-        )
+    def rehearsal(self) -> "BoardTracker":
+        board = RehearsedBoard(self._board)
+        twin = BoardTracker(board, self._catalog.rehearsal(board), self._rule)
+        twin._threads, twin._moves = dict(self._threads), dict(self._moves)
+        return twin
 
     def post(self, answer: Answer) -> str | None:
         with _translated(), self._board.transaction():
@@ -146,21 +138,21 @@ class BoardTracker:
                 self._board.add_comment(thread.card, text, mark)
         self._threads[answer.ref] = _with_answers(answer.ref, thread, [answer])
         self._moves.pop(thread.card.uid, None)
-        self._catalog.note_writes([thread.card])
+        self._catalog.record_writes([thread.card])
         return thread.card.id if is_new else None
 
     @contextmanager
     def batch(self) -> Iterator[None]:
         with self._board.batch():
             yield
-        self._catalog.note_writes(self._written)
+        self._catalog.record_writes(self._written)
         self._written.clear()
         # A platform may not report a change of relations.
         related, self._related = sorted(self._related), set()
         with _translated(refusable=False):
-            self._catalog.note_writes(Plan(self._board).read(related))
+            self._catalog.record_writes(Plan(self._board).read(related))
 
-    def change(self, ticket: Ticket, field: Field, value: str) -> bool:
+    def change(self, ticket: Ticket, field: str, value: str) -> bool:
         with _translated(), self._board.transaction():
             card = self._read(ticket.ref).card
             current = _state_of(card) if field == "state" else str(getattr(card, field) or "")
@@ -174,7 +166,7 @@ class BoardTracker:
     def block(self, ref: str, added: Collection[str], removed: Collection[str]) -> None:
         with _translated(), self._board.transaction():
             card = self._card(ref)
-            # First, so that a slip in one id changes nothing.
+            # First, so that a mistake in one id changes nothing.
             new = list(map(self._card, sorted(added)))
             self._related.add(card.uid)
             for blocker in card.blockers or ():
@@ -219,8 +211,8 @@ class BoardTracker:
         thread, card = self._threads[ref], None
         with _translated(), unless_gone():
             card = self._rule.apply(self._board, thread, self._moves.get(thread.card.uid))
-        self._catalog.note_examined([thread])
-        self._catalog.note_writes([card] if card else [], unread=False)
+        self._catalog.record_examined([thread])
+        self._catalog.record_writes([card] if card else [], unread=False)
         return card is not None
 
     def _is_due(self, ref: str, thread: Thread, answers: Sequence[Answer]) -> bool:
@@ -241,7 +233,7 @@ class BoardTracker:
             self._moves[card.uid] = self._board.moves(card)
         return self._moves[card.uid]
 
-    def _write(self, card: Card, field: Field, value: str) -> Card:
+    def _write(self, card: Card, field: str, value: str) -> Card:
         if field == "title":
             return self._board.rename(card, value)
         if field == "body":
@@ -253,7 +245,7 @@ class BoardTracker:
         return self._board.move(card, _STAGES[value])
 
     def _card(self, name: str) -> Card:
-        """With all its relatives. `name` is a ref, or what the person has typed."""
+        """Read a ticket with all its relatives. `name` is a ref, or what the person has typed."""
         uid = _uid(name) if self.profile.owns(name) else self._board.thread(name).card.uid
         if not (found := self._plan.read([uid])):
             raise no_such_ticket(uid)
@@ -271,7 +263,7 @@ class BoardTracker:
         return self._threads.get(ref)
 
     def _with_ticket(self, listed: Listed) -> tuple[Listed, Ticket]:
-        """A pass reads its tickets again after writing. Those that are the same are held once."""
+        """Return a listed ticket with its `Ticket`: the same objects, if it is read again unchanged."""
         thread, revision, is_read, former = listed
         known = self._listed.get(thread.card.uid)
         if known is None or known[0] != listed:
@@ -297,12 +289,13 @@ class BoardTracker:
             blockers=None if blockers is None else [e.id for e in blockers if not e.closed],
             questions=[_question(q, is_open=q is talk.open_question) for q in talk.questions],
             entries=list(_entries(thread)),
+            awaits_reply=card.stage in WAITING,
             is_editable=self._board.can_set_body(card),
         )
 
 
 def _entries(thread: Thread) -> Iterator[Entry]:
-    """An outsider's comment is among them, though it may answer no question."""
+    """Yield the comments that belong in the file, an outsider's too."""
     for comment in thread.comments:
         id_, at, mark = comment.id, comment.created_at, comment.mark
         if comment.human:
@@ -317,14 +310,14 @@ def _entries(thread: Thread) -> Iterator[Entry]:
 
 
 def _public_text(reply: Comment) -> str | None:
-    """What was relayed from the file is no secret from the file."""
+    """Return a reply's text, or None if the platform keeps it private and it is not the file's."""
     if reply.mark and reply.mark.kind is Kind.ANSWER:
         return conversation.without_quotation(reply.body)
     return None if reply.internal else reply.body
 
 
 def question_text(question: conversation.Question) -> str:
-    """As the person is shown it."""
+    """Return a question or a request for review as the person is shown it."""
     if question.kind is Kind.COMPLETE:
         return f"Completed: {question.text} Tick to accept, or say what to change."
     return question.text
@@ -348,7 +341,7 @@ def _relayed(thread: Thread, answer: Answer) -> tuple[str, Mark]:
 
 
 def _with_answers(ref: str, thread: Thread, answers: Sequence[Answer]) -> Thread:
-    """The thread as it is once those of the answers that are for it have been posted."""
+    """Return the thread as it is once those of the answers that are for it have been posted."""
     for answer in answers:
         if answer.ref == ref and not thread.holds((relayed := _relayed(thread, answer))[1]):
             text, mark = relayed
@@ -364,7 +357,7 @@ def _uid(ref: str) -> str:
 
 
 def _create_key(key: str) -> str:
-    """Apart from the keys that agents choose."""
+    """Return the board's key for a task's ticket, which no agent's `--key` can equal by chance."""
     return f"todo-file:{key}"
 
 
@@ -377,7 +370,7 @@ def _translated(*, refusable: bool = True) -> Iterator[None]:
 
 
 def _translation(error: ClawbanError, *, refusable: bool = True) -> Exception:
-    """Tells the failure of one step from that of the platform."""
+    """Return mdbridge's error for ours: an outage of the platform, or the refusal of one step."""
     if error.code is Code.NOT_AUTHENTICATED:
         return SignedOutError(f"{error.message} {error.hint}")
     if error.is_outage or not refusable:

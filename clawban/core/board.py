@@ -216,6 +216,9 @@ class Board(ABC):
     def set_body(self, card: Card, body: str) -> Card:
         """Replace the body and keep the ticket's mark. One that is too long is a usage error."""
 
+    def require_title_fits(self, title: str) -> None:  # noqa: B027
+        """Raise the usage error that `rename` would for too long a title. It makes no call."""
+
     def require_body_fits(self, body: str) -> None:  # noqa: B027
         """Raise the usage error that `set_body` would for too long a body. It makes no call."""
 

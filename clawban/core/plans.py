@@ -4,6 +4,7 @@ It tells what a ticket waits for, and refuses an edit that would make a cycle.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
@@ -81,7 +82,7 @@ class Plan:
             raise _cycle_error([card.id, card.id])
         if any(each.uid == blocker.uid for each in card.blockers or ()):
             return False
-        changed = card._replace(blockers=(*(card.blockers or ()), _relative(blocker)))
+        changed = card._replace(blockers=(*(card.blockers or ()), blocker.as_relative()))
         self._refuse_cycle(changed)
         if self._supposed is None:
             self._board.add_blocker(card, blocker)
@@ -108,8 +109,8 @@ class Plan:
         if parent:
             parent = self._with_relatives(parent)
             self._refuse_own_ancestor(card, parent)
-            changed.append(parent._replace(children=(*(parent.children or ()), _relative(card))))
-        changed.append(card._replace(parent=parent and _relative(parent)))
+            changed.append(parent._replace(children=(*(parent.children or ()), card.as_relative())))
+        changed.append(card._replace(parent=parent and parent.as_relative()))
         if parent:
             self._refuse_cycle(*changed)
         if self._supposed is None:
@@ -142,9 +143,10 @@ class Plan:
 
     def _refuse_own_ancestor(self, card: Card, parent: Card) -> None:
         """Raise a usage error if `parent` is the ticket itself or one of its descendants."""
-        above = [each.id for each in self._lineage(parent)]
-        if card.id in above:
-            raise _cycle_error([card.id, *reversed(above[: above.index(card.id)]), card.id])
+        above = list(self._lineage(parent))
+        between = list(takewhile(lambda each: each.uid != card.uid, above))
+        if len(between) < len(above):
+            raise _cycle_error([card.id, *(each.id for each in reversed(between)), card.id])
 
     def _refuse_cycle(self, *changed: Card) -> None:
         """Raise a usage error if these changed cards would make a cycle that is not there yet.
@@ -190,10 +192,6 @@ def put_at(board: Board, backlog: Sequence[Card], card: Card, place: int) -> boo
     above = others[place - 1] if place else None
     board.reorder(card, above, others[place] if place < len(others) else None)
     return True
-
-
-def _relative(card: Card) -> Relative:
-    return Relative(card.id, card.uid, card.closed)
 
 
 def _without(relatives: Iterable[Relative] | None, uid: str) -> tuple[Relative, ...]:

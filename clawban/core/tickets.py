@@ -78,6 +78,10 @@ class Card(NamedTuple):
     blockers: tuple[Relative, ...] | None = ()
     """Like `children`, None where this read does not tell. An unreadable relative is left out."""
 
+    def as_relative(self) -> Relative:
+        """Return what another ticket that is related to this one tells of it."""
+        return Relative(self.id, self.uid, self.closed)
+
     @property
     def by_member(self) -> bool:
         """Tell whether the author is a member with write access, whose text `work` trusts."""

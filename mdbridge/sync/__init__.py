@@ -1,1 +1,1 @@
-"""Keeps a todo file and a tracker in step. `run` takes a pass: read, plan, apply, render."""
+"""Keeps a todo file and a tracker in step, one pass at a time. Start at `run`."""

@@ -1,31 +1,34 @@
-"""What a person has typed in the file, on its way to the tracker.
+"""Answers and edits, on their way from the file to the tracker.
 
-Apart from `tracker`, so that a look into the outbox loads little.
+They are apart from `tracker`, so that a look for unsent answers imports little.
 """
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 AS_TASK = "task"
 """As the base of an edit: it was made in the `#agent` task that the ticket came from."""
 
-Field = Literal["state", "title", "body", "due", "after", "parent", "order", "line"]
-"""The last is only for the journal: the line on which an `#agent` task stood."""
-
 
 class Answer(NamedTuple):
-    """A person's words on their way to a ticket."""
+    """Words that the person has typed under a ticket, to be posted as a comment."""
 
     key: str
+    """Identifies these words on this occasion, so that they are posted only once."""
     ref: str
     question: str | None
+    """The id of the question that was open when they were typed."""
     text: str
 
 
 class Edit(NamedTuple):
-    """A field that the file has otherwise than its hidden line says."""
+    """A value in the file that differs from what the ticket's hidden line says was written."""
 
     ref: str
-    field: Field
+    field: str
+    """The name of one of `fields.FIELDS`, or "state", "body" or "order".
+
+    The journal also has "line": the number of the line on which an `#agent` task stood.
+    """
     base: str
     """The `at` of the hidden line on which the edit was made, or "" if that was lost."""
     value: str

@@ -29,12 +29,16 @@ Action = Literal[
 
 
 class Event(NamedTuple):
+    """One change that a pass made to a ticket or its lines. `ticket` is the label."""
+
     action: Action
     ticket: str
     text: str
 
 
 class Held(NamedTuple):
+    """An edit that stays in the file, unsent. `ticket` is the label, if there is a ticket."""
+
     ticket: str | None
     step: str
     reason: str
@@ -42,14 +46,14 @@ class Held(NamedTuple):
 
 @dataclass
 class Report:
-    """Filled in as a pass goes, so that it also tells what happened before a failure."""
+    """What a pass did. It is filled in on the way, so it also tells what preceded a failure."""
 
     events: list[Event] = field(default_factory=list)
     held: list[Held] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     wrote_file: bool = False
     stamp: Stamp = MISSING
-    """The state in which the pass last read or wrote the file."""
+    """Of the file, as the pass last read or wrote it."""
     overtaken: bool = False
     """The file was saved during the pass, so that the pass did not write it."""
     left_out: int = 0
@@ -58,7 +62,7 @@ class Report:
     """It has no room even for the changes to what it holds, and was not written."""
 
     def begin(self, stamp: Stamp) -> None:
-        """Start on the file as it is now. The events of an overtaken try happened, and stay."""
+        """Reset the report for a new try. The events of an overtaken try happened, and stay."""
         self.stamp, self.overtaken, self.held = stamp, False, []
         self.left_out, self.is_file_full = 0, False
 

@@ -5,6 +5,7 @@ Losing it never causes a duplicate: the tracker's own keys and history then deci
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from datetime import datetime
 from operator import itemgetter
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from mdbridge.database import Database
 from mdbridge.file import MISSING, Stamp
-from mdbridge.sync.typed import AS_TASK, Answer, Edit
+from mdbridge.sync.outgoing import AS_TASK, Answer, Edit
 
 _MIGRATIONS = [
     (
@@ -58,34 +59,47 @@ class Journal(NamedTuple):
     """By ref, the `at` of the first hidden line that was seen or written."""
 
     def covers(self, edit: Edit) -> bool:
-        """Whether it would know if this edit had been sent before."""
+        """Tell whether the journal would know if this edit had been sent before."""
         if edit.base == AS_TASK:
             return any(each.base == AS_TASK for each in self.edits.get(edit.ref, ()))
         first = self.first_bases.get(edit.ref)
         return first is not None and int(first or "0", 16) <= int(edit.base or "0", 16)
 
     def values_before(self, edit: Edit) -> list[str]:
-        """What edits on this same base have set the field to."""
+        """Return the values that were sent for this field from the same hidden line, in order."""
         return [each.value for each in self.edits.get(edit.ref, ()) if each[:3] == edit[:3]]
 
+    def last_value(self, edit: Edit) -> str | None:
+        """Return the newest of `values_before`, from which a view that is still open goes on."""
+        return next(reversed(self.values_before(edit)), None)
+
     def is_superseded(self, ref: str, base: str | None) -> bool:
+        """Tell whether a hidden line newer than one with this `at` was written for the ticket."""
         return int(self.bases.get(ref) or "0", 16) > int(base or "0", 16)
 
 
 class State:
+    """The outbox and the journal, in their database."""
+
     def __init__(self, path: Path) -> None:
         self._db = Database(path, _MIGRATIONS, part="sync")
+
+    def rehearsal(self) -> "State":
+        """Return a copy whose changes are thrown away."""
+        twin = copy(self)
+        twin._db = self._db.temporary_copy()
+        return twin
 
     def close(self) -> None:
         self._db.close()
 
     @property
     def last_read(self) -> Stamp:
-        """The state of the file whose answers were last kept."""
+        """The stamp of the file whose answers were last kept."""
         row = self._db.execute("SELECT * FROM last_read").fetchone()
         return Stamp(row["modified_ns"], row["size"], int(row["inode"])) if row else MISSING
 
-    def note_read(self, stamp: Stamp) -> None:
+    def record_read(self, stamp: Stamp) -> None:
         if stamp != self.last_read:
             with self._db.transaction():
                 self._db.execute("DELETE FROM last_read")
@@ -99,21 +113,21 @@ class State:
         checksum: str | None = self._db.value("SELECT checksum FROM last_clean")
         return checksum
 
-    def note_clean(self, checksum: str) -> None:
+    def record_clean(self, checksum: str) -> None:
         if checksum != self.last_clean:
             self._db.execute("UPDATE last_clean SET checksum = ?", (checksum,))
 
-    def hinted(self, keys: Collection[str]) -> set[str]:
-        """Those of the hints that were given before."""
+    def given_hints(self, keys: Collection[str]) -> set[str]:
+        """Return those of these hints' keys that were recorded as given."""
         return {key for (key,) in self._db.among("SELECT key FROM hints WHERE key", keys)}
 
-    def note_hinted(self, keys: Collection[str]) -> None:
+    def record_hints(self, keys: Collection[str]) -> None:
         if keys:
             with self._db.transaction():
                 self._db.executemany("REPLACE INTO hints VALUES (?)", ((key,) for key in keys))
 
-    def waiting(self, typed: Sequence[Answer] = (), noted: Collection[str] = ()) -> list[Answer]:
-        """The unsent answers, oldest first, given that those in `typed` are in the file now.
+    def unsent(self, typed: Sequence[Answer] = (), noted: Collection[str] = ()) -> list[Answer]:
+        """Return the unsent answers, oldest first, given that those in `typed` are in the file now.
 
         `noted` are the tickets that show a note. An answer that has gone from above its note is
         withdrawn. Without the note, an old copy of the file may have overwritten it.
@@ -138,7 +152,7 @@ class State:
         return [*whole.values(), *(new for key, new in unsent.items() if key not in whole)]
 
     def sent(self, answers: Iterable[Answer]) -> set[str]:
-        """The keys of those that the tracker is known to have."""
+        """Return the keys of those of the answers that the tracker is known to have."""
         keys = (answer.key for answer in answers)
         return {
             row[0] for row in self._db.among("SELECT key FROM answers WHERE done AND key", keys)
@@ -147,7 +161,7 @@ class State:
     def keep(self, typed: Sequence[Answer], noted: Collection[str] = ()) -> None:
         """Put the answers that are in the file now on disk, where no stale save can reach them."""
         with self._db.transaction():
-            before, after = set(self.waiting()), self.waiting(typed, noted)
+            before, after = set(self.unsent()), self.unsent(typed, noted)
             self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, 0, 0)", after)
             for old in before.difference(after):
                 if any(_continues(new, old) for new in after):
@@ -156,10 +170,11 @@ class State:
                     self._db.execute("DELETE FROM answers WHERE key = ?", (old.key,))
 
     def confirm(self, answer: Answer) -> None:
+        """Record that the tracker has the answer."""
         self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, 1, 0)", answer)
 
-    def note_noted(self, answers: Iterable[Answer]) -> None:
-        """Those of them that are unsent are about to get a note."""
+    def record_notes(self, answers: Iterable[Answer]) -> None:
+        """Record that those of the answers that are unsent get a note in the file."""
         with self._db.transaction():
             self._db.executemany(
                 "UPDATE answers SET noted = 1 WHERE key = ? AND NOT (done OR noted)",
@@ -167,6 +182,7 @@ class State:
             )
 
     def journal(self, refs: Collection[str], keys: Collection[str]) -> Journal:
+        """Return what is recorded of these tickets, and of the `#agent` tasks with these keys."""
         edits = defaultdict(list)
         rows = self._db.among("SELECT rowid, * FROM edits WHERE ref", refs)
         for _, *row in sorted(map(tuple, rows)):
@@ -183,26 +199,29 @@ class State:
         )
 
     def created(self, keys: Collection[str]) -> dict[str, str]:
+        """Return by key the refs of the tickets that the tasks with these keys became."""
         return dict(map(tuple, self._db.among("SELECT * FROM creations WHERE key", keys)))
 
     def created_refs(self) -> set[str]:
-        """All the tickets that were made of `#agent` tasks."""
+        """Return all the tickets that were made of `#agent` tasks."""
         return {ref for (ref,) in self._db.execute("SELECT ref FROM creations")}
 
-    def note_attempts(self, attempts: Mapping[Edit, datetime]) -> None:
+    def record_attempts(self, attempts: Mapping[Edit, datetime]) -> None:
+        """Record edits that are about to be sent, each with its ticket's last change."""
         rows = [(*edit, at.isoformat()) for edit, at in attempts.items()]
         with self._db.transaction():
             self._db.executemany("INSERT OR IGNORE INTO attempts VALUES (?, ?, ?, ?, ?)", rows)
 
-    def note_steps(self, edits: Iterable[Edit], created: Mapping[str, str]) -> None:
+    def record_steps(self, edits: Iterable[Edit], created: Mapping[str, str]) -> None:
+        """Record the edits that the tracker has, and by key the tickets that were created."""
         with self._db.transaction():
             self._db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?)", edits)
             self._db.executemany("REPLACE INTO creations VALUES (?, ?)", created.items())
 
-    def note_written(
+    def record_written(
         self, bases: Mapping[str, str], unchanged: Mapping[str, str], logged: Iterable[Answer]
     ) -> None:
-        """The file now has these bases, and its Bot Log these answers that cannot be posted."""
+        """Record the `at` of the hidden lines in the file, and drop the answers that it logged."""
         with self._db.transaction():
             self._db.executemany("REPLACE INTO bases VALUES (?, ?)", bases.items())
             self._db.executemany(
@@ -212,4 +231,5 @@ class State:
 
 
 def _continues(new: Answer, old: Answer) -> bool:
+    """Tell whether `new` is `old` with more typed at its end."""
     return (new.ref, new.question) == (old.ref, old.question) and new.text.startswith(old.text)

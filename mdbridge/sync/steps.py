@@ -1,153 +1,268 @@
-"""What goes into a plan, and the steps that come out.
+"""The steps of a plan. Each carries itself out, and records in `Done` what came of it.
 
-`line` is that of the task which a step comes from.
+`line` is that of the task which a step comes from. A ticket that an earlier step is yet to create
+has a stand-in, whose ref is `Profile.new_ref`.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
-from mdbridge.sync.order import Drag
-from mdbridge.sync.report import Action
-from mdbridge.sync.state import Journal
-from mdbridge.sync.tracker import Answer, Edit, Field, Ticket
+from mdbridge.errors import RefusedError
+from mdbridge.quote.markdown import guard
+from mdbridge.sync.done import Done, GivenUp
+from mdbridge.sync.fields import Field
+from mdbridge.sync.read.order import Drag
+from mdbridge.sync.report import Event, Held
+from mdbridge.sync.state import State
+from mdbridge.sync.tracker import AS_TASK, CLOSED, UNKNOWN_LABEL, Answer, Edit, Ticket, Tracker
 
-MOST_UNCONFIRMED = 10
-"""More closes, or more creates, than this in one pass are more likely an accident."""
-
-UNKNOWN_LABEL = "(new)"
-
-Part = Field | Literal["answer", "hidden line"]
+_AWAITS_REFUSED_TASK = "Waiting: a task that this one stands under, or comes after, was refused."
 
 
-class Facts(NamedTuple):
-    """What the tracker and the local state say, all of it asked for before planning."""
+class Step(ABC):
+    """A step of `Plan.edits`."""
 
-    tickets: Mapping[str, Ticket]
-    journal: Journal = Journal()
-    waiting: Sequence[Answer] = ()
-    """The answers that the tracker is not known to have."""
-    in_copies: Collection[Answer] = ()
-    """The answers in other copies of the file."""
-    answered: Sequence[str] = ()
-    """The tickets that are due to reopen once `waiting` is posted."""
-    moved: Collection[Edit] = ()
-    """Those of `doubtful_edits` that the ticket's history rules out."""
-    unchecked: Mapping[Edit, str] = {}
-    """Those for which the history was refused, with the reason."""
-    found: Mapping[str, Ticket] = {}
-    """By key, the tickets that the tracker has for `unknown_keys`."""
-    share: Collection[str] = ()
-    """The kinds of edit that are sent besides those that always are."""
-    drafts: Collection[str] = ()
-    """The tickets that were made of `#agent` tasks, and still wait for their relations."""
-    drags: Sequence[Drag] = ()
+    @abstractmethod
+    def take(self, tracker: Tracker, done: Done) -> None:
+        """Carry the step out. A refusal goes into `done`, and only an outage is raised."""
+
+    def attempt(self) -> "dict[Edit, Ticket]":
+        """Return an edit that must be in the journal before it is sent, with its ticket."""
+        return {}
 
 
 @dataclass(frozen=True)
 class Post:
+    """Posts an answer as a comment, unless the ticket has its key."""
+
     answer: Answer
     line: int | None = None
     is_only_copy: bool = False
     """The answer has left the file, and is in no conflict copy."""
-    part: Part = "answer"
-    """Where it was typed."""
+    part: str = "answer"
+    """Where it was typed: "body" is for a description that could not be merged."""
+
+    def take(self, tracker: Tracker, state: State, done: Done) -> None:
+        try:
+            label = tracker.post(self.answer)
+        except RefusedError as refusal:
+            self._refused(refusal, done)
+            return
+        state.confirm(self.answer)
+        if label:
+            done.events.append(Event("posted", label, self.answer.text))
+
+    def _refused(self, refusal: RefusedError, done: Done) -> None:
+        done.warnings.append(f"An answer to {self.answer.ref} is kept, unsent: {refusal}")
+        done.unposted.add((self.answer.ref, self.part))
+        if self.line is not None:
+            what = "description" if self.part == "body" else "answer"
+            done.keep_as_typed(self.line, f"Refused (the {what}): {refusal}", [self.part])
+        elif refusal.for_good and self.is_only_copy:
+            done.given_up.append(GivenUp(self.answer, str(refusal)))
 
 
 @dataclass(frozen=True)
-class Change:
-    """Sets one field of `ticket`, which is as it was when the edit was judged."""
+class Reopen:
+    """Moves an answered ticket back, unless the person's own tick or stage tag has moved it."""
 
-    action: ClassVar[Action]
+    ticket: Ticket
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        try:
+            if self.ticket.ref not in done.placed and tracker.reopen(self.ticket.ref):
+                done.events.append(Event("reopened", self.ticket.label, ""))
+        except RefusedError as refusal:
+            done.warnings.append(f"{self.ticket.label} could not be reopened: {refusal}")
+
+
+class Plan(NamedTuple):
+    """All that a pass does to the tracker, in the order in which it is done."""
+
+    posts: Sequence[Post] = ()
+    edits: Sequence[Step] = ()
+    reopenings: Sequence[Reopen] = ()
+
+
+# Steps that write nothing.
+
+
+@dataclass(frozen=True)
+class Accept(Step):
+    """Counts an edit as sent. It needs no write: the ticket has its value, or has had it."""
+
+    edit: Edit
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        done.accepted.append(self.edit)
+
+
+@dataclass(frozen=True)
+class Overrule(Step):
+    """Moves an edit to the Bot Log: both sides changed the field, or there is no telling."""
+
+    ref: str
+    words: str
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        done.overruled[self.ref].append(self.words)
+
+
+@dataclass(frozen=True)
+class Hold(Step):
+    """Leaves what was typed in the file, under a note that gives the reason."""
+
+    line: int
+    label: str | None
+    words: str
+    reason: str
+    parts: tuple[str, ...] = ()
+    """Those of the task that must stay as they were typed."""
+    keeps_out: tuple[str, ...] = ()
+    """The tickets that the task may stand for, which therefore get no line of their own."""
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        done.held.append(Held(self.label, self.words, self.reason))
+        done.keep_as_typed(self.line, self.reason, self.parts)
+        done.kept_out.update(self.keeps_out)
+
+
+# Steps that change a ticket.
+
+
+@dataclass(frozen=True)
+class Change(Step):
+    """Sends one edit of `ticket`, which is as it was when the edit was judged."""
+
     line: int
     ticket: Ticket
     edit: Edit
     words: str
     """The edit, as a note or the Bot Log names it."""
 
+    def take(self, tracker: Tracker, done: Done) -> None:
+        try:
+            event = self._send(tracker)
+        except RefusedError as refusal:
+            self._refused(f"Refused ({self.words}): {refusal}", tracker, done)
+            return
+        if event:
+            self._sent(event, done)
+        else:
+            self._overtaken(tracker, done)
+
+    @abstractmethod
+    def _send(self, tracker: Tracker) -> Event | None:
+        """Write the edit. Return None if the board has changed the field since it was read."""
+
+    def _sent(self, event: Event, done: Done) -> None:
+        done.accepted.append(self.edit)
+        done.events.append(event)
+
+    def _overtaken(self, tracker: Tracker, done: Done) -> None:
+        Overrule(self.ticket.ref, self.words).take(tracker, done)
+
+    def _refused(self, reason: str, tracker: Tracker, done: Done) -> None:
+        parts = (self.edit.field,)
+        Hold(self.line, self.ticket.label, self.words, reason, parts).take(tracker, done)
+
+
+class SetState(Change):
+    """Closes a ticket, or moves it to a stage."""
+
     @property
-    def value(self) -> str:
-        return self.edit.value
+    def closes(self) -> bool:
+        return self.edit.value == CLOSED
 
+    def attempt(self) -> dict[Edit, Ticket]:
+        return {self.edit: self.ticket}
 
-class Close(Change):
-    action = "closed"
+    def _send(self, tracker: Tracker) -> Event | None:
+        if not tracker.change(self.ticket, "state", self.edit.value):
+            return None
+        return Event("closed" if self.closes else "moved", self.ticket.label, self.edit.value)
 
-
-class Move(Change):
-    action = "moved"
-
-
-class Rename(Change):
-    action = "renamed"
+    def _sent(self, event: Event, done: Done) -> None:
+        super()._sent(event, done)
+        done.placed.add(self.ticket.ref)
 
 
 @dataclass(frozen=True)
 class Describe(Change):
-    """The edit holds the description as it was typed, and `body` what that makes of the body."""
+    """Replaces the body. The edit has the description as typed, and `body` the merged result."""
 
-    action = "described"
     body: str
 
-    @property
-    def value(self) -> str:
-        return self.body
+    def _send(self, tracker: Tracker) -> Event | None:
+        is_written = tracker.change(self.ticket, "body", self.body)
+        return Event("described", self.ticket.label, "") if is_written else None
 
-
-class Date(Change):
-    action = "dated"
-
-
-class Nest(Change):
-    """The value is the ref of the parent, or empty."""
-
-    action = "nested"
+    def _overtaken(self, tracker: Tracker, done: Done) -> None:
+        self._refused("Waiting: the description changed on the board just now.", tracker, done)
 
 
 @dataclass(frozen=True)
-class Link(Change):
-    """The value names all the blockers that the line has, each by its id or its ref."""
+class SetField(Change):
+    """Sets one of the plain fields."""
 
-    action = "linked"
-    added: Collection[str]
-    removed: Collection[str]
+    field: Field
+    base: str = ""
+    """As in `Difference`."""
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        named = self.edit.value.split() if self.field.names_tickets else []
+        stand_ins = [name for name in (self.ticket.ref, *named) if tracker.profile.is_new(name)]
+        if all(name in done.created for name in stand_ins):
+            Change.take(self._with_created_tickets(done) if stand_ins else self, tracker, done)
+        elif self.line not in done.unfinished:
+            self._refused(_AWAITS_REFUSED_TASK, tracker, done)
+
+    def _with_created_tickets(self, done: Done) -> Self:
+        ticket = done.created.get(self.ticket.ref, self.ticket)
+        value, words = self.edit.value, self.words
+        if self.field.names_tickets:
+            named = {name: done.created.get(name) for name in value.split()}
+            value = " ".join(sorted(made.ref if made else name for name, made in named.items()))
+            for made in filter(None, named.values()):
+                words = words.replace(UNKNOWN_LABEL, made.label, 1)
+        edit = self.edit._replace(ref=ticket.ref, value=value)
+        return replace(self, ticket=ticket, edit=edit, words=words)
+
+    def _send(self, tracker: Tracker) -> Event | None:
+        field, value = self.field, self.edit.value
+        if not field.send(tracker, self.ticket, value, self.base):
+            return None
+        return Event(field.action, self.ticket.label, self.words if field.names_tickets else value)
+
+    def _refused(self, reason: str, tracker: Tracker, done: Done) -> None:
+        super()._refused(reason, tracker, done)
+        done.unfinished.add(self.line)
 
 
 @dataclass(frozen=True)
 class Reorder(Change):
-    action = "reordered"
+    """Gives a ticket the place in the backlog to which its line was dragged."""
+
     drag: Drag
     is_further: bool = False
     """An old view has dragged it before, so it may as well have gone the other way since."""
 
-
-@dataclass(frozen=True)
-class Release:
-    """A draft has its relations, and goes to the backlog."""
-
-    line: int
-    ticket: Ticket
-    ancestors: Collection[int] = ()
-    """The lines of those whose blockers it inherits."""
+    def _send(self, tracker: Tracker) -> Event:
+        drag = self.drag
+        if self.is_further:
+            tracker.reorder(drag.ref, drag.opposite, is_up=not drag.is_up)
+        tracker.reorder(drag.ref, drag.others, is_up=drag.is_up)
+        return Event("reordered", self.ticket.label, self.words)
 
 
-@dataclass(frozen=True)
-class Accept:
-    """The edit needs no write: the ticket has its value, or has had it."""
-
-    edit: Edit
+# Steps that make a ticket of an `#agent` task.
 
 
 @dataclass(frozen=True)
-class Overrule:
-    """Both sides changed the field, or there is no telling. The edit goes to the Bot Log."""
-
-    ref: str
-    words: str
-
-
-@dataclass(frozen=True)
-class Create:
+class Create(Step):
     """Makes a ticket of an `#agent` task, unless the tracker has the key."""
 
     line: int
@@ -160,10 +275,33 @@ class Create:
     """The lines and titles of further tasks with this key, which are held."""
     as_draft: bool = False
 
+    def held(self, reason: str) -> list[Hold]:
+        """Return the steps that hold the task and its namesakes instead."""
+        tasks = ((self.line, self.title), *self.namesakes)
+        return [hold_task(line, title, reason) for line, title in tasks]
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        try:
+            ticket, is_new = tracker.create(self.key, self.title, self.body, as_draft=self.as_draft)
+        except RefusedError as refusal:
+            for hold in self.held(f"Refused: {refusal}"):
+                hold.take(tracker, done)
+            done.unfinished.add(self.line)
+            return
+        done.created[tracker.profile.new_ref(self.key)] = ticket
+        done.adopted[self.line] = self.key, ticket
+        # What a view that has not reloaded goes on from.
+        done.accepted.append(Edit(ticket.ref, "body", AS_TASK, guard(self.body)))
+        done.accepted.append(Edit(ticket.ref, "line", AS_TASK, str(self.number)))
+        for line, title in self.namesakes:
+            hold_namesake(line, title, ticket).take(tracker, done)
+        if is_new:
+            done.events.append(Event("created", ticket.label, ticket.title))
+
 
 @dataclass(frozen=True)
-class Adopt:
-    """An `#agent` task becomes the line of a ticket that was made of it."""
+class Adopt(Step):
+    """Makes an `#agent` task the line of the ticket that an earlier pass created of it."""
 
     line: int
     key: str
@@ -171,59 +309,52 @@ class Adopt:
     may_be_cut_off: bool = False
     """The journal does not know the ticket, so its creation may have stopped half-way."""
 
+    def take(self, tracker: Tracker, done: Done) -> None:
+        if self.may_be_cut_off:
+            with suppress(RefusedError):
+                tracker.create(self.key, self.ticket.title, self.ticket.body, as_draft=False)
+        done.adopted[self.line] = self.key, self.ticket
+
 
 @dataclass(frozen=True)
-class Reopen:
-    """Gives way to the person's own tick or move of the ticket, if that goes through."""
-
-    ticket: Ticket
-
-
-@dataclass(frozen=True)
-class Hold:
-    """What was typed stays in the file, under a note that gives the reason."""
+class Release(Step):
+    """Moves a draft to the backlog, once it and the tasks above it have all their relations."""
 
     line: int
-    label: str | None
-    words: str
-    reason: str
-    parts: tuple[Part, ...] = ()
-    """Those of the task that must stay as they were typed."""
-    keeps_out: tuple[str, ...] = ()
-    """The tickets that the task may stand for, which therefore get no line of their own."""
+    ticket: Ticket
+    ancestors: Collection[int] = ()
+    """The lines of those whose blockers it inherits."""
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        if self.line in done.unfinished:
+            return
+        ticket = done.created.get(self.ticket.ref, self.ticket)
+        if tracker.profile.is_new(ticket.ref) or not done.unfinished.isdisjoint(self.ancestors):
+            hold = Hold(self.line, self.ticket.label, "start", _AWAITS_REFUSED_TASK)
+        else:
+            try:
+                tracker.release(ticket.ref)
+                return
+            except RefusedError as refusal:
+                hold = Hold(self.line, ticket.label, "release", f"Refused: {refusal}")
+        hold.take(tracker, done)
+        done.unfinished.add(self.line)
 
 
-@dataclass(frozen=True)
-class KeepOut:
-    """What comes of an `Adopt` whose task is held: the ticket gets no line of its own."""
-
-    ref: str
+def hold_task(line: int, title: str, reason: str, keeps_out: tuple[str, ...] = ()) -> Hold:
+    """Return the step that keeps an `#agent` task from becoming a ticket."""
+    return Hold(line, None, f"create: {title}", reason, keeps_out=keeps_out)
 
 
-@dataclass(frozen=True)
-class Unsent:
-    """What comes of a `Post` that the tracker refuses."""
+def hold_namesake(line: int, title: str, ticket: Ticket) -> Hold:
+    """Return the step that holds an `#agent` task whose title has already made a ticket.
 
-    post: Post
-    reason: str
-    is_given_up: bool
-    """It can never be posted and has no other copy, so it goes to the Bot Log."""
-
-
-Step = (
-    Post | Change | Accept | Overrule | Create | Adopt | Release | Reopen | Hold | KeepOut | Unsent
-)
-
-
-def name_taken(line: int, title: str, ticket: Ticket) -> Hold:
-    # Even a finished ticket's name is taken: this could as well be a merged old copy.
+    Even a finished ticket's name is taken: this could as well be a merged old copy.
+    """
     reason = f"Held: this is ticket {ticket.label} already. Reword it for a new one."
-    return Hold(line, None, f"create: {title}", reason)
+    return hold_task(line, title, reason)
 
 
-def too_many(steps: Sequence[object], *, confirmed: bool) -> bool:
-    return len(steps) > MOST_UNCONFIRMED and not confirmed
-
-
-def confirmation(steps: Sequence[object], action: str) -> str:
-    return f"Held: {len(steps)} tickets would be {action} at once. Confirm with sync --yes."
+def ask_for_go_ahead(count: int, action: str) -> str:
+    """Return the reason for holding many closes or creates. `action` is "closed" or "created"."""
+    return f"Held: {count} tickets would be {action} at once. Confirm with sync --yes."

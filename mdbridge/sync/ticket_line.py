@@ -1,151 +1,88 @@
 """A task that stands for a ticket, and what the person has typed in it. No I/O."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
+from typing import ClassVar, Self
 
-from mdbridge.document import Document, Task
+from mdbridge.document import Document, Editor, Task
 from mdbridge.document.head import read_title
-from mdbridge.quote.lines import shared_text
+from mdbridge.quote.lines import Role, private_parts
+from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import Place
-from mdbridge.sync.answers import Said, said_in
-from mdbridge.sync.record import GONE, Record, Sharing, digest, short_digest, step_key
-from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Edit, Profile, Ticket
+from mdbridge.sync.conversation.reading import Said, said_in
+from mdbridge.sync.conversation.writing import Shown, show_conversation
+from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, digest, key_of
+from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
+
+STATE_NOTES = {
+    OFF_BOARD: "This ticket has left the board.",
+    GONE: "This ticket was deleted or moved away.",
+}
+"""The note that a ticket in one of these states shows while it needs no other."""
 
 
 @dataclass(frozen=True)
 class TicketLine:
-    """A task that stands for a ticket."""
+    """A task with a hidden line. `format1.Format1Line` overrides what the old format did otherwise."""
+
+    needs_upgrade: ClassVar[bool] = False
 
     document: Document
     task: Task
-    record: Record
+    hidden: HiddenLine
     profile: Profile
     ticket: Ticket | None = None
-    """Once it has been read."""
-    swallower: int | None = None
-    """A line below that opens a block, in which further tickets have vanished."""
+    """None until it has been read, or if it is gone."""
+    unclosed_block: int | None = None
+    """A line below that opens a code block or a comment, in which further tickets have vanished."""
 
-    def with_ticket(self, ticket: Ticket | None) -> "TicketLine":
+    def with_ticket(self, ticket: Ticket | None) -> Self:
         line = replace(self, ticket=ticket)
         vars(line)["place"] = self.place  # It is costly, and does not depend on the ticket.
         return line
 
-    @cached_property
-    def place(self) -> Place:
-        return Place(self.document, self.task, self.profile.bot, is_asking=bool(self.record.ask))
-
-    @cached_property
-    def said(self) -> Said:
-        """In format 1 this tells only what is unclear."""
-        if words := self.words_in_hidden_line:
-            return Said(unclear=f'"{words}" is inside the hidden line. Move it into the quote.')
-        if self.record.version == 1:
-            return Said(unclear=self._slip_in_format_1())
-        if unclear := self.place.unclear():
-            return Said(unclear=unclear)
-        if self.swallower is not None:
-            return Said(unclear=self.place.about_unclosed(self.swallower))
-        return said_in(self.place.quote, self.record, self.ticket)
-
-    @cached_property
-    def answers(self) -> list[Answer]:
-        ref, ask = self.record.ticket, self.record.ask
-        if self.record.version == 1:
-            whole = (each for each in self.task.answers if not each.is_cut_short)
-            typed = [(each.fingerprint, shared_text(each.text)) for each in whole]
-        else:
-            typed = [(self.said.meaning, self.said.text)]
-        # So that the same words, typed again on another occasion, are a new answer.
-        occasion = ask or self.record.turn or self.record.cursor or ""
-        return [Answer(step_key(ref, occasion, key), ref, ask, text) for key, text in typed if text]
-
     @property
-    def has_typing(self) -> bool:
-        return bool(self.answers or self.said.unclear or self.said.needs_ticket)
+    def ref(self) -> str:
+        return self.hidden.ticket
 
-    @property
-    def has_note(self) -> bool:
-        return any(marker.bot == self.profile.bot for marker in self.task.markers)
-
-    @cached_property
-    def words_in_hidden_line(self) -> str:
-        hidden = next((h for h in self.task.hidden_lines if h.bot == self.profile.bot), None)
-        if hidden is None:
-            return ""
-        tokens = hidden.piece.text.partition(hidden.bot)[2].removesuffix("-->").split()
-        is_damaged = "t" in hidden.fields and not Record.from_fields(hidden.fields, self.profile)
-        return " ".join(t for t in tokens if "=" not in t or (is_damaged and t.startswith("t=")))
-
-    def edits(self, label: str) -> Iterator[Edit]:
-        """Those of the title line."""
-        ref, base = self.record.ticket, self.record.at or ""
-        if state := self._edited_state():
-            yield Edit(ref, "state", base, state)
-        title = self.title(label)
-        # Format 1 took what other tools add for part of the title.
-        as_format_1 = self.task.title.partition(" ")[2]
-        if title and not (
-            self.record.has_title(title)
-            or (self.record.version == 1 and self.record.has_title(as_format_1))
-        ):
-            yield Edit(ref, "title", base, title)
+    # The title line.
 
     def title(self, label: str) -> str:
-        """The title as the file has it, without the ticket's label, which may be unknown."""
+        """Return the title as the file has it, less the ticket's label, which is "" if unknown."""
         head = self.task.head
         first, _, rest = head.title.partition(" ")
         if label_of(self.task) == label.casefold():
             return rest
         # A link keeps the label that the ticket had when it was written.
         may_be_label = not label or (head.link and head.link.label == first)
-        return rest if may_be_label and self.record.has_title(rest) else head.title
+        return rest if may_be_label and self.hidden.has_title(rest) else head.title
 
-    def runs_into(self, label: str) -> bool:
-        """To Markdown, "2. [ ] T-3" right below a task is more of that task's title."""
-        below = read_title(self.task.head.markdown.partition("\n")[2])
-        return label.casefold() != label_of(self.task) and label.casefold() in below.casefold()
+    def is_written_title(self, title: str) -> bool:
+        """Tell whether the title that the line has now is the one that was last written."""
+        return self.hidden.has_title(title)
+
+    def blockers(self, ticket: Ticket) -> frozenset[str]:
+        """Return the ids in the line's `after:`."""
+        return self.task.head.after
 
     def stage_tags(self) -> dict[str, str]:
-        """The line's stage tags, by how they are spelt. `#in-review` may replace the only one."""
+        """Return the line's stage tags, by how they are spelt.
+
+        A spelling such as `#in-review` counts only where it replaces the line's one stage tag.
+        """
         known = self.profile.stage_tags
         tags = {tag: tag for tag in self.task.head.tags if tag in known}
-        if tags or self.record.stage not in known:
+        if tags or self.hidden.state not in known:
             return tags
         joined = {tag: tag.replace("-", "").replace("_", "") for tag in self.task.head.tags}
         return {tag: stage for tag, stage in joined.items() if stage in known}
 
     @property
-    def needs_ticket(self) -> bool:
-        """A ticket that is known to be off the board needs no look-up until its line is used."""
-        if self.record.stage not in (CLOSED, OFF_BOARD, GONE) or self.has_typing:
-            return True
-        return self.record.stage != GONE and (
-            any(self.edits(""))
-            or self.has_edited_description
-            or self.has_edited_after
-            or self.has_edited_due
-        )
-
-    @property
-    def has_edited_after(self) -> bool:
-        """Like the next, it leaves out what was typed while that stayed in the file."""
-        is_edited = short_digest(self.task.head.after) != self.record.after
-        return is_edited and self.record.plan_sharing is not Sharing.OFF
-
-    @property
-    def has_edited_due(self) -> bool:
-        is_edited = str(self.task.head.due or "") != (self.record.due or "")
-        return is_edited and self.record.due_sharing is not Sharing.OFF
-
-    @property
-    def has_edited_description(self) -> bool:
-        if self.record.version != 2 or not self.place.inner.description:
-            return False
-        return digest(self.place.inner.description_meaning) != self.record.body
-
-    def _edited_state(self) -> str | None:
-        base = self.record.stage
+    def edited_state(self) -> str | None:
+        """The state that a tick, an untick or a new tag asks for. Several are joined by " #"."""
+        base = self.hidden.state
         if self.task.checked and base != CLOSED:
             return CLOSED
         new_tags = " #".join(tag for tag in self.stage_tags().values() if tag != base)
@@ -153,14 +90,121 @@ class TicketLine:
             return new_tags or self.profile.stage_tags[0]
         return new_tags or None
 
-    def _slip_in_format_1(self) -> str | None:
-        if any(answer.is_cut_short for answer in self.task.answers):
-            return "the answer ends in a colon. Start the lines that belong to it with >."
-        if self.record.ask and self.task.has_unlabelled_reply:
-            return 'to send your words, put "Answer:" right after the question, before them.'
-        return None
+    def is_joined_to_task_above(self, label: str) -> bool:
+        """Tell whether the ticket's title line is, to Markdown, more of another task's title.
+
+        That is so for "2. [ ] T-3" right below a task.
+        """
+        below = read_title(self.task.head.markdown.partition("\n")[2])
+        return label.casefold() != label_of(self.task) and label.casefold() in below.casefold()
+
+    @cached_property
+    def words_in_hidden_line(self) -> str:
+        """What the person has typed into the hidden line by mistake."""
+        hidden = next((h for h in self.task.hidden_lines if h.bot == self.profile.bot), None)
+        if hidden is None:
+            return ""
+        tokens = hidden.piece.text.partition(hidden.bot)[2].removesuffix("-->").split()
+        is_damaged = "t" in hidden.fields and not self.hidden.read(hidden.fields, self.profile)
+        return " ".join(t for t in tokens if "=" not in t or (is_damaged and t.startswith("t=")))
+
+    # The quote.
+
+    @cached_property
+    def place(self) -> Place:
+        """Where the task's quote stands in the file."""
+        return Place(self.document, self.task, self.profile.bot, is_asking=bool(self.hidden.ask))
+
+    @cached_property
+    def said(self) -> Said:
+        """What the person has typed for the agent, or why that cannot be told."""
+        if words := self.words_in_hidden_line:
+            return Said(unclear=f'"{words}" is inside the hidden line. Move it into the quote.')
+        return self._said_in_quote()
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """The comments to post for what the person has typed."""
+        ref, ask = self.ref, self.hidden.ask
+        # So that the same words, typed again on another occasion, are a new answer.
+        occasion = ask or self._occasion()
+        typed = self._typed_texts()
+        return [Answer(key_of(ref, occasion, key), ref, ask, text) for key, text in typed if text]
+
+    @property
+    def has_typing(self) -> bool:
+        """Whether the quote has, or may have, words that are meant for the agent."""
+        return bool(self.answers or self.said.unclear or self.said.needs_ticket)
+
+    @property
+    def has_note(self) -> bool:
+        return any(marker.bot == self.profile.bot for marker in self.task.markers)
+
+    @property
+    def description(self) -> str:
+        """The description as the file has it."""
+        return self.place.inner.description
+
+    @property
+    def has_edited_description(self) -> bool:
+        if not self.description:
+            return False
+        return digest(self.place.inner.description_meaning) != self.hidden.body
+
+    def has_words_of_its_own(self, ticket: Ticket) -> bool:
+        """Tell whether anything under the title is the person's, and is not on the board."""
+        quote = self.place.inner
+        return bool(
+            self.place.has_notes
+            or self.has_edited_description
+            or self.hidden.sharing("description") in (Sharing.PRIVATE, Sharing.UNCLEAR)
+            or private_parts("\n".join(quote.texts))
+            or any(each.role is Role.FOREIGN for each in quote.lines)
+        )
+
+    def write_note(self, editor: Editor, reason: str | None, state: str | None) -> bool:
+        """Set or clear the line's note, and nothing else. Return whether that changes anything."""
+        return self.place.write(editor, with_note(self.place.inner, reason, state))
+
+    def may_change_quote(self, ticket: Ticket, *, is_sent: bool, is_short_of_room: bool) -> bool:
+        """Tell whether the quote may get more than a note. `is_sent` is of the line's answers."""
+        return True
+
+    def with_conversation(
+        self, editor: Editor, hidden: HiddenLine, ticket: Ticket, now: datetime, *, is_logged: bool
+    ) -> Shown:
+        """Return the quote with the ticket's new comments. The tracker must have its answers."""
+        answer = self.said.text
+        quote = self.place.quote.with_note(None) if answer else self.place.inner
+        return show_conversation(quote, hidden, ticket, answer, now, is_logged=is_logged)
+
+    def _said_in_quote(self) -> Said:
+        if unclear := self.place.unclear():
+            return Said(unclear=unclear)
+        if self.unclosed_block is not None:
+            return Said(unclear=self.place.about_unclosed(self.unclosed_block))
+        return said_in(self.place.quote, self.hidden, self.ticket)
+
+    def _typed_texts(self) -> list[tuple[str, str]]:
+        """Return each answer, after a form of it that stays the same under a formatter."""
+        return [(self.said.meaning, self.said.text)]
+
+    def _occasion(self) -> str:
+        return self.hidden.cursor or ""
 
 
 def label_of(task: Task) -> str:
-    """The title's first word, which on a ticket's line is its id."""
+    """Return the title's first word, in lower case. On a ticket's line that is its id."""
     return task.head.title.partition(" ")[0].rstrip(":").casefold()
+
+
+def with_note(quote: Quote, reason: str | None, state: str | None = None) -> Quote:
+    """Return the quote with a note that gives the reason, or else the note of the ticket's state.
+
+    A reason starts with a word such as "Held" or "Refused".
+    """
+    if reason is None:
+        return quote.with_note(STATE_NOTES.get(state or ""))
+    word = re.split(r"\W", reason)[0]
+    text = reason.replace("Held: ", "")
+    return quote.with_note(word, text if word == "Held" else word.lower() + text[len(word) :])

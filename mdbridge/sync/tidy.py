@@ -1,21 +1,22 @@
 """Plans a tidy file: finished tickets gone, the rest in order."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from mdbridge.document import Editor, Task, parse
 from mdbridge.document.rearrange import Arrangement, lists, rearrange
 from mdbridge.document.text import is_unformatted
-from mdbridge.quote.lines import Role, private_parts
 from mdbridge.sync import format1
-from mdbridge.sync.order import Slot, read_order
-from mdbridge.sync.read import TicketIndex, read
-from mdbridge.sync.record import Sharing
+from mdbridge.sync.read.index import TicketIndex, read
+from mdbridge.sync.read.order import Slot, read_order
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import CLOSED, Ticket
 
 
 class Entry(NamedTuple):
+    """What tidying does to one task, and why if it is finished and stays."""
+
     action: Literal["dropped", "moved", "kept"]
     task: Task
     reason: str | None = None
@@ -28,31 +29,31 @@ class Tidied(NamedTuple):
 
 
 def finished(index: TicketIndex) -> list[str]:
-    """The tickets that may be dropped."""
+    """Return the tickets that are ticked and closed, and so may be dropped."""
     return [ref for ref, line in index.lines.items() if _is_finished(line)]
 
 
 def tidy(index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]) -> Tidied:
-    """`tickets` hold the `finished` ones, and `stages` are the stage tags in the wanted order."""
+    """Return the tidy text. `tickets` has the `finished` ones, and `stages` the order of the tags."""
     entries: dict[tuple[str, str], Entry] = {}
-    # Two lists become one when all that stood between them is dropped, so go on until it rests.
+    # Two lists become one when all that stood between them is dropped, so go on until nothing changes.
     while True:
         tidied = _tidy_once(index, tickets, stages)
-        entries |= {(entry.action, entry.task.title): entry for entry in tidied.entries}
+        entries |= {(entry.action, entry.task.head.title): entry for entry in tidied.entries}
         if tidied.text == index.document.text:
             return tidied._replace(text=_ranked(index), entries=list(entries.values()))
         index = read(parse(tidied.text), index.profile)
 
 
 def _ranked(index: TicketIndex) -> str:
-    """Or the next pass would take what was moved for dragged."""
-    lines = sorted((e for e in index.lines.values() if e.record.rank), key=lambda e: e.task.line)
-    ranks = read_order([Slot(line.record.ticket, line.record.rank) for line in lines]).ranks
+    """Return the text with new ranks, or the next pass would take what was moved for dragged."""
+    lines = sorted((e for e in index.lines.values() if e.hidden.rank), key=lambda e: e.task.line)
+    ranks = read_order([Slot(line.hidden.ticket, line.hidden.rank) for line in lines]).ranks
     editor, profile = Editor(index.document), index.profile
     for line in lines:
-        record = line.record._replace(rank=ranks[line.record.ticket])
-        if record != line.record and not line.words_in_hidden_line:
-            editor.set_hidden(line.task, profile.bot, record.to_fields(profile))
+        hidden = replace(line.hidden, rank=ranks[line.hidden.ticket])
+        if hidden != line.hidden and not line.words_in_hidden_line:
+            editor.set_hidden(line.task, profile.bot, hidden.words(profile))
     return editor.render()
 
 
@@ -90,7 +91,7 @@ def _tidied(text: str, plans: list[_Plan], warnings: list[str]) -> Tidied:
 
 
 class _Planner:
-    """Takes inner lists first, as a ticket can go only if all its children do."""
+    """Sorts each list, and drops its finished tickets. It must be given inner lists first."""
 
     def __init__(
         self, index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]
@@ -122,7 +123,7 @@ class _Planner:
         return _is_finished(self._lines[task])
 
     def _rank(self, task: Task) -> tuple[bool, int]:
-        stage = self._lines[task].record.stage or ""
+        stage = self._lines[task].hidden.state or ""
         return self._is_finished(task), self._ranks.get(stage, len(self._ranks))
 
     def _reason_to_keep(self, task: Task) -> str | None:
@@ -138,37 +139,24 @@ class _Planner:
                 return "notes"
             number = child.end if child else number + 1
         line = self._lines[task]
-        if (ticket := self._tickets.get(line.record.ticket)) is None:
+        if (ticket := self._tickets.get(line.hidden.ticket)) is None:
             return "a ticket that the board no longer has"
         if not _title_is_ours(line, ticket):
             return "an edited title, a tag or a date"
-        return None if _quote_is_ours(line, ticket) else "notes"
+        return "notes" if line.has_words_of_its_own(ticket) else None
 
 
 def _is_finished(line: TicketLine) -> bool:
-    return line.task.checked and line.record.stage == CLOSED
+    return line.task.checked and line.hidden.state == CLOSED
 
 
 def _title_is_ours(line: TicketLine, ticket: Ticket) -> bool:
+    """Tell whether the title line has nothing of the person's: no edit, tag, date or markup."""
     head = line.task.head
     return (
-        line.record.has_title(line.title(ticket.label))
-        and head.title == line.task.title
+        line.hidden.has_title(line.title(ticket.label))
+        and head.title == format1.title_of(line.task)  # It keeps what other tools add.
         and is_unformatted(head.markdown.partition(" ")[2])
         and not head.tags
         and head.due in (None, ticket.due)
-    )
-
-
-def _quote_is_ours(line: TicketLine, ticket: Ticket) -> bool:
-    """Or else the person's words in it are on the board."""
-    quote, record = line.place.inner, line.record
-    if record.version == 1:
-        return format1.is_all_ours(line.task, record, ticket, line.profile.bot)
-    return not (
-        line.place.has_notes
-        or line.has_edited_description
-        or record.sharing in (Sharing.PRIVATE, Sharing.STRANDED)
-        or private_parts("\n".join(quote.texts))
-        or any(each.role is Role.FOREIGN for each in quote.lines)
     )

@@ -1,17 +1,35 @@
-"""All that mdbridge needs to know of a ticket system."""
+"""The port through which a pass reaches a ticket system.
+
+| Word | Meaning |
+|---|---|
+| tracker | The ticket system, as far as one todo file mirrors it |
+| ticket | One item of work there, with its comments |
+| ref | Names a ticket and its tracker for good, as `local:ab12#7`. Nobody sees it |
+| label | What people see and type for a ticket, as `T-7` |
+| stage | Where an open ticket stands. Its tag shows it in the file |
+| state | A stage, or else CLOSED or OFF_BOARD |
+| entry | A comment that belongs in the file |
+| key | Identifies one write, so that sending it again does no harm |
+| revision | A number that changes whenever its ticket does |
+| draft | A new ticket that no agent is handed until it has its blockers and its parent |
+
+A method raises `UnavailableError` if no call can succeed for now, and `RefusedError` if only this
+one cannot.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, datetime
 from typing import Literal, NamedTuple, Protocol
 
-from mdbridge.sync.typed import AS_TASK as AS_TASK
-from mdbridge.sync.typed import Answer as Answer
-from mdbridge.sync.typed import Edit as Edit
-from mdbridge.sync.typed import Field as Field
+from mdbridge.sync.outgoing import AS_TASK as AS_TASK
+from mdbridge.sync.outgoing import Answer as Answer
+from mdbridge.sync.outgoing import Edit as Edit
 
 CLOSED = "closed"
 OFF_BOARD = "none"
+UNKNOWN_LABEL = "(new)"
+"""Of a ticket that is yet to be created."""
 
 EntryKind = Literal["question", "completion", "reply", "progress", "suggestion"]
 
@@ -32,24 +50,33 @@ class Profile(NamedTuple):
 
     @property
     def ids(self) -> list[str]:
-        """Any of them may be in a hidden line. The first is written."""
+        """The names by which a hidden line may know the board. The first is written."""
         return [self.lasting_id, self.board] if self.lasting_id else [self.board]
 
     def new_ref(self, key: str) -> str:
-        """Stands for the ticket that is yet to be created with this key."""
+        """Return the ref that stands for the ticket that is yet to be created with this key."""
         return f"{self.board}#new-{key}"
 
+    def is_new(self, ref: str) -> bool:
+        """Tell whether the ref is one of `new_ref`."""
+        return ref.startswith(self.new_ref(""))
+
     def owns(self, ref: str) -> bool:
+        """Tell whether the ref is of a ticket of this board."""
         return ref.rpartition("#")[0] == self.board
 
 
 class Reply(NamedTuple):
+    """What people answered to a question, dated by the first of them."""
+
     at: datetime
     text: str | None
     """None for a private reply, which must stay out of the file."""
 
 
 class Question(NamedTuple):
+    """An agent's question, or its request for a review."""
+
     id: str
     text: str
     open: bool
@@ -74,7 +101,7 @@ class Entry(NamedTuple):
 
 class Ticket(NamedTuple):
     ref: str
-    """Names the ticket and its tracker for good. No white space."""
+    """It has no white space."""
     label: str
     url: str | None
     title: str
@@ -91,6 +118,8 @@ class Ticket(NamedTuple):
     """Oldest first. Only the last can be open."""
     entries: Sequence[Entry] = ()
     """Oldest first."""
+    awaits_reply: bool = False
+    """Whether it is in a stage from which a person's comment reopens it."""
     is_read: bool = True
     """False if it may have comments that were not asked for."""
     is_editable: bool = True
@@ -109,6 +138,7 @@ class Ticket(NamedTuple):
         return self.questions[-1] if self.questions and self.questions[-1].open else None
 
     def entry_of(self, question: str) -> Entry | None:
+        """Return the comment that asked the question with this id."""
         return next((entry for entry in reversed(self.entries) if entry.mark == question), None)
 
 
@@ -122,71 +152,72 @@ class Heading(NamedTuple):
 
 
 class Tracker(Protocol):
+    """Serves one pass."""
+
     profile: Profile
 
-    # What a pass asks before it plans.
+    # Reading the tickets.
 
     def refresh(self, in_use: Collection[str] = ()) -> None:
-        """Catch up, wholly or not at all. The comments of the tickets `in_use` are read afresh."""
+        """Catch up with the board, wholly or not at all, and read these tickets' comments anew."""
 
     def revisions(self) -> Mapping[str, int]:
-        """By ref, a number that changes with the ticket, for at least all that have a stage."""
+        """Return the revisions by ref, for at least all the tickets that have a stage."""
 
     def headings(self) -> Iterable[Heading]:
-        """Of the tickets in `revisions`, in the tracker's order."""
+        """Return the heading of each ticket in `revisions`, in the tracker's order."""
 
     def tickets(self, refs: Collection[str]) -> Mapping[str, Ticket]:
-        """Those of `refs` that exist, in the tracker's order. An unlisted one costs a call."""
-
-    def read_blockers(self, refs: Collection[str]) -> None:
-        """For `tickets` to give, where a listing does not tell them."""
-
-    def is_draft(self, ref: str) -> bool:
-        """Whether the ticket was created as one, and has not been released or touched since."""
+        """Return those of `refs` that exist, in the tracker's order. An unlisted one costs a call."""
 
     def waiting(self, is_known: Callable[[str], bool] = ...) -> Mapping[str, str]:
-        """By ref, the labels of the tickets that have an open question, but for known refs."""
+        """Return by ref the labels of the tickets that have an open question, less known refs."""
+
+    # Reading what only some passes need.
+
+    def read_blockers(self, refs: Collection[str]) -> None:
+        """Read these tickets' blockers, so that `tickets` gives them where a listing does not."""
+
+    def is_draft(self, ref: str) -> bool:
+        """Tell whether the ticket was created as a draft, and was not released or touched since."""
 
     def find(self, key: str) -> Ticket | None:
-        """The ticket that was created with this key."""
+        """Return the ticket that was created with this key."""
 
     def has_moved(self, edit: Edit, since: datetime) -> bool:
-        """Whether the ticket's history since then collides with this edit of its state."""
+        """Tell whether the ticket's history since then collides with this edit of its state."""
 
     def answered(self, answers: Sequence[Answer]) -> Sequence[str]:
-        """The tickets that are due to reopen, once these answers are posted."""
+        """Return the tickets that are due to reopen, once these answers are posted."""
 
-    # What a dry run asks in place of writing.
+    # Writing.
 
-    def has(self, answer: Answer) -> bool: ...
-
-    def predict(self, ticket: Ticket, answers: Sequence[Answer]) -> Ticket:
-        """The ticket as it would read with the fields of `ticket`, and these answers."""
-
-    # The writes.
+    def rehearsal(self) -> "Tracker":
+        """Return a tracker that checks each write, and then only acts as if it were made."""
 
     def post(self, answer: Answer) -> str | None:
-        """Post it and return the ticket's label, or None if the ticket holds its key already."""
+        """Post the answer. Return the ticket's label, or None if that has the answer's key."""
 
     def batch(self) -> AbstractContextManager[object]:
-        """Groups `change` and `create`, whose writes are sure once it ends without an exception."""
+        """Group the writes below, which are sure once the block ends without an exception."""
 
-    def change(self, ticket: Ticket, field: Field, value: str) -> bool:
-        """Return False, and write nothing, if that field is no longer as `ticket` has it."""
+    def change(self, ticket: Ticket, field: str, value: str) -> bool:
+        """Set the state, the body or a plain field. Return False if it is no longer as read."""
 
     def block(self, ref: str, added: Collection[str], removed: Collection[str]) -> None:
-        """Change its blockers, each of which is a ref or whatever people type for a ticket."""
+        """Change the ticket's blockers, each of which is a ref or whatever people type for one."""
 
-    def nest(self, ref: str, parent: str | None) -> None: ...
+    def nest(self, ref: str, parent: str | None) -> None:
+        """Give the ticket this parent in the place of any other."""
 
     def reorder(self, ref: str, others: Collection[str], *, is_up: bool) -> None:
-        """Put it before, or else after, all of those others that are in the backlog with it."""
+        """Put the ticket before, or else after, all of those others that are in the backlog."""
 
     def create(self, key: str, title: str, body: str, *, as_draft: bool) -> tuple[Ticket, bool]:
-        """The ticket of this key, and whether it had to be made. No agent is handed a draft."""
+        """Return the ticket of this key, creating it if need be, and whether it was created now."""
 
     def release(self, ref: str) -> None:
         """Put a draft in the first stage."""
 
     def reopen(self, ref: str) -> bool:
-        """Return False, and write nothing, if that is no longer due."""
+        """Put an answered ticket in the first stage. Return False if that is no longer due."""

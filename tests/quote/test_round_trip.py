@@ -9,7 +9,7 @@ from mdbridge.quote.entries import entry, gist
 from mdbridge.quote.lines import Role
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import Place
-from mdbridge.sync.answers import description_digest
+from mdbridge.sync.conversation.reading import description_digest
 
 BOT = "clawban"
 DAY = "2026-12-24"

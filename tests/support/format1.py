@@ -3,7 +3,7 @@
 import re
 
 from clawban.bridge.profile import STAGE_TAGS
-from mdbridge.sync.record import Record, step_key
+from mdbridge.sync.hidden_line import HiddenLine, key_of
 from mdbridge.sync.tracker import Profile
 from tests.support.local import LocalPlatform
 from tests.support.todo import entry, retype
@@ -16,16 +16,16 @@ def downgrade(clawban, ticket):
     [board_id] = board.sql("SELECT id FROM board")
     profile = Profile("clawban", f"local:{board_id}", tuple(STAGE_TAGS.values()))
     lines = entry(clawban.todo, ticket)
-    record = Record.from_fields({"t": re.search(r" v=2 t=(\S+)", lines)[1]}, profile)
+    hidden_line = HiddenLine.read({"t": re.search(r" v=2 t=(\S+)", lines)[1]}, profile)
     shown = clawban.ok("show", ticket)["ticket"]
     fields = {
-        "ticket": record.ticket,
-        "ask": record.ask,
+        "ticket": hidden_line.ticket,
+        "ask": hidden_line.ask,
         "turn": "040c6442",
-        "stage": record.stage,
-        "title": step_key(shown["title"])[:8],
-        "summary": step_key(shown["body"])[:8],
-        "at": record.at,
+        "stage": hidden_line.state,
+        "title": key_of(shown["title"])[:8],
+        "summary": key_of(shown["body"])[:8],
+        "at": hidden_line.at,
     }
     hidden = " ".join(f"{name}={value}" for name, value in fields.items() if value)
     blocks = filter(None, [shown["body"], *re.findall("<!-- bot: question: .* -->", lines)])

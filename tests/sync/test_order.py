@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdbridge.sync.order import Slot, read_order
-from mdbridge.sync.record import HIGHEST_RANK
+from mdbridge.sync.hidden_line import HIGHEST_RANK
+from mdbridge.sync.read.order import Slot, read_order
 
 ranks = st.one_of(st.none(), st.integers(1, 40), st.integers(HIGHEST_RANK - 5, HIGHEST_RANK))
 

@@ -1,17 +1,21 @@
 """The planner, as a table: a file and some facts in, steps out."""
 
 from datetime import UTC, datetime
+from itertools import chain
 
 import pytest
 
 from mdbridge.document import parse, spelling
-from mdbridge.sync.answers import description_digest
-from mdbridge.sync.new_tickets import unknown_keys
-from mdbridge.sync.plan import doubtful_edits, plan
-from mdbridge.sync.read import read
-from mdbridge.sync.record import Record, Sharing, digest, step_key
+from mdbridge.sync.conversation.reading import description_digest
+from mdbridge.sync.facts import Facts, Options
+from mdbridge.sync.format1 import Format1HiddenLine
+from mdbridge.sync.hidden_line import HiddenLine, Sharing, digest, key_of
+from mdbridge.sync.plan import plan
+from mdbridge.sync.plan.matching import unknown_keys
+from mdbridge.sync.plan.state import doubtful_edits
+from mdbridge.sync.read.index import read
 from mdbridge.sync.state import Journal
-from mdbridge.sync.steps import Facts
+from mdbridge.sync.steps import SetField, SetState
 from mdbridge.sync.tracker import AS_TASK, Answer, Edit, Profile, Ticket
 
 PROFILE = Profile("tool", "b", ("backlog", "blocked", "inprogress"))
@@ -20,9 +24,12 @@ NOW = datetime(2026, 12, 24, tzinfo=UTC)
 
 def line(title="T-1 Carts #blocked", box=" ", stage="blocked", number=1, body="", **fields):
     """`body` is the description that was last written under it."""
-    record = Record(f"b#{number}", stage=stage, title=digest("Carts"), at="a", talk=digest(""))
-    record = record._replace(body=description_digest(body), sharing=Sharing.ON)._replace(**fields)
-    return f"- [{box}] {title}\n  {spelling.hidden('tool', record.to_fields(PROFILE))}\n"
+    kind = Format1HiddenLine if fields.pop("version", 2) == 1 else HiddenLine
+    sharing = fields.pop("sharing", Sharing.ON)
+    fields = {"talk": digest(""), "body": description_digest(body)} | fields
+    hidden = kind(f"b#{number}", stage, "a", {"title": digest("Carts")}, **fields)
+    words = hidden.with_sharing("description", sharing).words(PROFILE)
+    return f"- [{box}] {title}\n  {spelling.hidden('tool', words)}\n"
 
 
 def board(number=1, **fields):
@@ -37,18 +44,25 @@ def applied(field, *values):
 def made(field=None, value=None):
     """The journal after `TASK` became T-1, with one thing that it knows of that task."""
     edits = [Edit("b#1", field, AS_TASK, value)] if field else []
-    return Journal(edits={"b#1": edits}, created={step_key("carts"): "b#1"})
+    return Journal(edits={"b#1": edits}, created={key_of("carts"): "b#1"})
 
 
-def indexed(text, tickets):
-    return read(parse(text), PROFILE).with_tickets(tickets)
+def facts_of(text, tickets, confirmed=False, share=("description",), **facts):
+    index = read(parse(text), PROFILE).with_tickets(tickets)
+    options = Options(confirmed=confirmed, share=share)
+    return Facts(index, tickets, options, NOW, **{"unsent": index.answers()} | facts)
 
 
 def planned(text, confirmed=False, **facts):
-    facts = {"tickets": board(), "share": ["description"]} | facts
-    index = indexed(text, facts["tickets"])
-    facts = {"waiting": index.answers()} | facts
-    return [type(step).__name__ for step in plan(index, Facts(**facts), confirmed=confirmed)]
+    steps = plan(facts_of(text, **{"tickets": board()} | facts, confirmed=confirmed))
+    return [name_of(step) for step in chain.from_iterable(steps)]
+
+
+def name_of(step):
+    if isinstance(step, SetState):
+        return "Close" if step.closes else "Move"
+    is_rename = isinstance(step, SetField) and step.field.name == "title"
+    return "Rename" if is_rename else type(step).__name__
 
 
 ANSWER = "  > Answer: Postgres\n"
@@ -65,10 +79,10 @@ TABLE = {
     "the board changed": (line(), {"tickets": board(title="New", state="backlog")}, []),
     "an own task": ("- [x] Milk #blocked\n" + ANSWER, {}, []),
     "an answer": (line() + ANSWER, {"answered": ["b#1"]}, ["Post", "Reopen"]),
-    "an answer that was sent": (line() + ANSWER, {"waiting": []}, []),
+    "an answer that was sent": (line() + ANSWER, {"unsent": []}, []),
     "an answer that left the file": (
         line(),
-        {"waiting": [Answer("k", "b#1", None, "a")]},
+        {"unsent": [Answer("k", "b#1", None, "a")]},
         ["Post"],
     ),
     "an answer and a tick": (TICK + ANSWER, {"answered": ["b#1"]}, ["Post", "Close", "Reopen"]),
@@ -93,7 +107,7 @@ TABLE = {
     "a move before last": (MOVE, {"journal": applied("state", "inprogress", "x")}, ["Overrule"]),
     "a move that history has": (
         MOVE,
-        {"moved": {Edit("b#1", "state", "a", "inprogress")}},
+        {"replayed": {Edit("b#1", "state", "a", "inprogress")}},
         ["Overrule"],
     ),
     "a move whose history was refused": (
@@ -218,14 +232,12 @@ def test_many_closes_or_creates_are_held(count, confirmed, held):
 
 
 def test_history_is_asked_for_only_where_the_journal_cannot_tell():
-    index = indexed(MOVE, board())
+    knows_the_base = Journal(bases={"b#1": "a"})
 
-    assert [edit.value for edit in doubtful_edits(index, Facts(board()))] == ["inprogress"]
-    assert doubtful_edits(index, Facts(board(), Journal(bases={"b#1": "a"}))) == {}
+    assert [edit.value for edit in doubtful_edits(facts_of(MOVE, board()))] == ["inprogress"]
+    assert doubtful_edits(facts_of(MOVE, board(), journal=knows_the_base)) == {}
 
 
 def test_a_key_is_looked_for_only_where_the_journal_lacks_it():
-    index = indexed(TASK, board())
-
-    assert unknown_keys(index, Facts(board()), confirmed=False) == [step_key("carts")]
-    assert unknown_keys(index, Facts(board(), MADE), confirmed=False) == []
+    assert unknown_keys(facts_of(TASK, board())) == [key_of("carts")]
+    assert unknown_keys(facts_of(TASK, board(), journal=MADE)) == []

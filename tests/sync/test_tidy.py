@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdbridge.document import parse, spelling
-from mdbridge.sync.read import read
-from mdbridge.sync.record import Record, digest
+from mdbridge.sync.hidden_line import digest
+from mdbridge.sync.read.index import read
 from mdbridge.sync.tidy import tidy
 from mdbridge.sync.tracker import Profile, Ticket
 from tests.support.format1 import downgrade
@@ -135,8 +135,8 @@ def test_another_boards_ticket_stays(finished):
 
 def ticket(bullet, name, stage):
     title = f"[x] {name} t" if stage == "closed" else f"[ ] {name} t #{stage}"
-    record = Record(f"b#{name}", stage=stage, title=digest("t"), talk=digest(""))
-    hidden = spelling.hidden("tool", record.to_fields(PROFILE))
+    record = HiddenLine(f"b#{name}", stage, bases={"title": digest("t")}, talk=digest(""))
+    hidden = spelling.hidden("tool", record.words(PROFILE))
     return f"{bullet}{title}\n{' ' * len(bullet)}{hidden}"
 
 

@@ -82,7 +82,7 @@ def code_digest(*names: str) -> bytes:
     """Return a digest of some of Clawban's source files, by which a cache notices new code.
 
     Names are relative to Clawban's package, and one that ends in "/" stands for that folder's
-    modules.
+    modules, at any depth.
 
     The digest goes by the text: a version outlives many commits, and installers may fix or keep
     mtimes. It is taken once, so that a process which outlives an upgrade does not sign for the new
@@ -92,7 +92,7 @@ def code_digest(*names: str) -> bytes:
     texts = [clawban.__version__.encode()]
     for name in names:
         place = f"{package}/{name}"
-        for path in sorted(Path(place).glob("*.py")) if name.endswith("/") else [place]:
+        for path in sorted(Path(place).rglob("*.py")) if name.endswith("/") else [place]:
             # A build may ship no sources, which leaves only its version to go by.
             with suppress(OSError), open(path, "rb", buffering=0) as file:
                 texts.append(file.read())

@@ -166,7 +166,7 @@ def check_answers(project: Project) -> Iterator[Finding]:
             f"An answer to {answer.ref} is kept, but not delivered: {summarise(answer.text)}",
             "Run `clawban sync`, which sends it or says why it cannot.",
         )
-        for answer in project.state.waiting()
+        for answer in project.state.unsent()
         if profile.owns(answer.ref)
     ]
     yield from findings or [ok("No answer has failed to go out.")]

@@ -20,7 +20,7 @@ from mdbridge.quote.entries import entry as spell_entry
 from mdbridge.quote.lines import Role
 from mdbridge.quote.markdown import Word, gist, guard_line, meaning, unguard, wording, words
 from mdbridge.quote.parts import Own, Quote
-from mdbridge.sync.record import NO_ENTRY, Record, digest
+from mdbridge.sync.hidden_line import NO_ENTRY, HiddenLine, digest
 from mdbridge.sync.tracker import Entry, Ticket
 
 _SPEAKERS = {"question": "Agent asked", "completion": "Agent completed", "progress": PROGRESS}
@@ -30,12 +30,15 @@ _IN_DESCRIPTION = "an answer or a suggestion stands inside the description. Move
 
 
 class Said(NamedTuple):
+    """What the person has typed for the agent under one ticket."""
+
     text: str = ""
     meaning: str = ""
     """Stays equal when a formatter rewrites the text."""
     unclear: str | None = None
     """Why nothing can be sent."""
     needs_ticket: bool = False
+    """It cannot be told without the ticket's comments."""
 
 
 class _Run(NamedTuple):
@@ -46,6 +49,8 @@ class _Run(NamedTuple):
 
 
 class _Compared(NamedTuple):
+    """A piece of the bot's text, held against the comment that it came from."""
+
     own: Own
     words: list[Word]
     original: list[str]
@@ -60,29 +65,78 @@ class _Compared(NamedTuple):
         return " ".join(word.text for index, word in enumerate(self.words) if index not in new)
 
 
-def said_in(quote: Quote, record: Record, ticket: Ticket | None) -> Said:
-    typed = _unsent(quote.typed, record.sent)
+def said_in(quote: Quote, hidden: HiddenLine, ticket: Ticket | None) -> Said:
+    """Return the person's unsent words in a quote: after `Answer:`, and amid the bot's text."""
+    typed = _unsent(quote.typed, hidden.sent)
     is_edited = bool(below := wording(quote.below_description)) and (
-        digest(quote.description_meaning) != record.body
+        digest(quote.description_meaning) != hidden.body
     )
-    inserted: list[str] = []
-    if is_edited or talk_digest(quote) != record.talk:
-        if ticket is None or not ticket.is_read:
-            return Said(needs_ticket=True)
-        if is_edited and _takes_in_description(below, quote, ticket):
-            return Said(unclear=_IN_DESCRIPTION)
-        compared = _compare(quote, record, ticket)
-        inserted = [_typed_text(each, run) for each in compared for run in each.runs]
-        if inserted and not _is_proven(compared, record):
-            start = shorten(plain(inserted[0].rpartition("\n\n")[2]), 40)
-            return Said(
-                unclear=f'"{start}" may be yours or an older version of a comment. '
-                'Type your words after "Answer:", and delete the quote that holds these.'
-            )
-        if typed and typed == quote.typed:  # What only looks like ours keeps its place in it.
-            typed = quote.typed_with([each.own for each in compared if each.is_all_new])
-            ours = (each for each in compared if not each.is_all_new)
-            inserted = [_typed_text(each, run) for each in ours for run in each.runs]
+    if not is_edited and talk_digest(quote) == hidden.talk:
+        return _as_said(quote, [], typed)
+    if ticket is None or not ticket.is_read:
+        return Said(needs_ticket=True)
+    if is_edited and _takes_in_description(below, quote, ticket):
+        return Said(unclear=_IN_DESCRIPTION)
+    compared = _compare(quote, hidden, ticket)
+    inserted = [_typed_text(each, run) for each in compared for run in each.runs]
+    if inserted and not _is_proven(compared, hidden):
+        start = shorten(plain(inserted[0].rpartition("\n\n")[2]), 40)
+        return Said(
+            unclear=f'"{start}" may be yours or an older version of a comment. '
+            'Type your words after "Answer:", and delete the quote that holds these.'
+        )
+    if typed and typed == quote.typed:  # What only looks like ours keeps its place in it.
+        typed = quote.typed_with([each.own for each in compared if each.is_all_new])
+        ours = (each for each in compared if not each.is_all_new)
+        inserted = [_typed_text(each, run) for each in ours for run in each.runs]
+    return _as_said(quote, inserted, typed)
+
+
+def talk_digest(quote: Quote) -> str:
+    """Return the hidden line's digest of the bot's own text below the description."""
+    return _digest_of(wording(own.text) for own in quote.own_texts)
+
+
+def description_digest(description: str) -> str:
+    """Return the hidden line's digest of a description, which a formatter leaves as it is."""
+    return digest(meaning(description))
+
+
+def sent_digest(typed: str) -> str | None:
+    """Return the hidden line's digest of a sent answer. A count of its words tells where it ends."""
+    return f"{len(words(typed)) % 255:02x}{digest(_meaning(typed))}" if typed else None
+
+
+def entry_text(entry: Entry) -> str:
+    """Return a comment as the conversation shows it, under its speaker and its date."""
+    who = _SPEAKERS.get(entry.kind) or _name_of(entry.author)
+    text = "(a private reply)" if entry.text is None else entry.text
+    if entry.kind == "progress":
+        who += f" by {entry.author}" if entry.author else ""
+        text = text.strip().partition("\n")[0]
+    return spell_entry(who, f"{entry.at:%Y-%m-%d}", text)
+
+
+def entry_wording(entry: Entry) -> str:
+    """Return the words of a comment as they would be read back from the quote."""
+    if entry.kind == "suggestion":
+        return wording(suggestion(entry.text or ""))
+    return wording(Quote(entry_text(entry).split("\n"), "").own_texts[0].text)
+
+
+def question_line(entry: Entry) -> str:
+    """Return the short text that stands before `Answer:` for a question or a completion."""
+    return REVIEW_PROMPT if entry.kind == "completion" else gist(entry.text or "")
+
+
+def shown_entries(hidden: HiddenLine, ticket: Ticket) -> Sequence[Entry] | None:
+    """Return the comments up to the line's cursor, or None if that is unknown or was deleted."""
+    ids = [NO_ENTRY, *(digest(entry.id) for entry in ticket.entries)]
+    return ticket.entries[: ids.index(hidden.cursor)] if hidden.cursor in ids else None
+
+
+def _as_said(quote: Quote, inserted: Sequence[str], typed: str) -> Said:
+    """Join what was typed amid the bot's text and after it into one comment, less its guards."""
     texts = [text for text in (*inserted, typed) if text]
     first, _, rest = typed.partition("\n")
     # A marker's line is saved as it was typed, backslashes and all.
@@ -95,47 +149,8 @@ def said_in(quote: Quote, record: Record, ticket: Ticket | None) -> Said:
     return Said(text.rstrip(), " ".join(map(_meaning, texts)))
 
 
-def talk_digest(quote: Quote) -> str:
-    return _digest_of(wording(own.text) for own in quote.own_texts)
-
-
-def description_digest(description: str) -> str:
-    return digest(meaning(description))
-
-
-def sent_digest(typed: str) -> str | None:
-    """Starts with a count of the words, by which the end of the sent text is found again."""
-    return f"{len(words(typed)) % 255:02x}{digest(_meaning(typed))}" if typed else None
-
-
-def entry_text(entry: Entry) -> str:
-    who = _SPEAKERS.get(entry.kind) or _name_of(entry.author)
-    text = "(a private reply)" if entry.text is None else entry.text
-    if entry.kind == "progress":
-        who += f" by {entry.author}" if entry.author else ""
-        text = text.strip().partition("\n")[0]
-    return spell_entry(who, f"{entry.at:%Y-%m-%d}", text)
-
-
-def entry_wording(entry: Entry) -> str:
-    """As `Quote.own_texts` would give it."""
-    if entry.kind == "suggestion":
-        return wording(suggestion(entry.text or ""))
-    return wording(Quote(entry_text(entry).split("\n"), "").own_texts[0].text)
-
-
-def question_line(entry: Entry) -> str:
-    return REVIEW_PROMPT if entry.kind == "completion" else gist(entry.text or "")
-
-
-def shown_entries(record: Record, ticket: Ticket) -> Sequence[Entry] | None:
-    """Those up to the line's cursor. None if that is not known, or its comment was deleted."""
-    ids = [NO_ENTRY, *(digest(entry.id) for entry in ticket.entries)]
-    return ticket.entries[: ids.index(record.cursor)] if record.cursor in ids else None
-
-
 def _name_of(author: str | None) -> str:
-    """The name above a reply. Anyone may call themselves "You" or "Agent asked"."""
+    """Return the name to show above a reply. Anyone may call themselves "You" or "Agent asked"."""
     if not author:
         return YOU
     passes_for_ours = wording(author).casefold() in map(str.casefold, (YOU, *_SPEAKERS.values()))
@@ -143,13 +158,13 @@ def _name_of(author: str | None) -> str:
 
 
 def _meaning(typed: str) -> str:
-    """Formatters put a blank line after a marker's line, on which an answer mostly starts."""
+    """Return an answer's meaning, with or without the blank line that formatters add to it."""
     first, _, rest = typed.partition("\n")
     return meaning(typed if _STARTS_BLOCK.match(first) else f"{first}\n\n{rest}".rstrip())
 
 
 def _unsent(typed: str, sent: str | None) -> str:
-    """What was added to the sent text, or all of it if one of its lines was changed."""
+    """Return what was added to the sent text, or all of it if one of its lines was changed."""
     if not sent:
         return typed
     ends = [word.end for word in words(typed)]
@@ -164,7 +179,7 @@ def _unsent(typed: str, sent: str | None) -> str:
 
 
 def _parts_of(typed: str, word_ends: Sequence[int]) -> Iterator[tuple[int, int, bool]]:
-    """Where the sent text may be, with words around it, and then where lines may be put into it."""
+    """Yield the spans that may be the sent text, and then those that may be lines put into it."""
     starts = [found.end() for found in re.finditer(r"\A|\n(?=.)", typed)][:_MOST_LINES_TRIED]
     cuts = sorted({*word_ends, *(found.end() for found in re.finditer(r"\S+", typed))})
     yield from ((start, cut, True) for start in starts for cut in reversed(cuts) if cut > start)
@@ -172,14 +187,15 @@ def _parts_of(typed: str, word_ends: Sequence[int]) -> Iterator[tuple[int, int, 
 
 
 def _takes_in_description(below: str, quote: Quote, ticket: Ticket) -> bool:
-    """Whether lines of the body are missing from the description, and stand below it."""
+    """Tell whether lines of the body are missing from the description, and stand below it."""
     above = f" {wording(quote.description)} "
     bodies = (ticket.body, *ticket.former_bodies)
     lines = {wording(line) for body in bodies for line in describe(body).split("\n")} - {""}
     return any(f" {line} " in f" {below} " and f" {line} " not in above for line in lines)
 
 
-def _compare(quote: Quote, record: Record, ticket: Ticket) -> list[_Compared]:
+def _compare(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[_Compared]:
+    """Find in each piece of the bot's text the words that its comment lacks."""
     entries = list(ticket.entries)
     originals = [(place, entry_wording(entry).split()) for place, entry in enumerate(entries)]
     questions = [
@@ -187,7 +203,7 @@ def _compare(quote: Quote, record: Record, ticket: Ticket) -> list[_Compared]:
         for place, entry in enumerate(entries)
         if entry.kind in ("question", "completion")
     ]
-    shown = shown_entries(record, ticket)
+    shown = shown_entries(hidden, ticket)
     compared = []
     for own in quote.own_texts:
         found = words(own.text)
@@ -213,7 +229,7 @@ def _compare(quote: Quote, record: Record, ticket: Ticket) -> list[_Compared]:
 
 
 def _closest(texts: list[str], originals: Sequence[tuple[int, list[str]]]) -> tuple[int, list[str]]:
-    """The newest of those that are most nearly all there."""
+    """Return the original whose words are most nearly all in `texts`, the newest among equals."""
     present = set(texts)
 
     def score(original: tuple[int, list[str]]) -> tuple[bool, int]:
@@ -225,7 +241,7 @@ def _closest(texts: list[str], originals: Sequence[tuple[int, list[str]]]) -> tu
 
 
 def _insertions(old: list[str], new: list[str]) -> Iterator[_Run]:
-    # A repeated word counts as typed last, where people type.
+    """Yield the runs of words that only `new` has. A repeated word counts as typed last."""
     same = next(
         (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
         min(len(old), len(new)),
@@ -238,6 +254,7 @@ def _insertions(old: list[str], new: list[str]) -> Iterator[_Run]:
 
 
 def _without(run: _Run, texts: list[str], known: Sequence[list[str]]) -> _Run:
+    """Return the run without any of the `known` texts at its start or its end."""
     for part in sorted(filter(None, known), key=len, reverse=True):
         inside = texts[run.start : run.end]
         if inside[: len(part)] == part:
@@ -247,9 +264,9 @@ def _without(run: _Run, texts: list[str], known: Sequence[list[str]]) -> _Run:
     return run
 
 
-def _is_proven(compared: Sequence[_Compared], record: Record) -> bool:
-    """Whether the runs are the person's, and not what remains of a comment that was edited."""
-    return record.talk in (
+def _is_proven(compared: Sequence[_Compared], hidden: HiddenLine) -> bool:
+    """Tell whether the runs are the person's, and not what remains of a comment that was edited."""
+    return hidden.talk in (
         None,
         _digest_of(each.without_runs() for each in compared),
         _digest_of(" ".join(each.original) for each in compared),
@@ -257,7 +274,7 @@ def _is_proven(compared: Sequence[_Compared], record: Record) -> bool:
 
 
 def _typed_text(compared: _Compared, run: _Run) -> str:
-    """With its punctuation. From the middle of an entry, it quotes the line that it is in."""
+    """Return a run as it was typed. From the middle of an entry, it quotes the line around it."""
     text, found = compared.own.text, compared.words
     first, last = found[run.start], found[run.end - 1]
     line_start = text.rfind("\n", 0, first.start) + 1
@@ -277,5 +294,5 @@ def _typed_text(compared: _Compared, run: _Run) -> str:
 
 
 def _digest_of(wordings: Iterable[str]) -> str:
-    """In any order, since the app moves markers."""
+    """Return one digest of these texts, whatever their order, since the app moves markers."""
     return digest("\n".join(sorted(filter(None, wordings))))

@@ -1,6 +1,7 @@
 """Brings a ticket's quote up to date: description, conversation and question. No I/O."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from mdbridge.quote.entries import PROGRESS
 from mdbridge.quote.lines import Role, private_parts
 from mdbridge.quote.markdown import gist, wording
 from mdbridge.quote.parts import Quote
-from mdbridge.sync.answers import (
+from mdbridge.sync.conversation.reading import (
     description_digest,
     entry_text,
     entry_wording,
@@ -19,7 +20,7 @@ from mdbridge.sync.answers import (
     shown_entries,
     talk_digest,
 )
-from mdbridge.sync.record import NO_ENTRY, Record, Sharing, digest
+from mdbridge.sync.hidden_line import NO_ENTRY, HiddenLine, Sharing, digest
 from mdbridge.sync.report import Event
 from mdbridge.sync.tracker import CLOSED, Entry, Ticket
 
@@ -37,40 +38,50 @@ class Exchange(NamedTuple):
 
 
 class Shown(NamedTuple):
+    """A quote that is up to date, with the hidden line that goes with it."""
+
     quote: Quote
-    record: Record
+    hidden: HiddenLine
     events: Sequence[Event] = ()
     exchanges: Sequence[Exchange] = ()
 
 
 def show_description(
-    quote: Quote, record: Record, ticket: Ticket, *, is_shared: bool, is_settled: bool
-) -> Shown:
-    """With `is_settled`, the person's edit of it has been dealt with."""
+    quote: Quote, hidden: HiddenLine, ticket: Ticket, *, is_shared: bool, is_dealt_with: bool
+) -> tuple[Quote, HiddenLine]:
+    """Return the quote with the ticket's description, unless the person's edit has to stay.
+
+    With `is_dealt_with`, the tracker has that edit.
+    """
     shown, wanted = digest(quote.description_meaning), describe(ticket.body)
     base = shown if wanted == quote.description else description_digest(wanted)
-    is_ours = shown == record.body and record.sharing in (Sharing.OFF, Sharing.ON)
-    if shown == base or is_ours or is_settled or not quote.description:
-        sharing = Sharing.ON if is_shared else Sharing.OFF
+    body, sharing = hidden.body, hidden.sharing("description")
+    is_ours = shown == body and sharing in (Sharing.OFF, Sharing.ON)
+    if shown == base or is_ours or is_dealt_with or not quote.description:
         quote = quote if shown == base else quote.with_description(wanted)
-        return Shown(quote, record._replace(body=base, sharing=sharing))
-    if record.sharing is Sharing.STRANDED:
-        return Shown(quote, record)
-    if is_shared or record.sharing is Sharing.PRIVATE:
-        return Shown(quote, record._replace(body=shown, sharing=Sharing.PRIVATE))
-    return Shown(quote, record._replace(sharing=Sharing.OFF))
+        body, sharing = base, Sharing.ON if is_shared else Sharing.OFF
+    elif sharing is Sharing.UNCLEAR:
+        return quote, hidden
+    elif is_shared or sharing is Sharing.PRIVATE:
+        body, sharing = shown, Sharing.PRIVATE
+    else:
+        sharing = Sharing.OFF
+    return quote, replace(hidden, body=body).with_sharing("description", sharing)
 
 
 def show_conversation(
-    quote: Quote, record: Record, ticket: Ticket, answer: str, now: datetime, *, is_logged: bool
+    quote: Quote, hidden: HiddenLine, ticket: Ticket, answer: str, now: datetime, *, is_logged: bool
 ) -> Shown:
-    """`answer` is what the person has typed in the quote, which the tracker has by now."""
+    """Return the quote with the ticket's new comments, suggestions and open question.
+
+    `answer` is what the person has typed in the quote, which the tracker has by now.
+    """
     question = ticket.open_question
-    new = [entry for entry in _new_entries(quote, record, ticket) if not _is_echo(entry, answer)]
-    exchange = _exchange(quote, record, ticket, answer, now)
+    new = [entry for entry in _new_entries(quote, hidden, ticket) if not _is_echo(entry, answer)]
+    exchange = _exchange(quote, hidden, ticket, answer, now)
     marker = tombstone(exchange.fate, logged=is_logged) if exchange else ""
     # A question that is followed by no other keeps its tombstone until after its reply is shown.
-    if answer or (exchange and question) or (record.ask and quote.question is None):
+    if answer or (exchange and question) or (hidden.ask and quote.question is None):
         quote = quote.archived(marker)
         quote = quote if is_logged else quote.cleared()
 
@@ -83,36 +94,29 @@ def show_conversation(
     if exchange and quote.is_asking:
         quote = quote.archived(marker)
 
-    events = [
-        Event("suggested", ticket.label, e.text) for e in new if e.kind == "suggestion" and e.text
-    ]
+    suggestions = (entry.text for entry in new if entry.kind == "suggestion" and entry.text)
+    events = [Event("suggested", ticket.label, text) for text in suggestions]
     for event in events:
         quote = quote.with_suggestion(event.text)
+    ask = hidden.ask
     if question and asking:
-        quote = quote.with_question(question_line(asking))
-        record = record._replace(ask=question.id)
+        quote, ask = quote.with_question(question_line(asking)), question.id
         events.append(Event("asked", ticket.label, question.text))
-
-    cursor = digest(ticket.entries[-1].id) if ticket.entries else NO_ENTRY
-    record = record._replace(
-        ask=record.ask if quote.is_asking else None,
-        sent=None if quote.is_asking else sent_digest(quote.typed),
-        talk=talk_digest(quote),
-        cursor=cursor if ticket.is_read else record.cursor,
+    return Shown(
+        quote, _hidden_for(quote, hidden, ask, ticket), events, [exchange] if exchange else []
     )
-    return Shown(quote, record, events, [exchange] if exchange else [])
 
 
-def answered(
+def exchange_of_answer(
     ticket: Ticket, asked: str | None, shown: str | None, answer: str, now: datetime
 ) -> Exchange:
-    """Dated by its comment, so that an old copy of the file gives the very same entry."""
+    """Return the exchange for an answer in the file. Its comment dates it, so old copies agree."""
     posted = (e.at for e in reversed(ticket.entries) if _is_echo(e, answer))
     return Exchange(next(posted, now), _logged_question(ticket, asked, shown), answer)
 
 
-def ending(ticket: Ticket, asked: str, shown: str | None, now: datetime) -> Exchange:
-    """For a question that has ended on the tracker."""
+def exchange_of_question(ticket: Ticket, asked: str, shown: str | None, now: datetime) -> Exchange:
+    """Return the exchange for a question that was answered, replaced or closed on the board."""
     question = _logged_question(ticket, asked, shown)
     if reply := next((q.reply for q in ticket.questions if q.id == asked), None):
         return Exchange(reply.at, question, reply.text or "(a private reply)")
@@ -121,14 +125,27 @@ def ending(ticket: Ticket, asked: str, shown: str | None, now: datetime) -> Exch
     return Exchange(now, question, f"(none: {fate})", fate)
 
 
+def _hidden_for(quote: Quote, hidden: HiddenLine, ask: str | None, ticket: Ticket) -> HiddenLine:
+    """Return the hidden line with what it remembers of the conversation that is now shown."""
+    cursor = digest(ticket.entries[-1].id) if ticket.entries else NO_ENTRY
+    return replace(
+        hidden,
+        ask=ask if quote.is_asking else None,
+        sent=None if quote.is_asking else sent_digest(quote.typed),
+        talk=talk_digest(quote),
+        cursor=cursor if ticket.is_read else hidden.cursor,
+    )
+
+
 def _exchange(
-    quote: Quote, record: Record, ticket: Ticket, answer: str, now: datetime
+    quote: Quote, hidden: HiddenLine, ticket: Ticket, answer: str, now: datetime
 ) -> Exchange | None:
+    """Return the exchange that ends now, if the quote has an answer or its question is over."""
     if answer:
-        return answered(ticket, record.ask, quote.question, answer, now)
-    is_open = ticket.open_question and ticket.open_question.id == record.ask
-    if record.ask and quote.question is not None and ticket.is_read and not is_open:
-        return ending(ticket, record.ask, quote.question, now)
+        return exchange_of_answer(ticket, hidden.ask, quote.question, answer, now)
+    is_open = ticket.open_question and ticket.open_question.id == hidden.ask
+    if hidden.ask and quote.question is not None and ticket.is_read and not is_open:
+        return exchange_of_question(ticket, hidden.ask, quote.question, now)
     return None
 
 
@@ -139,9 +156,10 @@ def _logged_question(ticket: Ticket, asked: str | None, shown: str | None) -> st
     return ("Completed: " if entry.kind == "completion" else "") + gist(entry.text or "")
 
 
-def _new_entries(quote: Quote, record: Record, ticket: Ticket) -> list[Entry]:
+def _new_entries(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[Entry]:
+    """Return the comments that the quote is to get: those after its cursor, or else the last few."""
     entries = list(ticket.entries)
-    if (shown := shown_entries(record, ticket)) is not None:
+    if (shown := shown_entries(hidden, ticket)) is not None:
         return entries[len(shown) :]
     present, sent = _wordings(quote), quote.typed
     missing = [
@@ -156,13 +174,13 @@ def _new_entries(quote: Quote, record: Record, ticket: Ticket) -> list[Entry]:
 
 
 def _condensed(entries: Sequence[Entry]) -> list[Entry]:
-    """With only the newest report of progress."""
+    """Return the entries without any report of progress but the newest."""
     newest = next((entry for entry in reversed(entries) if entry.kind == "progress"), None)
     return [entry for entry in entries if entry.kind != "progress" or entry is newest]
 
 
 def _is_echo(entry: Entry, answer: str) -> bool:
-    """Whether the comment came from these very words, which show where they were typed."""
+    """Tell whether the comment came from these very words, which show where they were typed."""
     if not (answer and entry.is_relayed and entry.text):
         return False
     said = wording(entry.text)
@@ -170,6 +188,7 @@ def _is_echo(entry: Entry, answer: str) -> bool:
 
 
 def _with_entries(quote: Quote, entries: Sequence[Entry], ticket: Ticket, now: datetime) -> Quote:
+    """Return the quote with these entries. A new report of progress replaces one at its end."""
     if entries and entries[0].kind == "progress" and _ends_in_progress(quote, ticket):
         quote = quote.without_last_entry()
     sent = (entry.at for entry in reversed(ticket.entries) if _is_echo(entry, quote.typed))
@@ -177,7 +196,7 @@ def _with_entries(quote: Quote, entries: Sequence[Entry], ticket: Ticket, now: d
 
 
 def _ends_in_progress(quote: Quote, ticket: Ticket) -> bool:
-    """And the person has typed nothing into that entry, nor after it."""
+    """Tell whether the quote ends in a report of progress, with nothing typed in or after it."""
     last = next((own for own in reversed(quote.own_texts) if own.role is Role.ENTRY), None)
     if last is None or quote.typed or not last.text.lstrip("*_").startswith(PROGRESS):
         return False

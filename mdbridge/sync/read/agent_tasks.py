@@ -9,13 +9,14 @@ from itertools import takewhile
 
 from mdbridge.document import Document, Task
 from mdbridge.document.blocks import indent_under
-from mdbridge.document.head import read_head
-from mdbridge.document.rows import Zone
+from mdbridge.document.head import Head, read_head
+from mdbridge.document.rows import Row, Zone
 from mdbridge.quote.lines import private_parts, scan, shared_text
 from mdbridge.quote.markdown import unguard
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import own_lines
-from mdbridge.sync.record import step_key
+from mdbridge.sync import format1
+from mdbridge.sync.hidden_line import key_of
 
 TAG = "agent"
 
@@ -26,6 +27,8 @@ _COMMENT_END = re.compile(r"(?<!\S)%%|%%\s*$")  # Not that of "100%% sure".
 
 @dataclass(frozen=True)
 class AgentTask:
+    """A task that is tagged `#agent`, read as the ticket that it would become."""
+
     task: Task
     number: int
     """Its line, as an editor counts."""
@@ -34,9 +37,11 @@ class AgentTask:
     private: Sequence[str]
     """The comments among the lines of the body."""
     title_end: int
+    """The line after its title."""
     body_lines: Sequence[int]
     """The lines that the ticket's quote takes the place of."""
     is_unclosed: bool
+    """A comment starts in its body, and never ends."""
     false_item: str | None
     """A line of its title or its body that looks like another task, and is none to Markdown."""
     unindented: str | None
@@ -54,11 +59,12 @@ class AgentTask:
 
     @cached_property
     def keys(self) -> list[str]:
-        """The first is for a new ticket. Format 1 took more of the lines for the title."""
-        return list(dict.fromkeys(map(step_key, (self.name, name_of(self.task.title)))))
+        """The key for a new ticket, and then any other with which release 0.1.0 made one."""
+        return list(dict.fromkeys(map(key_of, (self.name, name_of(format1.title_of(self.task))))))
 
 
 def agent_tasks(document: Document, own_tasks: Sequence[Task], bot: str) -> Iterator[AgentTask]:
+    """Yield those of the person's tasks that have the tag and a title, and are in no comment."""
     own = set(own_tasks)
     tasks = document.tasks
     ends = comment_ends(document)
@@ -77,38 +83,24 @@ def agent_tasks(document: Document, own_tasks: Sequence[Task], bot: str) -> Iter
 
 
 def comment_ends(document: Document) -> list[int]:
-    """The lines on which a `%%` comment of several lines starts or ends."""
+    """Return the lines on which a `%%` comment of several lines starts or ends."""
     lines = ((n, text) for n, text in enumerate(document.blocks.lines) if text.count("%%") % 2)
     return [n for n, text in lines if n not in document.blocks.code and _COMMENT_END.search(text)]
 
 
 def name_of(title: str) -> str:
-    """A task is known by this, so that it makes one ticket, once."""
+    """Return the form of a title by which its task is known again: "Dark  Mode" gives "dark mode"."""
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
 def _read(
     document: Document, task: Task, inside: Sequence[Task], apart: Sequence[Task], bot: str
 ) -> AgentTask:
-    """`apart` are those of the tasks `inside` it that are tickets, or are to become tickets."""
-    rows = [row for row in task.rows if row.zone is Zone.TITLE]
-    tagged = (count for count in range(1, len(rows)) if TAG in read_head(rows[:count]).tags)
-    rows = rows[: next(tagged, len(rows))]
-    head = (
-        read_head(rows) if len(rows) < sum(r.zone is Zone.TITLE for r in task.rows) else task.head
-    )
+    """Read a task. `apart` are those of the tasks `inside` it that are or become tickets."""
+    rows, head = _title_rows(task)
     skipped = {number for each in apart for number in range(each.line, each.end)}
     numbers = [number for number in range(rows[-1].end, task.end) if number not in skipped]
-    own = {line.number: line for line in own_lines(task)}
-    indent = len(indent_under(task.bullet).expandtabs(4))
-    texts: list[str] = []
-    for number in numbers:
-        line, above = own.get(number), own.get(number - 1)
-        if texts and (
-            bool(line and line.zone is Zone.QUOTE) != bool(above and above.zone is Zone.QUOTE)
-        ):
-            texts.append("")
-        texts.append(line.text if line else document.blocks.lines[number].expandtabs(4)[indent:])
+    texts = _body_texts(document, task, numbers)
     quote = Quote(texts, bot).with_note(None)
     text = "\n".join(quote.texts)
     parts = (head.markdown if head.has_links else "", unguard(shared_text(text)))
@@ -127,19 +119,44 @@ def _read(
         is_unclosed=quote.has_unclosed_comment,
         false_item=next((e.content for e in rows[1:] if _LIKE_AN_ITEM.match(e.content)), None)
         or next(tagged_items(text), None),
-        unindented=unindented(document, task, [*range(task.line + 1, rows[-1].end), *numbers]),
+        unindented=first_unindented(
+            document, task, [*range(task.line + 1, rows[-1].end), *numbers]
+        ),
         subtasks=[e.head.title for e in inside if e.line in body_lines and not e.checked],
     )
 
 
+def _title_rows(task: Task) -> tuple[list[Row], Head]:
+    """Return the rows of the title as far as the one with the tag, and what they say."""
+    rows = [row for row in task.rows if row.zone is Zone.TITLE]
+    for count in range(1, len(rows)):
+        if TAG in (head := read_head(rows[:count])).tags:
+            return rows[:count], head
+    return rows, task.head
+
+
+def _body_texts(document: Document, task: Task, numbers: Iterable[int]) -> list[str]:
+    """Return these lines without their indentation and `>`, with a blank one around a quote."""
+    own = {line.number: line for line in own_lines(task)}
+    quoted = {number for number, line in own.items() if line.zone is Zone.QUOTE}
+    indent = len(indent_under(task.bullet).expandtabs(4))
+    texts: list[str] = []
+    for number in numbers:
+        if texts and (number in quoted) != (number - 1 in quoted):
+            texts.append("")
+        line = own.get(number)
+        texts.append(line.text if line else document.blocks.lines[number].expandtabs(4)[indent:])
+    return texts
+
+
 def tagged_items(text: str) -> Iterator[str]:
-    """The lines that look like `#agent` tasks."""
+    """Yield the lines of a text that look like `#agent` tasks."""
     lines, _ = scan(text.split("\n"))
     return (e.words for e in lines if not e.is_code and _LIKE_A_TASK.match(e.words))
 
 
-def unindented(document: Document, task: Task, numbers: Iterable[int]) -> str | None:
-    """The first of these lines whose words start no further right than the task's bullet."""
+def first_unindented(document: Document, task: Task, numbers: Iterable[int]) -> str | None:
+    """Return the words of the first of these lines that starts no further right than the task."""
 
     def margin(line: str) -> int:
         return len(line := line.expandtabs(4)) - len(line.lstrip(" \xa0>"))

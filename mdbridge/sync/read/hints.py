@@ -11,9 +11,9 @@ from mdbridge.document.additions import LABELLED
 from mdbridge.document.reader import LOG_ENTRY
 from mdbridge.document.text import CODE_SPAN
 from mdbridge.quote.lines import shared_text
-from mdbridge.sync.agent_tasks import TAG, comment_ends
-from mdbridge.sync.read import TicketIndex
-from mdbridge.sync.record import step_key
+from mdbridge.sync.hidden_line import key_of
+from mdbridge.sync.read.agent_tasks import TAG, comment_ends
+from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.ticket_line import label_of
 
 _LIKE_THE_TAG = re.compile(rf"(?i)(?:(?<!/)[#\uff03] ?|(?<!\S)@){TAG}s?(?![-:/.]?\w)")
@@ -26,26 +26,33 @@ class Hint(NamedTuple):
 
 
 def hints(index: TicketIndex) -> Iterator[Hint]:
+    """Yield a warning for each such line, with a key that stays the same when the line moves."""
     document = index.document
     for number, text in sorted([*_near_tags(index), *_copies(index), *_far_answers(index)]):
-        key = step_key(document.blocks.lines[number].strip(), text)
+        key = key_of(document.blocks.lines[number].strip(), text)
         yield Hint(key, f"Line {document.line_number(number)}: {text}")
 
 
 def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
+    """Yield the lines with something like the tag, such as `@agent`, that make no ticket."""
     blocks = index.document.blocks
     found = blocks.prose(n for n, line in enumerate(blocks.lines) if TAG in line.lower())
     if not found:
         return
     ends = comment_ends(index.document)
     own = set(index.own_tasks)
-    settled = (task for task in index.document.tasks if task.checked or task not in own)
+    unconcerned = (task for task in index.document.tasks if task.checked or task not in own)
     found.difference_update(
         blocks.headings,
         blocks.omitted,
         *map(range, ends[::2], ends[1::2]),
         *(range(each.line, each.task.end) for each in index.agent_tasks),
-        (number for task in settled for row in task.rows for number in range(row.line, row.end)),
+        (
+            number
+            for task in unconcerned
+            for row in task.rows
+            for number in range(row.line, row.end)
+        ),
     )
     for number in found:
         words = re.sub(CODE_SPAN, "", shared_text(blocks.lines[number]))
@@ -55,6 +62,7 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
 
 
 def _copies(index: TicketIndex) -> Iterator[tuple[int, str]]:
+    """Yield the person's own copies of a ticket's line that were ticked or answered."""
     for task in index.own_tasks:
         is_used = task.checked or task.answers
         if is_used and index.has_stage_tag(task) and LABELLED.match(task.head.markdown):
@@ -63,9 +71,10 @@ def _copies(index: TicketIndex) -> Iterator[tuple[int, str]]:
 
 
 def _far_answers(index: TicketIndex) -> Iterator[tuple[int, str]]:
+    """Yield the paragraphs that follow a ticket with an open question, outside its item."""
     blocks = index.document.blocks
     for line in index.lines.values():
-        if line.record.ask and not line.has_typing:
+        if line.hidden.ask and not line.has_typing:
             below = (n for n in range(line.task.end, blocks.tail) if blocks.lines[n].strip())
             number = next(below, None)
             text = "" if number is None else blocks.lines[number]

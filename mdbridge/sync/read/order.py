@@ -9,19 +9,23 @@ from itertools import groupby, pairwise, starmap
 from operator import lt
 from typing import NamedTuple
 
-from mdbridge.sync.record import HIGHEST_RANK
+from mdbridge.sync.hidden_line import HIGHEST_RANK
 
 _GAP = 16
 """Leaves room, so that a drag rewrites few hidden lines."""
 
 
 class Slot(NamedTuple):
+    """A place in the file's order, with the rank that its hidden line has."""
+
     name: str | int
     """The ref of a ticket, or the line of an `#agent` task."""
     rank: int | None = None
 
 
 class Drag(NamedTuple):
+    """A ticket whose line the person has moved past others."""
+
     ref: str
     is_up: bool
     passed: str
@@ -33,6 +37,8 @@ class Drag(NamedTuple):
 
 
 class Order(NamedTuple):
+    """What the order of the file's lines says."""
+
     ranks: Mapping[str | int, int] = {}
     """What the slots are to have."""
     drags: Sequence[Drag] = ()
@@ -40,7 +46,7 @@ class Order(NamedTuple):
 
 
 def read_order(slots: Sequence[tuple[str | int, int | None]]) -> Order:
-    """`slots` are the fields of each `Slot`, from the top."""
+    """Return the drags and the new ranks. `slots` are the fields of each `Slot`, from the top."""
     old = {name: rank for name, rank in slots if rank}
     if len(old) == len(slots) and all(starmap(lt, pairwise(old.values()))):
         return Order(old, [])  # Nothing is new, and nothing has moved.
@@ -53,7 +59,7 @@ def read_order(slots: Sequence[tuple[str | int, int | None]]) -> Order:
 
 
 def _unmoved(ranks: Sequence[int]) -> Sequence[int]:
-    """The places of a longest rising run. Of two lines that have swapped, one counts as gone up."""
+    """Return the places of a longest rising run. Of two swapped lines, one counts as gone up."""
     if all(above <= below for above, below in pairwise(ranks)):
         return range(len(ranks))
     ends: list[tuple[int, int]] = []
@@ -69,6 +75,7 @@ def _unmoved(ranks: Sequence[int]) -> Sequence[int]:
 
 
 def _ranks(old: Sequence[int | None]) -> list[int]:
+    """Return rising ranks that keep as many of the old ones as they can, and fill in each None."""
     ranks: list[int] = []
     runs = [list(run) for _, run in groupby(old, lambda rank: rank is None)]
     runs.append([None])
@@ -85,6 +92,7 @@ def _ranks(old: Sequence[int | None]) -> list[int]:
 
 
 def _drags(slots: Sequence[Slot], unmoved: Sequence[int]) -> list[Drag]:
+    """Return a drag for each slot that is not at one of the `unmoved` places."""
     if len(unmoved) == len(slots):
         return []
     refs = [str(slot.name) for slot in slots]

@@ -13,13 +13,15 @@ from mdbridge.document.rearrange import lists
 
 
 class Position(NamedTuple):
+    """The tasks that one task stands under, and comes after."""
+
     parent: Task | None
     step_before: Task | None
     """In a numbered list."""
 
 
 def outline(document: Document, counted: Collection[Task]) -> dict[Task, Position]:
-    """Of the tasks that count. The others are passed over."""
+    """Return the position of each of the `counted` tasks among them. Others are passed over."""
     in_list = {below: above for tasks in lists(document) for above, below in pairwise(tasks)}
     last_step: dict[Task | None, Task] = {}
     step_before: dict[Task, Task | None] = {}
@@ -42,7 +44,7 @@ def is_numbered(task: Task) -> bool:
 
 
 def _with_ancestors(document: Document) -> Iterator[tuple[Task, list[Task]]]:
-    """The nearest first."""
+    """Yield each task with those that it looks nested in, the nearest first."""
     above: list[Task] = []
     end = 0
     for task in document.tasks:
@@ -57,7 +59,7 @@ def _with_ancestors(document: Document) -> Iterator[tuple[Task, list[Task]]]:
 
 
 def _is_indented(task: Task, above: Task) -> bool:
-    """One space is a slip, unless the kind of list changes too."""
+    """Tell whether a task looks nested. One space counts only if the kind of list changes too."""
     mine, theirs = (len(re.split(r"\S", e.bullet.expandtabs(4))[0]) for e in (task, above))
     return mine - theirs > (is_numbered(task) == is_numbered(above))
 

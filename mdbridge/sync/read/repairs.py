@@ -1,37 +1,74 @@
-"""Mends checkboxes that Markdown would not see, and so would join to the task above. No I/O."""
+"""Undoes the accidents of editors and of typing that would change how a ticket reads. No I/O."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Collection
 
 from mdbridge.document import Document, parse_items
+from mdbridge.document.blocks import indent_under
 from mdbridge.document.spelling import JOINER
 
+BULLET = r"(?:[-*+]|[0-9]+[.)]) +"
+
+_UNINDENTED_QUOTE = re.compile(r"^(?P<indent>[ \t]+)>.*\n(?=>[> ]*\r?\n(?P=indent)>)", re.MULTILINE)
+_INDENTED_TITLE = re.compile(
+    rf"^(?P<above>(?![ \t]*{BULLET}).*\n(?P<bullet>[ \t]+{BULLET})\[.\] \[?[\w-]*[0-9]\b.*\n)"
+    r"(?P<rest>(?P<indent>[ \t]+)<!-- bot: \S+ v=2 .*\n?(?:(?P=indent)>.*\n?)*)",
+    re.MULTILINE,
+)
+_AUTOCORRECTED = re.compile(
+    r"<!(?:--|[\u2013\u2014])(?P<said> ?bot: (?:(?!-->)[^\n])*? )"
+    r"(?:-->|(?:[\u2013\u2014]-?>|-?[\u2192\u27f6]|->)(?![^\n]*-->))"
+)
 # The space is missing, or the line was taken out of a description along with its guard.
-_SLIPPED = re.compile(
+_BROKEN_BOX = re.compile(
     rf"^([ \t]*(?:[-*+]|[0-9]{{1,9}}[.)]))(?: +{JOINER})?(?=\\?\[[ xX]?\\?\](?![(\[:]))"
 )
 _OF_THE_BOT = re.compile(r"(?i:#agent)|<!-- bot: ")
 
 
-def parse_mended(items: list[str], known: Collection[int] = ()) -> Document:
-    """As `parse_items`. It changes `items`, since only a parse tells which lines are code."""
-    while slips := _slips(document := parse_items(items, known)):
+def repair_quotes(text: str) -> str:
+    """Return the text without what would cut a ticket's quote short, or hide all that follows.
+
+    Autocorrect changes a marker's arrows, so `<!— bot: … →` becomes `<!-- bot: … -->` again.
+    Markdownlint adds a `>` with no indentation, and people nest a ticket by its title line alone.
+    """
+    if "bot: " not in text:
+        return text
+    text = _UNINDENTED_QUOTE.sub(r"\g<0>\g<indent>", text)
+    text = _INDENTED_TITLE.sub(_indent_the_rest, text)
+    return _AUTOCORRECTED.sub(r"<!--\g<said>-->", text)
+
+
+def parse_with_boxes_repaired(items: list[str], skipped: Collection[int] = ()) -> Document:
+    """Parse as `parse_items` does, after turning `-[ ] Task` into `- [ ] Task`.
+
+    Markdown would join such a line to the task above. The repair is made in `items`, and after a
+    first parse, since only that tells which lines are code.
+    """
+    while broken := _broken_boxes(document := parse_items(items, skipped)):
         blocks = document.blocks
         for place, span in document.places.items():
-            if not slips.isdisjoint(span):
+            if not broken.isdisjoint(span):
                 items[place] = blocks.bom * (place == 0) + "".join(
-                    _SLIPPED.sub(r"\1 " if n in slips else r"\g<0>", blocks.lines[n])
+                    _BROKEN_BOX.sub(r"\1 " if n in broken else r"\g<0>", blocks.lines[n])
                     + blocks.line_ends[n]
                     for n in span
                 )
     return document
 
 
-def _slips(document: Document) -> set[int]:
-    """Away from tickets and `#agent` tasks, the person's lines stay as they were typed."""
+def _indent_the_rest(found: re.Match[str]) -> str:
+    old, new = found["indent"], indent_under(found["bullet"])
+    if len(old.expandtabs(4)) >= len(new.expandtabs(4)):
+        return found[0]
+    return found["above"] + re.sub(f"(?m)^{old}", new, found["rest"])
+
+
+def _broken_boxes(document: Document) -> set[int]:
+    """Return the lines to repair. Away from tickets and `#agent` tasks, lines stay as typed."""
     blocks = document.blocks
-    found = blocks.prose(n for n, line in enumerate(blocks.lines) if _SLIPPED.match(line))
+    found = blocks.prose(n for n, line in enumerate(blocks.lines) if _BROKEN_BOX.match(line))
     if not found:
         return found
     starts = sorted({0, *blocks.top_items, *blocks.headings})

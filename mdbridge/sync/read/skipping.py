@@ -1,7 +1,7 @@
-"""Which of the file's top-level items are at rest, so that a pass costs only what changed.
+"""Lets a pass skip the top-level items that need nothing, so that it costs only what changed.
 
-An item is at rest if a pass found nothing to do with it and nothing to say of it. It stays so
-until its text or one of its tickets changes. Losing this memory costs one slow pass.
+An item is idle if a pass found nothing to do with it and nothing to say of it. Later passes skip
+it, unparsed, until its text or one of its tickets changes. Losing this record costs one slow pass.
 """
 
 import json
@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mdbridge.database import Database
-from mdbridge.document import cut_items
-from mdbridge.sync.boxes import parse_mended
-from mdbridge.sync.order import Slot
-from mdbridge.sync.read import TicketIndex, mend, named_tickets, read
-from mdbridge.sync.ticket_line import label_of
+from mdbridge.document import Task, cut_items
+from mdbridge.document.appends import end_of
+from mdbridge.sync.read.index import HEADING, TicketIndex, read
+from mdbridge.sync.read.order import Slot
+from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
+from mdbridge.sync.read.troubles import named_tickets
+from mdbridge.sync.ticket_line import TicketLine, label_of
 from mdbridge.sync.tracker import Profile, Ticket
 
 _MIGRATIONS = [
@@ -30,8 +32,8 @@ _MIGRATIONS = [
 ]
 
 
-class Rest(NamedTuple):
-    """All that the rest of one item depends on, but for its text."""
+class IdleItem(NamedTuple):
+    """What a pass has to know of an item that it skips, and what would end its idleness."""
 
     revisions: Mapping[str, int | None]
     """Of its tickets, by ref."""
@@ -43,7 +45,9 @@ class Rest(NamedTuple):
     """By ref, the labels of those of its tickets that have an open question."""
 
 
-class Memory:
+class IdleItems:
+    """The stored idle items, each by a digest of its text."""
+
     def __init__(self, path: Path, scope: str) -> None:
         """`scope` stands for the code and the settings. When it changes, all is forgotten."""
         self._db = Database(path, _MIGRATIONS, part="resting items")
@@ -52,15 +56,15 @@ class Memory:
     def close(self) -> None:
         self._db.close()
 
-    def recall(self) -> dict[bytes, Rest]:
+    def load(self) -> dict[bytes, IdleItem]:
         if not self._is_in_scope():
             return {}
         rows = self._db.execute("SELECT * FROM resting_items").fetchall()
-        rests = json.loads(f"[{','.join(row[1] for row in rows)}]")  # Far faster than row by row.
-        return {row[0]: Rest(*rest) for row, rest in zip(rows, rests, strict=True)}
+        items = json.loads(f"[{','.join(row[1] for row in rows)}]")  # Far faster than row by row.
+        return {row[0]: IdleItem(*item) for row, item in zip(rows, items, strict=True)}
 
-    def replace(self, old: Mapping[bytes, Rest], new: Mapping[bytes, Rest]) -> None:
-        """`old` is what `recall` gave."""
+    def replace(self, old: Mapping[bytes, IdleItem], new: Mapping[bytes, IdleItem]) -> None:
+        """Store `new` in the place of `old`, which `load` gave, writing only what differs."""
         with self._db.transaction():
             if not self._is_in_scope():
                 self._db.execute("DELETE FROM resting_items")
@@ -71,7 +75,7 @@ class Memory:
             )
             self._db.executemany(
                 "REPLACE INTO resting_items VALUES (?, ?)",
-                ((key, json.dumps(rest)) for key, rest in new.items() if old.get(key) != rest),
+                ((key, json.dumps(item)) for key, item in new.items() if old.get(key) != item),
             )
 
     def _is_in_scope(self) -> bool:
@@ -79,133 +83,137 @@ class Memory:
 
 
 class Items:
-    """A file's text, of which only the items that are awake get parsed."""
+    """A file's text, cut into top-level items, of which those that are idle are not parsed."""
 
-    def __init__(self, text: str, recalled: Mapping[bytes, Rest], profile: Profile) -> None:
+    def __init__(self, text: str, idle: Mapping[bytes, IdleItem], profile: Profile) -> None:
         self._profile = profile
         self._texts = cut_items(text)
         self._digests = list(map(_digest, self._texts))
-        self._asleep = {
-            place: rest for place, key in enumerate(self._digests) if (rest := recalled.get(key))
+        self._skipped = {
+            place: item for place, key in enumerate(self._digests) if (item := idle.get(key))
         }
-        for place, item in enumerate(self._texts):
-            if place not in self._asleep and (mended := mend(item)) != item:
-                self._texts[place], self._digests[place] = mended, _digest(mended)
+        for place, typed in enumerate(self._texts):
+            if place not in self._skipped and (repaired := repair_quotes(typed)) != typed:
+                self._texts[place], self._digests[place] = repaired, _digest(repaired)
         self._index: TicketIndex | None = None
         self._places: dict[str, int] = {}
-        """By ref, where each ticket is that is asleep."""
+        """By ref, where each ticket is that is skipped."""
         self._labelled: dict[str, list[int]] = defaultdict(list)
         copied = set()
-        for place, rest in self._asleep.items():
-            for ref in rest.revisions:
+        for place, item in self._skipped.items():
+            for ref in item.revisions:
                 if (first := self._places.setdefault(ref, place)) != place:
                     copied |= {first, place}
-            for label in rest.labels:
+            for label in item.labels:
                 self._labelled[label].append(place)
-        self._wake(copied)
+        self._unskip_places(copied)
 
     def index(self) -> TicketIndex:
+        """Return the index of the items that are not skipped. It is the same until one more is."""
         while self._index is None:
-            document = parse_mended(self._texts, self._asleep)
+            document = parse_with_boxes_repaired(self._texts, self._skipped)
             for place in document.places:  # Their texts may have been mended.
                 self._digests[place] = _digest(self._texts[place])
-            self._wake(document.places)
+            self._unskip_places(document.places)
             self._index = read(document, self._profile, self._places)
             # A ticket may be in the file a second time, in an item that has not changed.
-            self.wake(named_tickets(document, self._profile))
+            self.unskip(named_tickets(document, self._profile))
         return self._index
 
     def changed(self, revisions: Mapping[str, int]) -> list[str]:
-        """The tickets that are no longer as they were when their items came to rest."""
+        """Return the skipped tickets that have changed since their items were found idle."""
         return [
             ref
-            for rest in self._asleep.values()
-            for ref, revision in rest.revisions.items()
+            for item in self._skipped.values()
+            for ref, revision in item.revisions.items()
             if revisions.get(ref) != revision
         ]
 
-    def wake(self, names: Iterable[str]) -> None:
+    def unskip(self, names: Iterable[str]) -> None:
         """Have the items parsed that hold a ticket with such a ref, or a task with such a label."""
         for name in list(names):
-            self._wake(self._labelled.get(name, ()))
+            self._unskip_places(self._labelled.get(name, ()))
             if name in self._places:
-                self._wake([self._places[name]])
+                self._unskip_places([self._places[name]])
 
-    def _wake(self, places: Iterable[int]) -> None:
+    def _unskip_places(self, places: Iterable[int]) -> None:
         for place in places:
-            if rest := self._asleep.pop(place, None):
+            if item := self._skipped.pop(place, None):
                 self._index = None
-                for ref in rest.revisions:
+                for ref in item.revisions:
                     self._places.pop(ref, None)
 
-    def is_asleep(self, ref: str) -> bool:
+    def is_skipped(self, ref: str) -> bool:
         return ref in self._places
 
-    def waiting(self) -> dict[str, str]:
-        """By ref, the labels of the tickets that are asleep and have an open question."""
-        asking = (rest.waiting for rest in self._asleep.values() if rest.waiting)
+    def skipped_waiting(self) -> dict[str, str]:
+        """Return by ref the labels of the skipped tickets that have an open question."""
+        asking = (item.waiting for item in self._skipped.values() if item.waiting)
         return {ref: label for each in asking for ref, label in each.items()}
 
     def labels(self) -> set[str]:
-        """The first words of all the person's own tasks."""
-        asleep = (label for rest in self._asleep.values() for label in rest.labels)
-        return {*asleep, *map(label_of, self.index().own_tasks)}
+        """Return the first words of all the person's own tasks."""
+        skipped = (label for item in self._skipped.values() for label in item.labels)
+        return {*skipped, *map(label_of, self.index().own_tasks)}
 
-    def slots(
-        self, index: TicketIndex, added: Sequence[str], added_at: int
-    ) -> list[tuple[str | int, int | None]]:
-        """All that has or gets a rank, from the top. `added_at` is where new items go."""
-        awake = [
-            *((line.task.line, Slot(ref, line.record.rank)) for ref, line in index.lines.items()),
+    def slots(self, index: TicketIndex, added: Sequence[str]) -> list[tuple[str | int, int | None]]:
+        """Return all that has or gets a rank, from the top, with the tickets that will be `added`."""
+        added_at = end_of(index.document.blocks, HEADING)
+        parsed = [
+            *((line.task.line, Slot(ref, line.hidden.rank)) for ref, line in index.lines.items()),
             *((task.line, Slot(task.line)) for task in index.agent_tasks),
             *((added_at - 0.5, Slot(ref)) for ref in added),
         ]
-        runs = [*((line, [slot]) for line, slot in awake), *self._slots_asleep(index)]
+        runs = [*((line, [slot]) for line, slot in parsed), *self._skipped_slots(index)]
         return list(chain.from_iterable(run for _, run in sorted(runs, key=itemgetter(0))))
 
-    def _slots_asleep(
+    def _skipped_slots(
         self, index: TicketIndex
     ) -> Iterator[tuple[float, Iterable[tuple[str | int, int | None]]]]:
-        """Each run of items with the line that stands in for it."""
+        """Yield the slots of each run of skipped items, after the line that stands in for it."""
         spans = index.document.places
         for above, below in pairwise([-1, *spans, len(self._texts)]):
             places = range(above + 1, below)
-            rests = list(filter(None, map(self._asleep.get, places)))
-            refs = chain.from_iterable(rest.revisions for rest in rests)
-            ranks = chain.from_iterable(rest.ranks for rest in rests)
+            items = list(filter(None, map(self._skipped.get, places)))
+            refs = chain.from_iterable(item.revisions for item in items)
+            ranks = chain.from_iterable(item.ranks for item in items)
             yield spans[above].stop if above in spans else 0, zip(refs, ranks, strict=True)
 
-    def at_rest(
+    def idle_after_pass(
         self,
         index: TicketIndex,
         tickets: Mapping[str, Ticket],
         busy: Collection[int],
         added: Mapping[str, str],
         ranks: Mapping[str | int, int],
-    ) -> dict[bytes, Rest]:
-        """After a pass that had to do with the `busy` lines, and wrote the `added` items by ref."""
-        resting = {self._digests[place]: rest for place, rest in self._asleep.items()}
+    ) -> dict[bytes, IdleItem]:
+        """Return the items that are idle after a pass with these `busy` lines and `added` items."""
+        idle = {self._digests[place]: item for place, item in self._skipped.items()}
         lines = {line.task.line: line for line in index.lines.values()}
         own_tasks = {task.line: task for task in index.own_tasks}
         for place, span in index.document.self_contained_items():
-            if any(number in busy for number in span):
-                continue
-            revisions: dict[str, int | None] = {}
-            for line in (lines[number] for number in span if number in lines):
-                ticket = tickets.get(line.record.ticket)
-                revisions[line.record.ticket] = ticket.revision if ticket else None
-                if ticket and ticket.revision is None:
-                    break  # It is not listed, so nothing would tell of a change.
-            else:
-                own_ranks = [index.lines[ref].record.rank for ref in revisions]
-                labels = [label_of(own_tasks[number]) for number in span if number in own_tasks]
-                waiting = _waiting(tickets[ref] for ref in revisions if ref in tickets)
-                resting[self._digests[place]] = Rest(revisions, labels, own_ranks, waiting)
+            own = [own_tasks[number] for number in span if number in own_tasks]
+            inside = [lines[number] for number in span if number in lines]
+            is_busy = any(number in busy for number in span)
+            if not is_busy and (item := _as_idle(inside, own, tickets)):
+                idle[self._digests[place]] = item
         for ref, text in added.items():
             if (revision := tickets[ref].revision) is not None:
                 waiting = _waiting([tickets[ref]])
-                resting[_digest(text)] = Rest({ref: revision}, [], [ranks.get(ref)], waiting)
-        return resting
+                idle[_digest(text)] = IdleItem({ref: revision}, [], [ranks.get(ref)], waiting)
+        return idle
+
+
+def _as_idle(
+    lines: Sequence[TicketLine], own_tasks: Sequence[Task], tickets: Mapping[str, Ticket]
+) -> IdleItem | None:
+    """Return the record of an item, or None if nothing would tell that a ticket of it changed."""
+    found = [tickets[line.ref] for line in lines if line.ref in tickets]
+    if any(ticket.revision is None for ticket in found):
+        return None
+    revisions = dict.fromkeys(line.ref for line in lines) | {e.ref: e.revision for e in found}
+    ranks = [line.hidden.rank for line in lines]
+    return IdleItem(revisions, list(map(label_of, own_tasks)), ranks, _waiting(found))
 
 
 def _waiting(tickets: Iterable[Ticket]) -> dict[str, str]:
@@ -213,5 +221,5 @@ def _waiting(tickets: Iterable[Ticket]) -> dict[str, str]:
 
 
 def _digest(item: str) -> bytes:
-    """Blank lines after an item mean nothing, and apps add them to whole lists at once."""
+    """Return a digest of an item, less the blank lines at its end, which apps add everywhere."""
     return blake2b(item.rstrip("\r\n").encode(), digest_size=16).digest()

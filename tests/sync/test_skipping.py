@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,8 @@ from hypothesis import strategies as st
 from clawban.bridge import catalog
 from clawban.bridge.profile import STAGE_TAGS
 from mdbridge.document import items
-from mdbridge.sync.memory import Memory
-from mdbridge.sync.record import Record
+from mdbridge.sync.hidden_line import HiddenLine
+from mdbridge.sync.read.skipping import IdleItems
 from mdbridge.sync.tracker import Profile
 from tests.support.cli import Clawban
 from tests.support.todo import answer, entry, retype
@@ -75,7 +76,7 @@ def test_what_a_first_pass_wrote_is_not_parsed_by_the_second(clawban, parsed):
     assert parsed == {f"T-{TICKETS}"}  # The last item always is.
 
 
-def test_tickets_that_wait_at_rest_are_named_but_not_loaded(clawban, monkeypatch):
+def test_tickets_that_are_skipped_while_they_wait_are_named_but_not_loaded(clawban, monkeypatch):
     loaded, load = set(), catalog._load_card
 
     def spy(text):
@@ -167,8 +168,8 @@ edits = st.one_of(
 
 def undated(token):
     """All else that a hidden line holds. A new ticket's uid has a random end."""
-    record = Record.from_fields({"t": token[0]}, Profile("clawban", "", tuple(STAGE_TAGS.values())))
-    return repr(record and record._replace(at=None, ticket=record.ticket.partition("~")[0]))
+    record = HiddenLine.read({"t": token[0]}, Profile("clawban", "", tuple(STAGE_TAGS.values())))
+    return repr(record and replace(record, at=None, ticket=record.ticket.partition("~")[0]))
 
 
 def result_of_sync(clawban):
@@ -198,7 +199,7 @@ def test_the_result_is_that_of_a_pass_with_no_memory(prepared, rounds):
                     clawban.todo.write_bytes(change(text, *arguments).encode())
             twin = Clawban(shutil.copytree(clawban.folder, Path(folder, f"without{number}")))
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(Memory, "recall", lambda _: {})
+                patch.setattr(IdleItems, "load", lambda _: {})
                 expected = result_of_sync(twin)
 
             assert result_of_sync(clawban) == expected

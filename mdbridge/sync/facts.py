@@ -1,0 +1,76 @@
+"""All that a pass knows before it decides anything. `gather` collects it, and it never changes."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from mdbridge.sync.read.index import TicketIndex
+from mdbridge.sync.read.order import Order
+from mdbridge.sync.state import Journal
+from mdbridge.sync.tracker import Answer, Edit, Ticket
+
+MOST_UNCONFIRMED = 10
+"""More closes, or more creates, than this in one pass are more likely an accident."""
+
+
+class Options(NamedTuple):
+    """What the config and the command line ask of a pass."""
+
+    archive: bool = True
+    """Whether answered questions go to the Bot Log, or are only cleared."""
+    confirmed: bool = False
+    """Whether to go ahead with many closes or creates."""
+    dry_run: bool = False
+    """Write neither to the tracker, nor the file, nor the state."""
+    share: Collection[str] = ()
+    """The kinds of edit that are sent besides those that always are, such as "description"."""
+    only_waiting: bool = False
+    """Add only the tickets that need the person."""
+
+    def needs_go_ahead(self, closes_or_creates: Sequence[object]) -> bool:
+        return len(closes_or_creates) > MOST_UNCONFIRMED and not self.confirmed
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the file, the journal and the tracker say."""
+
+    index: TicketIndex
+    """The parts of the file that need a look, each ticket's line with its ticket."""
+    tickets: Mapping[str, Ticket]
+    """By ref, those that the pass has to do with."""
+    options: Options
+    """Its `share` has only what the tracker can take."""
+    now: datetime
+    text: str = ""
+    """The whole file, of which `index` may omit parts."""
+    journal: Journal = field(default_factory=Journal)
+    unsent: Sequence[Answer] = ()
+    """The answers that the tracker is not known to have."""
+    in_copies: Collection[Answer] = ()
+    """The answers in other copies of the file."""
+    answered: Sequence[str] = ()
+    """The tickets that are due to reopen once `unsent` is posted."""
+    order: Order = field(default_factory=Order)
+    found: Mapping[str, Ticket] = field(default_factory=dict)
+    """By key, the tickets that the tracker has made of `#agent` tasks and the journal lacks."""
+    drafts: Collection[str] = ()
+    """The tickets that were made of `#agent` tasks, and still wait for their relations."""
+    replayed: Collection[Edit] = ()
+    """The edits of a state that, by the ticket's history, may have been sent before."""
+    unchecked: Mapping[Edit, str] = field(default_factory=dict)
+    """Those for which the history was refused, with the reason."""
+    left_out: int = 0
+    """How many tickets were not even read, since the file could not hold them all."""
+
+
+class Afterwards(NamedTuple):
+    """How the board stands once the steps have been taken."""
+
+    tickets: Mapping[str, Ticket]
+    """By ref, those that the pass has to do with, less any that are gone."""
+    sent: Collection[str] = ()
+    """The keys of the file's answers that the tracker has."""
+    waiting: Mapping[str, str] = {}
+    """By ref, the labels of all tickets that have an open question."""

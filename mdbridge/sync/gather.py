@@ -1,0 +1,210 @@
+"""Asks the tracker and the journal for all that a pass has to know, and for no more.
+
+What has to be asked depends on earlier replies: a changed ticket has its item parsed, which may
+show an edit that needs another ticket. So this is the one part of a pass that goes back and forth.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from mdbridge import room
+from mdbridge.errors import RefusedError
+from mdbridge.sync.done import Done
+from mdbridge.sync.facts import Afterwards, Facts, Options
+from mdbridge.sync.fields import AFTER, OPTIONAL_FIELDS
+from mdbridge.sync.plan.matching import journal_keys, possibly_made_of, unknown_keys
+from mdbridge.sync.plan.state import doubtful_edits
+from mdbridge.sync.read.index import needs_ticket
+from mdbridge.sync.read.order import Order, read_order
+from mdbridge.sync.read.outline import is_numbered
+from mdbridge.sync.read.todo import Todo
+from mdbridge.sync.render import new_items
+from mdbridge.sync.state import State
+from mdbridge.sync.steps import Plan
+from mdbridge.sync.tracker import Heading, Ticket, Tracker
+
+_Revisions = Mapping[str, int]
+_Tickets = Mapping[str, Ticket]
+
+
+def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Facts:
+    """Return the facts for `plan`. Of the file, only the items that need a look get parsed."""
+    now = datetime.now(UTC)
+    unsupported = {f.share for f in OPTIONAL_FIELDS if not f.is_supported(tracker.profile)}
+    options = options._replace(share=[key for key in options.share if key not in unsupported])
+
+    tracker.refresh({*todo.refs_in_doubt(), *(each.ref for each in todo.unsent_answers(state))})
+    revisions, left_out = _mirrored_revisions(todo, tracker, state, options)
+    tickets = _read_tickets(todo, tracker, revisions, _prepare_agent_tasks(todo, state))
+    todo.keep_answers(state)  # Those that only their tickets have brought to light.
+    unsent = todo.unsent_answers(state)
+    answered = tracker.answered(unsent)
+
+    lacking = {*answered, *(answer.ref for answer in unsent)} - tickets.keys()
+    order, reranked = _read_order(todo, tickets, options)
+    if _read_blockers(tracker, tickets, _showing_blockers(todo)) or lacking or reranked:
+        todo.parse(reranked)
+        tickets = _read_tickets(todo, tracker, revisions, [*tickets, *lacking])
+        order, _ = _read_order(todo, tickets, options)  # Parsing more has renumbered the lines.
+
+    facts = Facts(
+        index=todo.index,
+        tickets=tickets,
+        options=options,
+        now=now,
+        text=todo.snapshot.text,
+        journal=state.journal(tickets, journal_keys(todo.index, tickets)),
+        unsent=unsent,
+        in_copies=todo.answers_in_copies(),
+        answered=[ref for ref in answered if ref in tickets],
+        order=order,
+        left_out=left_out,
+    )
+    return _with_history(_with_tickets_of_tasks(facts, tracker), tracker)
+
+
+def gather_answers(todo: Todo, tracker: Tracker, state: State) -> None:
+    """Read only the tickets without which the file's answers cannot be told, and keep those."""
+    if todo.refs_in_doubt() or any(task.answers for task in todo.index.own_tasks):
+        tracker.refresh(todo.refs_in_doubt())
+        revisions = _held_or_among(todo, tracker.revisions(), _look_alikes(todo, tracker, state))
+        _read_tickets(todo, tracker, revisions, ())
+        todo.keep_answers(state)
+
+
+def read_back(
+    todo: Todo, facts: Facts, steps: Plan, done: Done, tracker: Tracker, state: State
+) -> Afterwards:
+    """Return how the board stands now that the steps have been taken."""
+    refs = {*facts.tickets, *(ticket.ref for _, ticket in done.adopted.values())}
+    return Afterwards(
+        tickets=tracker.tickets(refs) if any(steps) else facts.tickets,
+        sent=state.sent(facts.index.answers()),
+        waiting={**todo.items.skipped_waiting(), **tracker.waiting(todo.items.is_skipped)},
+    )
+
+
+def _mirrored_revisions(
+    todo: Todo, tracker: Tracker, state: State, options: Options
+) -> tuple[_Revisions, int]:
+    """Return the revisions of the tickets that the file has or gets, and how many it cannot get."""
+    index, revisions = todo.index, tracker.revisions()
+    mirrored = tracker.waiting(index.holds) if options.only_waiting else revisions
+    absent = [ref for ref in mirrored if not index.holds(ref)]
+
+    def items_of(refs: Collection[str]) -> Iterable[str]:
+        return new_items(tracker.profile, tracker.tickets(refs))
+
+    if room.is_hopeless(todo.snapshot.text, absent, items_of):
+        return _held_or_among(todo, revisions, _look_alikes(todo, tracker, state)), len(absent)
+    if not options.only_waiting:
+        return revisions, 0
+    may_hold_more = index.agent_tasks or any(map(index.has_stage_tag, index.own_tasks))
+    look_alikes = _look_alikes(todo, tracker, state) if may_hold_more else ()
+    return _held_or_among(todo, revisions, {*absent, *look_alikes}), 0
+
+
+def _held_or_among(todo: Todo, revisions: _Revisions, refs: Collection[str]) -> _Revisions:
+    return {ref: n for ref, n in revisions.items() if ref in refs or todo.index.holds(ref)}
+
+
+def _look_alikes(todo: Todo, tracker: Tracker, state: State) -> set[str]:
+    """Return the tickets that have no line, and that one of the person's tasks may stand for."""
+    index, labels = todo.index, todo.items.labels()
+
+    def absent() -> Iterator[Heading]:
+        return (each for each in tracker.headings() if not index.holds(each.ref))
+
+    found = {each.ref for each in absent() if each.label.casefold() in labels} if labels else set()
+    if index.agent_tasks:
+        found |= possibly_made_of(index.agent_tasks, absent(), state.created_refs())
+    return found
+
+
+def _prepare_agent_tasks(todo: Todo, state: State) -> list[str]:
+    """Parse what the `#agent` tasks may come after. Return the tickets that were made of them."""
+    index = todo.index
+    if any(is_numbered(each.task) and not each.task.depth for each in index.agent_tasks):
+        todo.parse(index.left_alone)  # The step before such a task is an item of its own.
+    keys = [key for task in index.agent_tasks for key in task.keys]
+    return list(filter(index.profile.owns, state.created(keys).values()))
+
+
+def _read_tickets(
+    todo: Todo, tracker: Tracker, revisions: _Revisions, also: Collection[str]
+) -> _Tickets:
+    """Get the tickets that have changed or whose lines have, and give each line its ticket."""
+    todo.parse([*todo.items.changed(revisions), *also])
+    while True:
+        index = todo.items.index()
+        listed = (ref for ref in revisions if ref in index.lines or not index.holds(ref))
+        unlisted = (
+            r for r, line in index.lines.items() if r not in revisions and needs_ticket(line)
+        )
+        tickets = tracker.tickets({*listed, *unlisted, *also, *todo.refs_in_doubt()})
+        # A task that has lost its hidden line is known by its ticket's label.
+        todo.parse(ticket.label.casefold() for ticket in tickets.values())
+        if todo.items.index() is index:
+            todo.take_tickets(tickets)
+            return tickets
+
+
+def _read_order(todo: Todo, tickets: _Tickets, options: Options) -> tuple[Order, set[str]]:
+    """Return the order of the file, and the tickets of unparsed items that get another rank."""
+    if "order" not in options.share:
+        return Order(), set()
+    index = todo.index
+    added = [ref for ref, ticket in tickets.items() if ticket.stage and not index.holds(ref)]
+    slots = todo.items.slots(index, added)
+    order = read_order(slots)
+    reranked = {str(name) for name, rank in slots if rank != order.ranks[name]}
+    return order, reranked.intersection(index.left_alone)
+
+
+def _showing_blockers(todo: Todo) -> Iterator[str]:
+    for ref, line in todo.index.lines.items():
+        if line.task.head.after or AFTER.name in line.hidden.bases:
+            yield ref
+
+
+def _read_blockers(tracker: Tracker, tickets: _Tickets, refs: Iterable[str]) -> set[str]:
+    """Have the tracker read the blockers that its listing did not tell. Return whose they are."""
+    if untold := {ref for ref in refs if ref in tickets and tickets[ref].blockers is None}:
+        tracker.read_blockers(untold)
+    return untold
+
+
+def _with_tickets_of_tasks(facts: Facts, tracker: Tracker) -> Facts:
+    """Add the tickets that were made of `#agent` tasks which are still in the file."""
+    found = {key: ticket for key in unknown_keys(facts) if (ticket := _find(tracker, key))}
+    tickets = {**facts.tickets, **{ticket.ref: ticket for ticket in found.values()}}
+    made = {*facts.journal.created.values(), *(ticket.ref for ticket in found.values())}
+    made = {ref for ref in made if ref in tickets and not facts.index.holds(ref)}
+    if untold := _read_blockers(tracker, tickets, made):
+        tickets.update(tracker.tickets(untold))
+    return replace(
+        facts,
+        tickets=tickets,
+        found={key: tickets[ticket.ref] for key, ticket in found.items()},
+        drafts=list(filter(tracker.is_draft, made)),
+    )
+
+
+def _find(tracker: Tracker, key: str) -> Ticket | None:
+    try:
+        return tracker.find(key)
+    except RefusedError:
+        return None  # `create` looks again, and its refusal gets a note.
+
+
+def _with_history(facts: Facts, tracker: Tracker) -> Facts:
+    """Add what the tickets' histories say of the ticks and moves that may be old ones."""
+    replayed, unchecked = set(), {}
+    for edit, since in doubtful_edits(facts).items():
+        try:
+            if tracker.has_moved(edit, since):
+                replayed.add(edit)
+        except RefusedError as refusal:
+            unchecked[edit] = str(refusal)
+    return replace(facts, replayed=replayed, unchecked=unchecked)

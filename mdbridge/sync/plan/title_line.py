@@ -1,0 +1,54 @@
+"""Plans the edits of a ticket's box, stage tag and title, and holds those that look unmeant."""
+
+from mdbridge.document import has_answer_label
+from mdbridge.document.head import unreadable_date
+from mdbridge.sync.facts import Facts
+from mdbridge.sync.fields import TITLE, Surroundings
+from mdbridge.sync.plan.merge import Subject, merge
+from mdbridge.sync.plan.state import state_of_line
+from mdbridge.sync.reasons import NO_DATE
+from mdbridge.sync.steps import Hold, Step
+from mdbridge.sync.ticket_line import TicketLine
+from mdbridge.sync.tracker import Ticket
+
+
+def title_line_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> list[Step]:
+    """Return the steps for the line's state and its title."""
+    state, title = state_of_line(line, ticket, facts), TITLE.edited_value(line, Surroundings())
+    steps: list[Step | None]
+    if title is None:
+        steps = [state]
+    elif hold := _hold_for_unmeant_title(line, title, ticket, facts):
+        steps = [hold] if "state" in hold.parts else [hold, state]
+    else:
+        steps = [state, merge(TITLE, title, Subject(line.task, ticket, line.hidden), facts)]
+    return list(filter(None, steps))
+
+
+def _hold_for_unmeant_title(
+    line: TicketLine, title: str, ticket: Ticket, facts: Facts
+) -> Hold | None:
+    """Return a hold if what was typed probably means something other than a new title."""
+    if title == TITLE.on_ticket(ticket):
+        return None
+    parts: tuple[str, ...] = ("title",)
+    if line.is_joined_to_task_above(ticket.label):
+        parts = ("title", "state")
+        advice = f"the line of {ticket.label} is no list item to Markdown. Start its list with 1."
+    elif facts.index.is_another_task(line, ticket):
+        parts = ("title", "state")
+        advice = (
+            f"the hidden line of {ticket.label} is under this task. Move or delete it, "
+            f"or start the title with {ticket.label} if this is that ticket."
+        )
+    elif line.task.title_runs_on:
+        advice = "the title runs on below its line. Join it up, or move a note under the >."
+    elif line.hidden.ask and has_answer_label(title) and not has_answer_label(ticket.title):
+        advice = "an answer is in the title. Move it to the end of the question."
+    elif (
+        "due" in facts.options.share and (typed := unreadable_date(title) or "") not in ticket.title
+    ):
+        advice = NO_DATE.format(typed)
+    else:
+        return None
+    return Hold(line.task.line, ticket.label, TITLE.in_words(title), f"Held: {advice}", parts)

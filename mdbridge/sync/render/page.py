@@ -1,0 +1,109 @@
+"""The file while one pass edits it, with the edits that old and new ticket lines have in common."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+from mdbridge.document import Editor, Task, spelling
+from mdbridge.sync.conversation.writing import Shown, show_description
+from mdbridge.sync.done import Done
+from mdbridge.sync.facts import Afterwards, Facts
+from mdbridge.sync.fields import OPTIONAL_FIELDS, Surroundings
+from mdbridge.sync.hidden_line import HiddenLine
+from mdbridge.sync.render.bot_log import BotLog
+from mdbridge.sync.report import Event
+from mdbridge.sync.ticket_line import TicketLine
+from mdbridge.sync.tracker import CLOSED, Ticket
+
+
+class Page:
+    def __init__(
+        self, facts: Facts, done: Done, afterwards: Afterwards, *, is_short_of_room: bool = False
+    ) -> None:
+        self.facts = facts
+        self.done = done
+        self.afterwards = afterwards
+        self.is_short_of_room = is_short_of_room
+        self.profile = facts.index.profile
+        self.editor = Editor(facts.index.document)
+        self.events: list[Event] = []
+        self.warnings: list[str] = []
+        self.log = BotLog(self.editor, facts, self.events)
+        self.bases: dict[str, str] = {}
+        """By ref, the `at` of each hidden line that has a new one."""
+        self.rewritten: set[Task] = set()
+        """The tasks whose quotes have changed."""
+        # An `#agent` task stays one until its ticket has all that it says.
+        self.adopted = {n: e for n, (_, e) in done.adopted.items() if n not in done.unfinished}
+        """By line, the ticket that an `#agent` task now stands for."""
+        self._adopted_refs = {line: ticket.ref for line, ticket in self.adopted.items()}
+        self.accepted: dict[str, set[str]] = defaultdict(set)
+        """By ref, the fields whose edits the tracker has."""
+        for edit in done.accepted:
+            self.accepted[edit.ref].add(edit.field)
+
+    def kept_parts(self, task: Task) -> Collection[str]:
+        """Return the parts of a task that must stay as they were typed."""
+        return self.done.kept_parts.get(task.line, ())
+
+    def reason(self, task: Task) -> str | None:
+        """Return the text for the task's note, if anything that was typed there is not sent."""
+        return " ".join(dict.fromkeys(self.done.reasons.get(task.line, ()))) or None
+
+    def log_overruled_edits(self, ticket: Ticket) -> None:
+        for words in self.done.overruled.get(ticket.ref, ()):
+            self.log.add_overruled(ticket, words)
+
+    def show_state(self, line: TicketLine, ticket: Ticket) -> str | None:
+        """Give the line the ticket's box and stage tag. Return the state for its hidden line."""
+        if "state" in self.kept_parts(line.task):
+            return line.hidden.state
+        task, shown = line.task, list(line.stage_tags())
+        if task.checked != (ticket.state == CLOSED):
+            self.editor.set_checked(task, ticket.state == CLOSED)
+        if shown != ([ticket.stage] if ticket.stage else []):
+            self.editor.replace_tags(task, shown, ticket.stage)
+        return ticket.state
+
+    def show_optional_fields(
+        self, line: TicketLine, hidden: HiddenLine, ticket: Ticket
+    ) -> HiddenLine:
+        """Show the ticket's optional fields. Return `hidden` with those, and with its new rank."""
+        kept = self.kept_parts(line.task)
+        if "title" in kept:
+            return hidden
+        share = self.facts.options.share if hidden.can_remember("share") else ()
+        around = Surroundings(parent=self.facts.index.parent_of(line.task, self._adopted_refs))
+        for field in OPTIONAL_FIELDS:
+            if field.name not in kept and hidden.can_remember(field.name):
+                is_shared = field.share in share
+                hidden = field.show(self.editor, line, hidden, ticket, around, is_shared=is_shared)
+        return hidden if "order" in kept else self.ranked(line.task, hidden)
+
+    def ranked(self, task: Task, hidden: HiddenLine) -> HiddenLine:
+        """Return the hidden line with the rank of the task's place in the file."""
+        ranks = self.facts.order.ranks
+        rank = ranks.get(task.line) or ranks.get(hidden.ticket)
+        is_new = rank != hidden.rank and hidden.can_remember("order")
+        return replace(hidden, rank=rank) if is_new else hidden
+
+    def with_description(self, shown: Shown, ticket: Ticket, *, is_dealt_with: bool) -> Shown:
+        """Return the quote with the ticket's description, unless it holds an edit to be kept."""
+        is_shared = "description" in self.facts.options.share
+        quote, hidden = show_description(
+            shown.quote, shown.hidden, ticket, is_shared=is_shared, is_dealt_with=is_dealt_with
+        )
+        return shown._replace(quote=quote, hidden=hidden)
+
+    def as_new_base(self, hidden: HiddenLine, ticket: Ticket) -> HiddenLine:
+        """Return the hidden line with a new date, from which the next edits count."""
+        hidden = hidden.dated(ticket.updated_at)
+        self.bases[ticket.ref] = hidden.at or ""
+        return hidden
+
+    def set_hidden(self, task: Task, hidden: HiddenLine) -> None:
+        self.editor.set_hidden(task, self.profile.bot, hidden.words(self.profile))
+
+    def spelt(self, hidden: HiddenLine) -> str:
+        """Return the text of a hidden line."""
+        return spelling.hidden(self.profile.bot, hidden.words(self.profile))
