@@ -4,23 +4,18 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 from itertools import accumulate
 from urllib.parse import unquote
 
 from mdbridge.document.blocks import Blocks, count_lines
-from mdbridge.document.head import Head, Link, read_head, read_link, read_title
+from mdbridge.document.head import Head, read_head
 from mdbridge.document.rows import (
     Kind,
     Piece,
     Row,
     Zone,
-    due_date,
-    has_answer_label,
     is_ticked,
-    join,
-    tag_name,
 )
 from mdbridge.document.spelling import BOT_LOG
 from mdbridge.document.text import plain, read_inline
@@ -84,11 +79,7 @@ class HiddenLine:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A list item that is a task. `end` is exclusive and takes in its children.
-
-    `head` reads the title line. `title`, `link`, `tags` and `due` read it as format 1 does, and
-    know of no tool but todolist-md.
-    """
+    """A list item that is a task. `end` is exclusive and takes in its children."""
 
     line: int
     end: int
@@ -97,7 +88,6 @@ class Task:
     is_loose: bool
     """Its box is none of GFM's, or it has no box."""
     markers: tuple[Marker, ...]
-    answers: tuple[Answer, ...]
     hidden_lines: tuple[HiddenLine, ...] = field(repr=False)
     rows: tuple[Row, ...] = field(repr=False)
 
@@ -129,50 +119,10 @@ class Task:
         """The title, tags and dates that the title line holds."""
         return read_head(self.title_rows)
 
-    @cached_property
-    def link(self) -> Link | None:
-        """The link that starts the title."""
-        return read_link(self.title_markdown)
-
-    @cached_property
-    def title(self) -> str:
-        """Plain text, without tags, dates and markers."""
-        return read_title(self.title_markdown)
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(tag_name, self._in_title(Kind.TAG))))
-
-    @property
-    def due(self) -> date | None:
-        return next((due_date(piece.text) for piece in self._in_title(Kind.DUE)), None)
-
-    @cached_property
-    def summary(self) -> str:
-        """The description's first line as plain text, unless it is code, marker or answer."""
-        row = next((row for row in self.rows if row.zone is Zone.QUOTE), None)
-        if row is None or row.is_code or row.has(Kind.MARKER) or row.has(Kind.ANSWER):
-            return ""
-        return read_inline(row.content)
-
     @property
     def question(self) -> Marker | None:
         """The task's last question marker."""
         return next((each for each in reversed(self.markers) if each.kind == "question"), None)
-
-    @property
-    def has_unlabelled_reply(self) -> bool:
-        """Whether there is no answer, but words on the question's line or a label out of place."""
-        if self.answers or self.question is None:
-            return False
-        asking, *below = (row for row in self.rows if row.line >= self.question.line)
-        after = asking.pieces[asking.pieces.index(self.question.piece) :]
-        return any(piece.kind is Kind.TEXT for piece in after) or any(
-            piece.kind is Kind.TEXT and has_answer_label(piece.text)
-            for row in below
-            if not row.is_code
-            for piece in row.pieces
-        )
 
     @property
     def title_runs_on(self) -> bool:
@@ -184,18 +134,6 @@ class Task:
     def hidden(self, bot: str) -> Mapping[str, str] | None:
         """Return the fields of this task's `<!-- bot: BOT key=value … -->` line."""
         return next((line.fields for line in self.hidden_lines if line.bot == bot), None)
-
-    def _in_title(self, kind: Kind) -> list[Piece]:
-        rows = (row for row in self.rows if row.zone is Zone.TITLE)
-        return [piece for row in rows for piece in row.pieces if piece.kind is kind]
-
-    @cached_property
-    def title_markdown(self) -> str:
-        return "\n".join(
-            join([piece for piece in row.pieces if piece.kind is Kind.TEXT])
-            for row in self.rows
-            if row.zone is Zone.TITLE
-        ).strip()
 
 
 @dataclass(frozen=True, eq=False)

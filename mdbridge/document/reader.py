@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator
 from functools import cache, partial
 
 from mdbridge.document import unindented
-from mdbridge.document.answers import is_open_ended
+from mdbridge.document.answers import is_open_ended, mark_answers
 from mdbridge.document.blocks import Blocks, Candidate, Item, scan
 from mdbridge.document.head import read_head
 from mdbridge.document.model import Document, HiddenLine, Marker, Task, read_markers, ticket_format
-from mdbridge.document.old_answers import read_answers
 from mdbridge.document.rows import (
     QUESTION_START,
     Kind,
@@ -117,7 +116,7 @@ class _Reader:
         self._taken[item.line : end] = b"\1" * (end - item.line)
         if item.parent:
             self._child_ends.setdefault(item.parent, end)
-        answers = tuple(read_answers(own, markers, ticket_format(hidden)))
+        mark_answers(own, ticket_format(hidden))
         return Task(
             line=item.line,
             end=end,
@@ -125,7 +124,6 @@ class _Reader:
             box=item.box,
             is_loose=item.is_loose,
             markers=tuple(markers),
-            answers=answers,
             hidden_lines=hidden,
             rows=tuple(own),
         )

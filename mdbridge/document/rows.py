@@ -53,7 +53,7 @@ class Kind(Enum):
     TAG = auto()
     DUE = auto()
     DONE = auto()
-    PRIVATE = auto()  # Told from text only in an answer, and by `cut_head`.
+    PRIVATE = auto()  # Told from text only by `cut_head` and `mdbridge.private`.
     # Only `cut_head` tells the rest from text.
     LABEL = auto()  # A ticket's id.
     ORNAMENT = auto()  # Emoji before the id, or either end of a strike-through.
