@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.cli import Result
-from tests.support.processes import PATIENCE, holding, holding_as_first_release, running, wait_until
+from tests.support.processes import PATIENCE, holding, holding_without_a_name, running, wait_until
 from tests.support.projects import clawban, fresh
 from tests.support.todo import answer, entry
 
@@ -108,9 +108,9 @@ def test_a_watcher_reports_the_holder_and_outlasts_it(answered):
     assert f"process {holder.pid}" in failure["message"]
 
 
-def test_a_holder_of_the_first_release_is_not_mistaken_for_the_last_that_left_a_name(answered):
-    with holding_as_first_release(answered.folder / ".clawban" / "pass.lock"):
+def test_a_holder_with_no_name_is_not_mistaken_for_the_last_that_left_a_name(answered):
+    with holding_without_a_name(answered.folder / ".clawban" / "pass.lock"):
         result = finish(start(answered, "sync"))
 
-    assert "for a process of an older Clawban, which holds pass.lock" in result.stderr
+    assert "for another process, which holds pass.lock" in result.stderr
     assert result.exit_code == 7

@@ -65,7 +65,7 @@ class Sync:
         return report
 
     def run_once_settled(self) -> Report:
-        """Run a pass once the file has settled, since the person did not ask for it and may type."""
+        """Run a pass once the file has settled, since the person may still be typing."""
         report = Report()
         try:
             self._run(report, self._patient_settling())

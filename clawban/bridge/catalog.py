@@ -314,7 +314,7 @@ class Catalog:
                 self._db.execute("UPDATE listing SET rotated_until = ?", (start + marked * cost,))
 
     def _count_staged(self) -> int:
-        """Count the tickets that have a stage, as all less the others: SQLite counts all at once."""
+        """Count the tickets that have a stage, as all less the others, which is faster."""
         unstaged = "SELECT count(*) FROM threads WHERE stage IS NULL"
         return int(self._db.value(f"SELECT (SELECT count(*) FROM threads) - ({unstaged})"))
 
@@ -358,7 +358,7 @@ class Catalog:
         )
 
     def _tell_relatives(self, card: Card) -> None:
-        """Show in its relatives that a ticket closed or reopened. Platforms list them as unchanged."""
+        """Show in its relatives that a ticket has closed or reopened, which no listing does."""
         old, new = (json.dumps([card.id, card.uid, c]) for c in (not card.closed, card.closed))
         self._db.execute(
             "UPDATE threads SET card = replace(card, ?1, ?2) WHERE instr(card, ?1)", (old, new)

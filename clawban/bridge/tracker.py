@@ -263,7 +263,7 @@ class BoardTracker:
         return self._threads.get(ref)
 
     def _with_ticket(self, listed: Listed) -> tuple[Listed, Ticket]:
-        """Return a listed ticket with its `Ticket`: the same objects, if it is read again unchanged."""
+        """Return a listed ticket with its `Ticket`: the same objects, if it is unchanged."""
         thread, revision, is_read, former = listed
         known = self._listed.get(thread.card.uid)
         if known is None or known[0] != listed:

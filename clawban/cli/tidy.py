@@ -31,7 +31,9 @@ def tidy(dry_run: bool, as_json: bool) -> None:
         changed=not dry_run and (tidied or report.wrote_file),
         dry_run=dry_run,
         file=str(path),
-        tasks=[{"action": e.action, "title": e.task.title, "reason": e.reason} for e in entries],
+        tasks=[
+            {"action": e.action, "title": e.task.head.title, "reason": e.reason} for e in entries
+        ],
         warnings=report.warnings,
     )
     closing = "A dry run: nothing was changed." if dry_run else f"Tidied {path}."
@@ -41,4 +43,4 @@ def tidy(dry_run: bool, as_json: bool) -> None:
 
 def _describe(entry: Entry) -> str:
     reason = f" (it holds {entry.reason})" if entry.reason else ""
-    return f"{entry.action:<8} {entry.task.title}{reason}"
+    return f"{entry.action:<8} {entry.task.head.title}{reason}"

@@ -9,10 +9,10 @@ from typing import Literal
 
 from mdbridge import document
 from mdbridge.answers import answers_in
+from mdbridge.document import format1
 from mdbridge.document.rows import Kind, Zone, join
 from mdbridge.document.text import fingerprint
 from mdbridge.errors import TodoError
-from mdbridge.format1 import reading as format1
 from mdbridge.private import commented_out_lines, with_private_marked, without_private
 
 TaskErrorCode = Literal["usage", "not_found", "inconsistent_state"]

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from mdbridge import file, room
-from mdbridge.document import Editor, is_log_entry_for, log_entry, parse, tombstone
+from mdbridge.document import Editor, format1, is_log_entry_for, log_entry, parse, tombstone
 from mdbridge.errors import FileError
-from mdbridge.format1 import reading as format1
 from mdbridge.standalone.tasks import (
     Answer,
     ListedTask,

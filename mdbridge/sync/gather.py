@@ -66,7 +66,7 @@ def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Fact
 
 def gather_answers(todo: Todo, tracker: Tracker, state: State) -> None:
     """Read only the tickets without which the file's answers cannot be told, and keep those."""
-    if todo.refs_in_doubt() or any(task.answers for task in todo.index.own_tasks):
+    if todo.refs_in_doubt() or any(todo.index.own_tasks_with_answers()):
         tracker.refresh(todo.refs_in_doubt())
         revisions = _held_or_among(todo, tracker.revisions(), _look_alikes(todo, tracker, state))
         _read_tickets(todo, tracker, revisions, ())

@@ -73,7 +73,7 @@ def _busy_lines(index: TicketIndex, done: Done, rendered: Rendered) -> set[int]:
         *comment_ends(index.document),
         *(task.line for task in rendered.edited),
         *(task.line for task in index.agent_tasks),
-        *(task.line for task in index.own_tasks if task.answers),
+        *(task.line for task in index.own_tasks_with_answers()),
         *(line.task.line for line in index.lines.values() if line.has_typing),
         *done.reasons,
         *(line for trouble in index.troubles for line in trouble.lines),

@@ -25,7 +25,7 @@ STATE_NOTES = {
 
 @dataclass(frozen=True)
 class TicketLine:
-    """A task with a hidden line. `format1.Format1Line` overrides what the old format did otherwise."""
+    """A task with a hidden line. `Format1Line` overrides what the old format did otherwise."""
 
     needs_upgrade: ClassVar[bool] = False
 

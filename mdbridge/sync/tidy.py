@@ -34,9 +34,9 @@ def finished(index: TicketIndex) -> list[str]:
 
 
 def tidy(index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]) -> Tidied:
-    """Return the tidy text. `tickets` has the `finished` ones, and `stages` the order of the tags."""
+    """Return the tidy text. `tickets` has the `finished` ones, and `stages` the wanted order."""
     entries: dict[tuple[str, str], Entry] = {}
-    # Two lists become one when all that stood between them is dropped, so go on until nothing changes.
+    # Two lists become one when all that stood between them is dropped, so repeat.
     while True:
         tidied = _tidy_once(index, tickets, stages)
         entries |= {(entry.action, entry.task.head.title): entry for entry in tidied.entries}

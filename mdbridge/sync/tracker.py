@@ -168,7 +168,7 @@ class Tracker(Protocol):
         """Return the heading of each ticket in `revisions`, in the tracker's order."""
 
     def tickets(self, refs: Collection[str]) -> Mapping[str, Ticket]:
-        """Return those of `refs` that exist, in the tracker's order. An unlisted one costs a call."""
+        """Return those of `refs` that exist, in order. One that is not listed costs a call."""
 
     def waiting(self, is_known: Callable[[str], bool] = ...) -> Mapping[str, str]:
         """Return by ref the labels of the tickets that have an open question, less known refs."""

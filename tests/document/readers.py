@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 from mdbridge import document
 from mdbridge.answers import answers_in
-from mdbridge.format1 import reading as format1
+from mdbridge.document import format1
 
 _DOCUMENTS = WeakKeyDictionary()
 

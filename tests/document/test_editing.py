@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from mdbridge.document import Editor
-from mdbridge.format1.reading import summary_of
+from mdbridge.document.format1 import summary_of
 from tests.document.readers import answers_of, parse
 
 Q = "<!-- bot: question: Which? -->"

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdbridge.document import Editor, Link, flatten, plain, spelling
+from mdbridge.document.format1 import title_of
 from mdbridge.errors import FileError
-from mdbridge.format1.reading import title_of
 from tests.document.readers import answers_of, parse
 
 SYNTAX = [

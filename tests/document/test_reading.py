@@ -1,8 +1,8 @@
 import pytest
 
 from mdbridge.document import MAX_CHARACTERS, MAX_LINES, MAX_NESTING, Editor, summarise
+from mdbridge.document.format1 import summary_of
 from mdbridge.errors import FileError
-from mdbridge.format1.reading import summary_of
 from tests.document.readers import answers_of, parse
 
 Q = "<!-- bot: question: Which? -->"

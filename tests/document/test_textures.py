@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mdbridge.document import Editor, Link
-from mdbridge.format1.reading import summary_of
+from mdbridge.document.format1 import summary_of
 from mdbridge.standalone.tasks import listed
 from tests.document.readers import answers_of, parse
 from tests.support.cli import Clawban

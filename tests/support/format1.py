@@ -1,4 +1,4 @@
-"""Puts a ticket of a local board back into format 1, as in `tests/app/released/TODO.md`."""
+"""Puts a ticket of a local board back into format 1, as in `tests/app/released/v0_1_0/TODO.md`."""
 
 import re
 

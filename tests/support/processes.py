@@ -44,7 +44,7 @@ def holding(script, *args, cwd):
             process.kill()
 
 
-def holding_as_first_release(lock):
-    """That one took a bare lock, and left no name beside it."""
+def holding_without_a_name(lock):
+    """Hold a bare lock, with no name beside it."""
     script = "import filelock, sys\nwith filelock.FileLock(sys.argv[1]): input('held\\n')"
     return holding(script, lock.name, cwd=lock.parent)

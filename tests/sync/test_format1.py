@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app import released
+from tests.app.released import v0_1_0
 from tests.sync.desk import ASKING, Desk, prepared, table
 
 FORMAT_1 = Path(__file__).parent / "format1"
@@ -141,14 +141,14 @@ def test_an_answer_in_both_formats_is_sent_once(desk):
 @pytest.mark.parametrize("share", [None, ["description"]], ids=str)
 @pytest.mark.parametrize("is_state_lost", [False, True], ids=["state", "no state"])
 def test_an_old_copy_comes_back_after_the_upgrade(tmp_path, share, is_state_lost):
-    released.unpack(tmp_path)
+    v0_1_0.unpack(tmp_path)
     desk = Desk(tmp_path)
     if share:
         desk.share(share)
     desk.sync()
     if is_state_lost:
         desk.lose_state()
-    desk.save(released.OLD_COPY.read_text(encoding="utf-8"))
+    desk.save(v0_1_0.OLD_COPY.read_text(encoding="utf-8"))
     desk.sync()
 
     assert [desk.said(f"T-{n}") for n in (1, 2, 3, 6)] == [["Postgres"], ["Plain text"], [], []]

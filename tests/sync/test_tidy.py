@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdbridge.document import parse, spelling
-from mdbridge.sync.hidden_line import digest
+from mdbridge.sync.hidden_line import HiddenLine, digest
 from mdbridge.sync.read.index import read
 from mdbridge.sync.tidy import tidy
 from mdbridge.sync.tracker import Profile, Ticket

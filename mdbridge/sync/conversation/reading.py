@@ -11,8 +11,8 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from typing import NamedTuple
 
+from mdbridge.answers import as_typed
 from mdbridge.document.rows import ANSWER_LABEL
-from mdbridge.document.spelling import JOINER
 from mdbridge.document.text import plain, shorten
 from mdbridge.quote.description import describe
 from mdbridge.quote.entries import PROGRESS, REVIEW_PROMPT, YOU, suggestion, undated
@@ -103,7 +103,7 @@ def description_digest(description: str) -> str:
 
 
 def sent_digest(typed: str) -> str | None:
-    """Return the hidden line's digest of a sent answer. A count of its words tells where it ends."""
+    """Return the hidden line's digest of a sent answer. It starts with a count of its words."""
     return f"{len(words(typed)) % 255:02x}{digest(_meaning(typed))}" if typed else None
 
 
@@ -138,14 +138,7 @@ def shown_entries(hidden: HiddenLine, ticket: Ticket) -> Sequence[Entry] | None:
 def _as_said(quote: Quote, inserted: Sequence[str], typed: str) -> Said:
     """Join what was typed amid the bot's text and after it into one comment, less its guards."""
     texts = [text for text in (*inserted, typed) if text]
-    first, _, rest = typed.partition("\n")
-    # A marker's line is saved as it was typed, backslashes and all.
-    is_raw = any(
-        line.marker and first and line.words.rstrip().endswith(first.rstrip())
-        for line in quote.lines
-    )
-    as_typed = f"{first.replace(JOINER, '')}\n{unguard(rest)}" if is_raw else unguard(typed)
-    text = "\n\n".join(filter(None, (*map(unguard, inserted), as_typed.strip("\n"))))
+    text = "\n\n".join(filter(None, (*map(unguard, inserted), as_typed(quote, typed))))
     return Said(text.rstrip(), " ".join(map(_meaning, texts)))
 
 

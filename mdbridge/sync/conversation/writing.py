@@ -157,7 +157,7 @@ def _logged_question(ticket: Ticket, asked: str | None, shown: str | None) -> st
 
 
 def _new_entries(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[Entry]:
-    """Return the comments that the quote is to get: those after its cursor, or else the last few."""
+    """Return the comments for the quote: those after its cursor, or else the last few."""
     entries = list(ticket.entries)
     if (shown := shown_entries(hidden, ticket)) is not None:
         return entries[len(shown) :]

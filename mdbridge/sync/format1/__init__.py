@@ -4,7 +4,7 @@
 stays private. A ticket is upgraded once the tracker has its answers.
 """
 
-from mdbridge.format1.reading import title_of
+from mdbridge.document.format1 import title_of
 from mdbridge.sync.format1.hidden_line import Format1HiddenLine, recovered
 from mdbridge.sync.format1.ticket_line import Format1Line
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from mdbridge.document import Editor, flatten
-from mdbridge.format1.reading import answers_of, has_unlabelled_reply, title_of
+from mdbridge.document.format1 import answers_of, has_unlabelled_reply, title_of
 from mdbridge.quote.lines import shared_text
 from mdbridge.sync.conversation.reading import Said
 from mdbridge.sync.conversation.writing import Shown

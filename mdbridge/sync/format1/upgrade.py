@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from mdbridge.document import Editor, Marker, Task, flatten, tombstone
+from mdbridge.document.format1 import answers_of, summary_of
 from mdbridge.document.rows import Kind, Piece, Row, Zone, join
 from mdbridge.document.text import is_unformatted
-from mdbridge.format1.reading import answers_of, summary_of
 from mdbridge.quote.lines import private_parts
 from mdbridge.quote.markdown import guard_lightly
 from mdbridge.quote.parts import Quote

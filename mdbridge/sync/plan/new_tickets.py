@@ -61,7 +61,7 @@ def _creations(new: Mapping[str, list[AgentTask]], facts: Facts) -> Iterator[Ste
 def _adoption(
     task: AgentTask, ticket: Ticket, facts: Facts, *, is_retitled: bool
 ) -> Iterator[Step | Post]:
-    """Yield the steps that send what was typed in a task since its ticket was made, and join them."""
+    """Yield the steps that join a task to its ticket, and send what was typed in it since."""
     if is_retitled:
         rename = Edit(ticket.ref, TITLE.name, "", task.title)
         yield SetField(task.line, ticket, rename, TITLE.in_words(task.title), TITLE)

@@ -126,7 +126,7 @@ class _OptionalFields:
             yield from self._merged(Subject(line.task, line.ticket, line.hidden), values)
 
     def _around(self, line: TicketLine, ticket: Ticket) -> Surroundings:
-        """Return a line's surroundings. Only a step that is new above it counts as its step before."""
+        """Return a line's surroundings. Only a new task counts as its step before."""
         index = self._facts.index
         before = self._positions.get(line.task, Position(None, None)).step_before
         is_unstarted = ticket.state == index.profile.stage_tags[0]

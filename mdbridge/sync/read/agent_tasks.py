@@ -89,7 +89,7 @@ def comment_ends(document: Document) -> list[int]:
 
 
 def name_of(title: str) -> str:
-    """Return the form of a title by which its task is known again: "Dark  Mode" gives "dark mode"."""
+    """Return the name by which a task is known again: "Dark  Mode" gives "dark mode"."""
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mdbridge.answers import has_answer
 from mdbridge.document.additions import LABELLED
 from mdbridge.document.reader import LOG_ENTRY
 from mdbridge.document.text import CODE_SPAN
@@ -64,8 +65,8 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
 def _copies(index: TicketIndex) -> Iterator[tuple[int, str]]:
     """Yield the person's own copies of a ticket's line that were ticked or answered."""
     for task in index.own_tasks:
-        is_used = task.checked or task.answers
-        if is_used and index.has_stage_tag(task) and LABELLED.match(task.head.markdown):
+        is_copy = index.has_stage_tag(task) and LABELLED.match(task.head.markdown)
+        if is_copy and (task.checked or has_answer(index.document, task)):
             label = label_of(task).upper()
             yield task.line, f"a copy of {label} changes nothing. Tick or answer {label} itself."
 

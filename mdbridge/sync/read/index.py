@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from mdbridge.answers import has_answer
 from mdbridge.document import Document, Task, cut_items, plain
 from mdbridge.sync.fields import has_edited_field
 from mdbridge.sync.hidden_line import GONE
@@ -42,6 +43,10 @@ class TicketIndex:
 
     def answers(self) -> list[Answer]:
         return [answer for line in self.lines.values() for answer in line.answers]
+
+    def own_tasks_with_answers(self) -> Iterator[Task]:
+        """Yield the person's tasks that hold an answer, as one that lost its hidden line may."""
+        return (task for task in self.own_tasks if has_answer(self.document, task))
 
     def noted(self) -> set[str]:
         """Return the tickets that show a note, and of which all answers are known."""
@@ -82,7 +87,7 @@ class TicketIndex:
                 yield f"Not sent, under line {number} of {file_name}: {line.said.unclear}"
 
     def with_tickets(self, tickets: Mapping[str, Ticket]) -> "TicketIndex":
-        """Return the index with each line's ticket. A lost hidden line is found by the task's id."""
+        """Return the index with each line's ticket. A task with no hidden line goes by its id."""
         absent = {t.label.casefold(): t for ref, t in tickets.items() if not self.holds(ref)}
         found, own_tasks = [], []
         for task in self.own_tasks:
@@ -120,7 +125,7 @@ class TicketIndex:
         )
 
     def is_another_task(self, line: TicketLine, ticket: Ticket) -> bool:
-        """Tell whether a line with a new title is a task that has only inherited the hidden line."""
+        """Tell whether a line with a new title is another task, which got the hidden line."""
         label = ticket.label.casefold()
         if label_of(line.task) == label:
             return False

@@ -157,7 +157,7 @@ class Items:
         return {*skipped, *map(label_of, self.index().own_tasks)}
 
     def slots(self, index: TicketIndex, added: Sequence[str]) -> list[tuple[str | int, int | None]]:
-        """Return all that has or gets a rank, from the top, with the tickets that will be `added`."""
+        """Return all that has or gets a rank, from the top, with the `added` tickets."""
         added_at = end_of(index.document.blocks, HEADING)
         parsed = [
             *((line.task.line, Slot(ref, line.hidden.rank)) for ref, line in index.lines.items()),

@@ -68,7 +68,7 @@ def _show_title(page: Page, line: TicketLine, hidden: HiddenLine, ticket: Ticket
 def _show_quote(page: Page, line: TicketLine, hidden: HiddenLine, ticket: Ticket) -> Shown:
     """Write the ticket's description, conversation and note.
 
-    The conversation stays as it is until the line's answers are sent, since their keys come from it.
+    The conversation stays as it is until the answers are sent, since their keys come from it.
     """
     task, kept, options = line.task, page.kept_parts(line.task), page.facts.options
     is_sent = not ("answer" in kept or line.said.needs_ticket) and all(

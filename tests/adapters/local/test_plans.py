@@ -3,7 +3,7 @@
 import pytest
 
 from clawban.app.project import open_project
-from tests.app import released
+from tests.app.released import v0_1_0
 from tests.contract.planning import create, links, listed
 from tests.support.cli import Clawban
 from tests.support.local import LocalPlatform
@@ -11,7 +11,7 @@ from tests.support.local import LocalPlatform
 
 @pytest.fixture
 def clawban(tmp_path):
-    released.unpack(tmp_path)
+    v0_1_0.unpack(tmp_path)
     return Clawban(tmp_path)
 
 

@@ -6,7 +6,6 @@ This reading must never change: an old copy of a file would then hold new edits 
 import re
 from collections.abc import Sequence
 
-from mdbridge.document import Answer, Task
 from mdbridge.document.answers import (
     has_answer_inside_marker,
     label_in,
@@ -15,6 +14,7 @@ from mdbridge.document.answers import (
     without_marker_end,
 )
 from mdbridge.document.head import read_title
+from mdbridge.document.model import Answer, Task
 from mdbridge.document.rows import ANSWER_LABEL, Kind, Row, Zone, has_answer_label, text_in
 from mdbridge.document.spelling import QUESTION_END
 from mdbridge.document.text import fingerprint, read_inline
