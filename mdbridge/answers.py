@@ -26,7 +26,7 @@ from mdbridge.quote.entries import ENTRY_HEAD
 from mdbridge.quote.guards import unguard
 from mdbridge.quote.lines import Line, Role
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.quote.task_lines import own_lines
 
 _LIKE_SYNCS_TEXT = re.compile(rf" *(?:Suggestion|Not sent):|{ENTRY_HEAD.pattern}")
@@ -104,8 +104,8 @@ class _Exchange:
 
     def answer(self) -> Answer | None:
         place = self._place(self.rows, self.task.end)
-        is_unclear = place.unclear() is not None
-        if is_unclear and self._place(self.rows, end=0).unclear():  # Not for a list item below.
+        is_unclear = place.why_unclear() is not None
+        if is_unclear and self._place(self.rows, end=0).why_unclear():  # Not for a list item below.
             place = self._place(self._rows_to_first_gap(place), end=0)
         typed = place.quote.typed
         if not (text := as_typed(place.quote, typed).rstrip()):
@@ -116,24 +116,24 @@ class _Exchange:
             return None
         return Answer(text, meaning, self.question, is_unclear, tuple(rows))
 
-    def _place(self, rows: Sequence[Row], end: int) -> Place:
+    def _place(self, rows: Sequence[Row], end: int) -> QuoteInFile:
         """Return the reader's view of a ticket that holds only these rows, and ends at `end`."""
         title = Row(rows[0].line - 1, rows[0].line, Zone.TITLE, "", [])
         respelt = (title, *self._respelt_rows[: len(rows)])
         ticket = replace(self.task, line=title.line, end=end, rows=respelt, hidden_lines=())
         is_asking = any(map(self._asks, rows))
-        return Place(self.document, ticket, self.task.synced_by or "", is_asking=is_asking)
+        return QuoteInFile(self.document, ticket, self.task.synced_by or "", is_asking=is_asking)
 
-    def _rows_to_first_gap(self, place: Place) -> list[Row]:
+    def _rows_to_first_gap(self, place: QuoteInFile) -> list[Row]:
         """Return the rows up to the first blank one that follows a label outside the quote."""
         outside = (row for row in self.rows if not place.start <= row.line < place.end)
         after_label = dropwhile(lambda row: not label_in(row), outside)
         gap = next((row for row in after_label if row.is_blank and not row.is_code), None)
         return list(takewhile(lambda row: row is not gap, self.rows))
 
-    def _typed_lines(self, place: Place) -> dict[int, Line]:
+    def _typed_lines(self, place: QuoteInFile) -> dict[int, Line]:
         """Return the lines that the reader takes for the answer, by their numbers in the file."""
-        quoted = len(place.inner.lines)
+        quoted = len(place.quote_alone.lines)
         lines = dict(enumerate(place.quote.lines[:quoted], place.start))
         # Those from outside the quote follow in the file's order, and are found by their text.
         wanted = [line for line in reversed(place.quote.lines[quoted:]) if not line.is_blank]

@@ -53,21 +53,21 @@ class Settling:
         self._deadline = time.monotonic() + patience
         self._seen: dict[Path, tuple[Stamp, float]] = {}
 
-    def left(self, path: Path, found: Stamp) -> float:
+    def seconds_left(self, path: Path, found: Stamp) -> float:
         """Return the seconds until the file has settled, if it stays as it was `found`."""
         now = time.monotonic()
         if path not in self._seen or self._seen[path][0] != found:
             self._seen[path] = found, now + found.unsettled_for(self._seconds)
         return max(0.0, self._seen[path][1] - now)
 
-    def vouch_for(self, path: Path, found: Stamp) -> None:
+    def mark_settled(self, path: Path, found: Stamp) -> None:
         """Count this state of the file as settled, since the caller knows that nobody is typing."""
         self._seen[path] = found, time.monotonic()
 
     def settled(self, paths: Iterable[Path]) -> dict[Path, Stamp]:
         """Return the stamps of those files that have settled."""
         stamps = ((path, stamp(path)) for path in paths)
-        return {path: found for path, found in stamps if not self.left(path, found)}
+        return {path: found for path, found in stamps if not self.seconds_left(path, found)}
 
     def can_wait(self, seconds: float) -> bool:
         """Whether a wait of so many seconds would end within the patience."""

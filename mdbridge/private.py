@@ -25,7 +25,7 @@ from mdbridge.document.rows import (
     within,
 )
 from mdbridge.document.spelling import QUESTION_END
-from mdbridge.quote.lines import private_parts
+from mdbridge.quote.lines import private_texts
 from mdbridge.quote.spans import find_spans
 
 _MARGIN = re.compile(r"[\s>]*")
@@ -166,6 +166,6 @@ def _shared_words(marker: Marker, row: Row) -> str:
     caption = takewhile(lambda piece: piece.kind in (Kind.CAPTION, Kind.PRIVATE), after)
     private = [piece.text for piece in caption if piece.kind is Kind.PRIVATE]
     text = marker.text
-    for part in (*private_parts(marker.piece.text.removeprefix("<!--")), *private):
+    for part in (*private_texts(marker.piece.text.removeprefix("<!--")), *private):
         text = text.replace(plain(part), "", 1)
     return plain(text)

@@ -16,7 +16,7 @@ from clawban.core.tickets import WAITING, Card, Stage
 from clawban.lock import Lock
 from mdbridge.database import Database
 from mdbridge.sync.report import Report
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -99,7 +99,7 @@ def notify(layout: Layout, catalog: Catalog, reopen_by: ReopenBy, report: Report
 def send_message(title: str, body: str, warn: Callable[[str], None]) -> None:
     """Send one message to each target, with no second try."""
     for target in _usable_targets(warn):
-        if not target.send(harmless(title), harmless(_cut(body))):
+        if not target.send(escape_controls(title), escape_controls(_cut(body))):
             warn(f"Target {target.number} of {VARIABLE} failed.")
 
 
@@ -177,7 +177,7 @@ def _send_unsent(target: _Target, sent: _SentLog, notifications: Sequence[_Notif
     for batch in (
         [due] if len(due) > _MOST_SINGLE_MESSAGES else [[notification] for notification in due]
     ):
-        if not target.send(*map(harmless, _message(batch))):
+        if not target.send(*map(escape_controls, _message(batch))):
             return False
         sent.record(batch)
     return True

@@ -13,7 +13,7 @@ from clawban.app.layout import Layout
 from clawban.app.project import Project, open_project
 from clawban.app.readiness import Readiness, check_backlog
 from clawban.app.views import Json
-from clawban.core.claims import claim_of, read_claim
+from clawban.core.claim_history import claim_of, read_claim
 from clawban.core.errors import ClawbanError, unless_gone
 from clawban.core.selection import in_order
 from clawban.core.tickets import WAITING, Card, Claim, Stage, Thread

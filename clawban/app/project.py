@@ -11,14 +11,14 @@ from clawban.app import known_projects
 from clawban.app.config.loading import code_digest, load_config
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
-from clawban.core import claims, verbs, vetting
+from clawban.core import claim_history, verbs, vetting
 from clawban.core.claiming import Caller
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
 from clawban.core.marks import Kind
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Ticket
-from clawban.core.verbs import Outcome
+from clawban.core.verbs import VerbResult
 from clawban.upgrade.paths import old_databases
 
 if TYPE_CHECKING:
@@ -169,7 +169,9 @@ class Project:
 
     def show(self, ticket: str) -> Ticket:
         """Return a ticket in full, with its comments and its claim."""
-        found = claims.judged(self.board, self.board.ticket(ticket), self.config.claim_minutes)
+        found = claim_history.with_claim(
+            self.board, self.board.ticket(ticket), self.config.claim_minutes
+        )
         return self._with_reply_rule(found)
 
     def next(
@@ -226,12 +228,12 @@ class Project:
     def reopen_one(self, ticket: str) -> list[Card]:
         """Do as `reopen` for one ticket, without listing the board."""
         card = self.config.reopen_rule.apply(self.board, self.board.thread(ticket))
-        return [self.record_change(Outcome(card, True)).card] if card else []
+        return [self.record_change(VerbResult(card, True)).card] if card else []
 
-    def start(self, ticket: str) -> Outcome:
+    def start(self, ticket: str) -> VerbResult:
         return self.record_change(verbs.start(self.board, ticket, self.caller))
 
-    def release(self, ticket: str) -> Outcome:
+    def release(self, ticket: str) -> VerbResult:
         return self.record_change(
             verbs.release(self.board, ticket, self.caller, by_agent=self._by_agent)
         )
@@ -240,26 +242,26 @@ class Project:
         """Renew the caller's claim on a ticket, so that it does not go stale."""
         verbs.renew(self.board, ticket, self.caller)
 
-    def update(self, ticket: str, text: str, key: str | None = None) -> Outcome:
+    def update(self, ticket: str, text: str, key: str | None = None) -> VerbResult:
         return self.record_change(
             verbs.post(self.board, ticket, Kind.UPDATE, text, key, self.caller)
         )
 
-    def ask(self, ticket: str, text: str) -> Outcome:
+    def ask(self, ticket: str, text: str) -> VerbResult:
         return self._hand_over(ticket, Kind.ASK, text)
 
-    def complete(self, ticket: str, summary: str) -> Outcome:
+    def complete(self, ticket: str, summary: str) -> VerbResult:
         return self._hand_over(ticket, Kind.COMPLETE, summary)
 
-    def create(self, title: str, body: str = "", key: str | None = None) -> Outcome:
+    def create(self, title: str, body: str = "", key: str | None = None) -> VerbResult:
         return self.record_change(verbs.create(self.board, title, body, key))
 
-    def suggest(self, ticket: str, text: str, key: str | None = None) -> Outcome:
+    def suggest(self, ticket: str, text: str, key: str | None = None) -> VerbResult:
         return self.record_change(
             verbs.post(self.board, ticket, Kind.SUGGEST, text, key, self.caller)
         )
 
-    def comment(self, ticket: str, text: str) -> Outcome:
+    def comment(self, ticket: str, text: str) -> VerbResult:
         """Post a comment as the person, which counts as a reply."""
         person = self.caller._replace(agent=None)
         return self.record_change(verbs.post(self.board, ticket, Kind.COMMENT, text, caller=person))
@@ -277,7 +279,7 @@ class Project:
             open_sent_log(layout).close()
             self.warnings += databases.move_into(layout.state_db, layout.delete)
 
-    def _hand_over(self, ticket: str, kind: Kind, text: str) -> Outcome:
+    def _hand_over(self, ticket: str, kind: Kind, text: str) -> VerbResult:
         """Post a question or a completion, and move the ticket to where it waits for a person."""
         return self.record_change(
             verbs.hand_over(self.board, ticket, kind, text, self.caller, self.config.reopen_by)
@@ -293,7 +295,7 @@ class Project:
         pick, minutes = self.config.pick, self.config.claim_minutes
         found = dispatch.claim_next(self.board, pick, self.find_unvetted, agent, minutes)
         if isinstance(found, Ticket):
-            self.record_change(Outcome(found.card, True))
+            self.record_change(VerbResult(found.card, True))
         return found
 
     def _has_unread_copies(self) -> bool:
@@ -304,7 +306,7 @@ class Project:
 
         return bool(CopiesRead(self.layout.state_db, self.board.name).changed(copies))
 
-    def record_change(self, outcome: Outcome) -> Outcome:
+    def record_change(self, outcome: VerbResult) -> VerbResult:
         """Tell the catalog and the watcher if a write changed its ticket. Return `outcome`."""
         if outcome.changed:
             if not self.board.reports_every_comment:

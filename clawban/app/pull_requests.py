@@ -5,13 +5,13 @@ from pathlib import Path
 
 from clawban.adapters.github.pulls import answering, checks, publishing, status
 from clawban.adapters.github.pulls.address import locate
-from clawban.adapters.github.pulls.checks import Check, Outcome
+from clawban.adapters.github.pulls.checks import Check, CheckState
 from clawban.adapters.github.pulls.feedback import Feedback, Trust
 from clawban.adapters.github.pulls.publishing import PullRequest
 from clawban.adapters.github.pulls.remote import Remote
 from clawban.adapters.github.pulls.status import PullStatus
 
-__all__ = ["Check", "Feedback", "Outcome", "PullRequest", "PullRequests", "PullStatus", "Trust"]
+__all__ = ["Check", "CheckState", "Feedback", "PullRequest", "PullRequests", "PullStatus", "Trust"]
 
 
 class PullRequests:

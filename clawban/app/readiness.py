@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from clawban.app.project import Project
-from clawban.core.plans import Plan, tells_relatives
+from clawban.core.plan_graph import Plan, lists_relatives
 from clawban.core.tickets import Card, Relative, Stage
 
 MOST_READS = 10
@@ -36,7 +36,7 @@ def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
     cards = {card.uid: _with_current_relatives(card, known) for card in listed}
     cards |= {card.uid: card for card in top}
     backlog = [card for card in cards.values() if card.stage is Stage.BACKLOG]
-    untold = {card.uid for card in backlog if not tells_relatives(card)}
+    untold = {card.uid for card in backlog if not lists_relatives(card)}
     if len(untold) > MOST_READS:
         first = top or islice(project.board.queue().backlog, MOST_READS)
         unchecked = untold - set(islice((c.uid for c in first if c.uid in untold), MOST_READS))
@@ -71,6 +71,6 @@ def _with_current_relatives(card: Card, known: Mapping[str, Card]) -> Card:
     def now(relatives: Iterable[Relative] | None) -> tuple[Relative, ...]:
         return tuple(e._replace(closed=known.get(e.uid, e).closed) for e in relatives or ())
 
-    if not (tells_relatives(card) and (card.blockers or card.children)):
+    if not (lists_relatives(card) and (card.blockers or card.children)):
         return card
     return card._replace(blockers=now(card.blockers), children=now(card.children))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from clawban import adapters
 from clawban.adapters import Site
-from clawban.adapters.setting_up import SetupRequest, SetupResult
+from clawban.adapters.setup_types import SetupRequest, SetupResult
 from clawban.app import known_projects
 from clawban.app.config import VERSION, Mirror, Share
 from clawban.app.failures import explained

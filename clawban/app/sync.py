@@ -16,7 +16,7 @@ from clawban.bridge.tracker import BoardTracker
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
 from clawban.lock import Lock
-from mdbridge import file, room
+from mdbridge import file, size_limits
 from mdbridge.document import parse
 from mdbridge.errors import FileError
 from mdbridge.file import Settling, Stamp
@@ -76,7 +76,7 @@ class Sync:
 
     def refusal(self, report: Report) -> ClawbanError | None:
         """Return an error if the file had no room for all that a pass had to show."""
-        limit = f"{self._path} would have more than {room.limits_in_words()}"
+        limit = f"{self._path} would have more than {size_limits.limits_in_words()}"
         if report.is_file_full:
             message = f"{limit}, so it is not updated. What you type in it is still sent."
         elif report.left_out:
@@ -288,7 +288,7 @@ class Sync:
                 return stamps[path] == self._state.last_read
             return not GitFile(path).is_edited()  # A new checkout.
 
-        times = {path: settling.left(path, stamp) for path, stamp in stamps.items()}
+        times = {path: settling.seconds_left(path, stamp) for path, stamp in stamps.items()}
         return {path: left for path, left in times.items() if left and not is_whole(path)}
 
     def _copies_to_read(self) -> dict[Path, Stamp]:

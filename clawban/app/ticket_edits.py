@@ -8,14 +8,14 @@ from clawban.app.project import Project
 from clawban.core import editing
 from clawban.core.editing import Edit
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.plans import Plan
+from clawban.core.plan_graph import Plan
 from clawban.core.tickets import Stage
-from clawban.core.verbs import Outcome
+from clawban.core.verbs import VerbResult
 
 
 def create(
     project: Project, title: str, body: str, key: str | None, place: Edit, *, top: bool
-) -> Outcome:
+) -> VerbResult:
     """Add a backlog ticket, with the parent, blockers and due date that `place` gives."""
     outcome = editing.create(project.board, title, body, key, place, top=top)
     if top and not outcome.changed:
@@ -25,7 +25,7 @@ def create(
     return _record_with_relatives(project, outcome, place)
 
 
-def edit(project: Project, ticket: str, wanted: Edit) -> Outcome:
+def edit(project: Project, ticket: str, wanted: Edit) -> VerbResult:
     """Make the `wanted` changes to a ticket's text, blockers, parent and due date."""
     is_moving_out = project.board.calls_cost and wanted.parent is not None
     former = project.board.thread(ticket).card.parent if is_moving_out else None
@@ -35,7 +35,9 @@ def edit(project: Project, ticket: str, wanted: Edit) -> Outcome:
     return _record_with_relatives(project, outcome, wanted, [former.uid] if former else [])
 
 
-def move(project: Project, ticket: str, *, top: bool, bottom: bool, before: str | None) -> Outcome:
+def move(
+    project: Project, ticket: str, *, top: bool, bottom: bool, before: str | None
+) -> VerbResult:
     """Put a ticket at the top or the bottom of the backlog, or before another."""
     agent = project.calling_agent
     return project.record_change(
@@ -43,7 +45,7 @@ def move(project: Project, ticket: str, *, top: bool, bottom: bool, before: str 
     )
 
 
-def close(project: Project, ticket: str) -> Outcome:
+def close(project: Project, ticket: str) -> VerbResult:
     return project.record_change(editing.close(project.board, ticket, project.calling_agent))
 
 
@@ -67,8 +69,8 @@ def read_parent(parent: str | None, *, no_parent: bool) -> str | Literal[False] 
 
 
 def _record_with_relatives(
-    project: Project, outcome: Outcome, edit: Edit, others: Sequence[str] = ()
-) -> Outcome:
+    project: Project, outcome: VerbResult, edit: Edit, others: Sequence[str] = ()
+) -> VerbResult:
     """Record an edit. If it changed relations, also store the ticket, its parent and `others`.
 
     A platform may not report a ticket as changed when only its relations are.

@@ -9,7 +9,7 @@ from clawban.core.conversation import ReopenBy, last_exchange
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork, Waiting
 from clawban.core.tickets import Card, Claim, Comment, Thread, Ticket
-from clawban.core.verbs import Outcome
+from clawban.core.verbs import VerbResult
 
 if TYPE_CHECKING:
     from mdbridge.sync.report import Report
@@ -75,7 +75,7 @@ def unstaged_notice(unstaged: int, staging_hint: str) -> str:
     return f"{tickets} no stage. {staging_hint}"
 
 
-def written(outcome: Outcome) -> Json:
+def written(outcome: VerbResult) -> Json:
     """Return the document of a write: the ticket, its claim, and whether anything changed."""
     return ok(changed=outcome.changed, ticket=card(outcome.card) | {"claim": claim(outcome.claim)})
 

@@ -157,7 +157,7 @@ class _Passes:
         try:
             # Opened anew each time, so that a changed config or deleted state does no harm.
             with open_project(self._start, sessions=self._sessions) as project:
-                settling.vouch_for(project.todo_file, settled)
+                settling.mark_settled(project.todo_file, settled)
                 if wait > 0:
                     project.sync.keep_answers(settling)
                     return PassResult(pause=self._pause_for_limit(wait))

@@ -12,10 +12,10 @@ from clawban.core.board import Board
 from clawban.core.conversation import Conversation
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import QUESTION_DIGITS, Kind, Mark
-from clawban.core.plans import Plan, backlog_order, put_at
+from clawban.core.plan_graph import Plan, backlog_order, put_at
 from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Comment, Move, Stage, Thread
-from mdbridge.document.head import spelt_id
+from mdbridge.document.head import normalised_id
 from mdbridge.errors import RefusedError, SignedOutError, UnavailableError
 from mdbridge.sync.tracker import (
     CLOSED,
@@ -170,7 +170,7 @@ class BoardTracker:
             new = list(map(self._card, sorted(added)))
             self._related.add(card.uid)
             for blocker in card.blockers or ():
-                names = (spelt_id(blocker.id), f"{self._board.name}#{blocker.uid}")
+                names = (normalised_id(blocker.id), f"{self._board.name}#{blocker.uid}")
                 if any(n in removed for n in names) and all(e.uid != blocker.uid for e in new):
                     self._plan.remove_blocker(card, blocker.uid)
             for each in new:

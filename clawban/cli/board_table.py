@@ -10,7 +10,7 @@ from rich.text import Text
 from clawban.app.views import Json
 from clawban.cli.overview_text import awaiting, excerpt, holding, wait, width
 from clawban.core.tickets import Stage
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 _COLOURS = {
     Stage.BACKLOG: "blue",
@@ -39,14 +39,14 @@ def print_board(columns: Sequence[Json]) -> None:
 
 def _card(ticket: Json, colour: str) -> Text:
     """A `Text` is never read as markup."""
-    lines = [Text.assemble((harmless(ticket["id"]), colour), " ", excerpt(ticket["title"]))]
+    lines = [Text.assemble((escape_controls(ticket["id"]), colour), " ", excerpt(ticket["title"]))]
     if question := ticket["question"]:
         if question["answered"]:
             lines.append(Text("answered", "green"))
         else:
             lines += [Text(f"> {excerpt(question['text'])}"), Text(wait(question), "yellow")]
     if claim := ticket["claim"]:
-        lines.append(Text(harmless(holding(ticket)), "green"))
+        lines.append(Text(escape_controls(holding(ticket)), "green"))
         lines += [Text("stale", "red")] if claim["stale"] else []
     if ticket["waits_for"] or ticket["unvetted"]:
         lines.append(Text(excerpt(awaiting(ticket))))

@@ -7,14 +7,14 @@ from click.shell_completion import CompletionItem
 
 from clawban.app.project import open_project
 from clawban.core.tickets import Card
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 
 def tickets_starting(typed: str) -> list[CompletionItem]:
     # Whatever went wrong, a message would land in the middle of the person's command line.
     with suppress(Exception):
         return [
-            CompletionItem(card.id, help=harmless(textwrap.shorten(card.title, 60)))
+            CompletionItem(card.id, help=escape_controls(textwrap.shorten(card.title, 60)))
             for card in _known_tickets()
             if card.id.lower().startswith(typed.lower())
         ]

@@ -12,7 +12,7 @@ import click
 from clawban.app import views
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import NoWork
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -89,7 +89,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def say(text: str, *, err: bool = False) -> None:
-    click.echo(harmless(text), err=err)
+    click.echo(escape_controls(text), err=err)
 
 
 def count(number: int, noun: str) -> str:

@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 from clawban.app.views import Json
 from clawban.cli import output
 from clawban.core.marks import Kind
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 _UNITS = {"d": 86_400, "h": 3_600, "min": 60}
 _LONGEST_EXCERPT = 70
@@ -76,7 +76,7 @@ def _tally(waiting: int) -> str:
 
 
 def excerpt(words: str) -> str:
-    line = harmless(" ".join(words.split()))
+    line = escape_controls(" ".join(words.split()))
     fits = cell_len(line) <= _LONGEST_EXCERPT
     return line if fits else f"{set_cell_size(line, _LONGEST_EXCERPT - 1)}…"
 
@@ -98,7 +98,7 @@ def _in_full(ticket: Json, file: Path) -> str:
 def _wrapped(line: str, first: str, further: str) -> str:
     """A long word stays whole, since it may be a URL."""
     return textwrap.fill(
-        harmless(line),
+        escape_controls(line),
         width(),
         initial_indent=first,
         subsequent_indent=further,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from clawban.app.config import LONGEST_SECONDS
-from clawban.core.names import valid_name
+from clawban.core.agent_names import valid_name
 from clawban.core.verbs import LONGEST_TEXT, too_long
 
 if TYPE_CHECKING:

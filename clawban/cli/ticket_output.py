@@ -4,7 +4,7 @@ from clawban.app import views
 from clawban.cli import output, ticket_text
 from clawban.cli.params import as_flag
 from clawban.core.tickets import Card, Stage
-from clawban.core.verbs import Outcome
+from clawban.core.verbs import VerbResult
 
 _HINTS = {
     Stage.BACKLOG: "`clawban start {id}{name}` begins the work.",
@@ -15,7 +15,7 @@ _HINTS = {
 }
 
 
-def print_outcome(outcome: Outcome, done: str, as_json: bool, hint: str | None = None) -> None:
+def print_outcome(outcome: VerbResult, done: str, as_json: bool, hint: str | None = None) -> None:
     """Print the result of a write. `done` opens the line if the ticket changed, as in "Started"."""
     document = views.written(outcome)
     lead = done if outcome.changed else "Nothing to change:"

@@ -4,7 +4,7 @@ from clawban.app import views
 from clawban.app.views import Json
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Ticket
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 PAGE_LENGTH = 28_000
 """As a JSON string a page can double, and must still fit into a result."""
@@ -40,7 +40,7 @@ def in_full(document: Json) -> str:
         *(f"{name}:\n" + _indented("\n".join(rows)) for name, rows in lists.items() if rows),
         _what_is_missing(document),
     ]
-    return harmless("\n\n".join(filter(None, sections)) + "\n")
+    return escape_controls("\n\n".join(filter(None, sections)) + "\n")
 
 
 def page_of(ticket: Ticket, number: int) -> Json:

@@ -8,17 +8,24 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from clawban.core.agent_names import signed
 from clawban.core.board import Board
-from clawban.core.claims import Act, Claim, Claims, Note, claim_ending_moves, read_claim
+from clawban.core.claim_history import (
+    Claim,
+    ClaimAction,
+    ClaimEntry,
+    ClaimHistory,
+    claim_ending_moves,
+    read_claim,
+)
 from clawban.core.errors import ClawbanError, Code, SpentMarkError
-from clawban.core.names import signed
 from clawban.core.tickets import Card, Comment, Stage, Thread
 
 _COMMENT_TEXTS = {
-    Act.CLAIM: "Claims this ticket.",
-    Act.RENEW: "Is still working on this ticket.",
-    Act.RELEASE: "The claim on this ticket has ended.",
-    Act.WITHDRAW: "Withdraws its claim.",
+    ClaimAction.CLAIM: "Claims this ticket.",
+    ClaimAction.RENEW: "Is still working on this ticket.",
+    ClaimAction.RELEASE: "The claim on this ticket has ended.",
+    ClaimAction.WITHDRAW: "Withdraws its claim.",
 }
 _MOST_ATTEMPTS = 20
 _CLOCK_TOLERANCE = timedelta(minutes=1)
@@ -46,7 +53,7 @@ class Lost(NamedTuple):
     """How many other losers came first, as far as their comments show."""
 
 
-def claimed(card: Card, claim: Claim) -> ClawbanError:
+def claimed_error(card: Card, claim: Claim) -> ClawbanError:
     """Return the error which says that another agent holds the ticket."""
     return ClawbanError(
         Code.CLAIMED,
@@ -58,7 +65,7 @@ def claimed(card: Card, claim: Claim) -> ClawbanError:
 
 def require_free(board: Board, thread: Thread, caller: Caller) -> None:
     """Raise the `claimed` error if the ticket has a live claim that is not the caller's."""
-    last = Claims(thread).last
+    last = ClaimHistory(thread).last
     if last and last.agent != caller.agent:
         refuse_rival(thread.card, read_claim(board, thread, caller.claim_minutes), caller)
 
@@ -66,7 +73,7 @@ def require_free(board: Board, thread: Thread, caller: Caller) -> None:
 def refuse_rival(card: Card, claim: Claim | None, caller: Caller) -> None:
     """Raise the `claimed` error if `claim` is live and not the caller's. It makes no call."""
     if claim and not claim.stale and claim.agent != caller.agent:
-        error = claimed(card, claim)
+        error = claimed_error(card, claim)
         if caller.agent is None:
             error.hint += f" If you are {claim.agent}, give that name with --as."
         raise error
@@ -79,13 +86,13 @@ def require_own(board: Board, thread: Thread, caller: Caller) -> Claim | None:
     """
     claim = read_claim(board, thread, caller.claim_minutes)
     if claim and caller.agent not in (None, claim.agent):
-        raise claimed(thread.card, claim)
+        raise claimed_error(thread.card, claim)
     return claim
 
 
 def take(board: Board, thread: Thread, agent: str, minutes: float) -> Won | Lost | Claim:
     """Claim the ticket and move it to in-progress, or return the live claim that is in the way."""
-    card, claims, moves = thread.card, Claims(thread), board.moves(thread.card)
+    card, claims, moves = thread.card, ClaimHistory(thread), board.moves(thread.card)
     held = claims.current(moves, minutes)
     if held and held.agent == agent and (card.stage is Stage.IN_PROGRESS or not held.stale):
         renew(board, thread, agent, minutes)
@@ -96,28 +103,28 @@ def take(board: Board, thread: Thread, agent: str, minutes: float) -> Won | Lost
     # The moves are the later read, so the move that ended the claim may be missing from the card.
     if claims.last and not held and _changed_meanwhile(thread, _read_again(board, card), held):
         return Lost(0)
-    entry = Note(Act.CLAIM, claims.next_turn, len(claim_ending_moves(moves)))
+    entry = ClaimEntry(ClaimAction.CLAIM, claims.next_turn, len(claim_ending_moves(moves)))
     return _compete(board, thread, entry, held, agent, minutes)
 
 
 def _compete(
-    board: Board, thread: Thread, entry: Note, held: Claim | None, agent: str, minutes: float
+    board: Board, thread: Thread, entry: ClaimEntry, held: Claim | None, agent: str, minutes: float
 ) -> Won | Lost | Claim:
     """Post a claim, read the ticket back, and start it if that claim has won.
 
     `held` is the stale claim that is being taken over, if any. The comment goes first: a crash then
     leaves a claim that goes stale, and no nameless work.
     """
-    card, claims = thread.card, Claims(thread)
+    card, claims = thread.card, ClaimHistory(thread)
     _post_entry(board, card, entry, agent)
     after = _read_again(board, card)
-    winner = Claims(after).last
+    winner = ClaimHistory(after).last
     if not winner or (winner.agent, winner.entry.turn) != (agent, entry.turn):
         return _concede(board, after, entry.turn, agent)
     # The comment's own time tells whether our clock was right to call the old claim stale.
     was_early = held and not claims.is_stale(winner.since + _CLOCK_TOLERANCE, minutes)
     if was_early or _changed_meanwhile(thread, after, held):
-        _post_entry(board, card, entry._replace(act=Act.WITHDRAW), agent)
+        _post_entry(board, card, entry._replace(act=ClaimAction.WITHDRAW), agent)
         return held._replace(stale=False) if held and was_early else Lost(0)
     return Won(board.move(after.card, Stage.IN_PROGRESS), Claim(agent, winner.since, stale=False))
 
@@ -127,24 +134,24 @@ def renew(board: Board, thread: Thread, agent: str, minutes: float) -> None:
 
     It is for a verb that has nothing else to write.
     """
-    claims = Claims(thread)
+    claims = ClaimHistory(thread)
     if claims.last and claims.is_stale(datetime.now(UTC), minutes / 2):
-        entry = Note(Act.RENEW, claims.last.entry.turn, attempt=len(thread.comments))
+        entry = ClaimEntry(ClaimAction.RENEW, claims.last.entry.turn, attempt=len(thread.comments))
         _post_entry(board, thread.card, entry, agent)
 
 
 def end(board: Board, thread: Thread, agent: str | None) -> None:
     """Post the comment that ends the ticket's claim, if it has one."""
-    if last := Claims(thread).last:
-        _post_entry(board, thread.card, Note(Act.RELEASE, last.entry.turn), agent)
+    if last := ClaimHistory(thread).last:
+        _post_entry(board, thread.card, ClaimEntry(ClaimAction.RELEASE, last.entry.turn), agent)
 
 
-def _post_entry(board: Board, card: Card, entry: Note, agent: str | None) -> None:
+def _post_entry(board: Board, card: Card, entry: ClaimEntry, agent: str | None) -> None:
     """Post a claim comment, under a new mark each time the platform refuses a spent one."""
     for attempt in range(entry.attempt, entry.attempt + _MOST_ATTEMPTS):
         mark = entry._replace(attempt=attempt).mark
         with suppress(SpentMarkError):
-            board.add_comment(card, *signed(_COMMENT_TEXTS[Act(entry.act)], mark, agent))
+            board.add_comment(card, *signed(_COMMENT_TEXTS[ClaimAction(entry.act)], mark, agent))
             return
     raise ClawbanError(
         Code.PLATFORM_ERROR,
@@ -182,5 +189,5 @@ def _concede(board: Board, thread: Thread, turn: int, agent: str) -> Lost:
 
 def _asks_for_turn(comment: Comment, turn: int | None = None) -> bool:
     """Tell whether the comment asks for a claim: for this `turn`, or with None for any."""
-    entry = Note.of(comment)
-    return entry is not None and entry.act == Act.CLAIM and turn in (None, entry.turn)
+    entry = ClaimEntry.of(comment)
+    return entry is not None and entry.act == ClaimAction.CLAIM and turn in (None, entry.turn)

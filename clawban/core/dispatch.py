@@ -8,10 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 
 from clawban.core import claiming
 from clawban.core.board import Board, Queue
+from clawban.core.claim_history import (
+    ClaimHistory,
+    claim_of,
+    read_claim,
+    with_claim,
+    without_claims,
+)
 from clawban.core.claiming import Caller, Lost, Won
-from clawban.core.claims import Claims, claim_of, judged, read_claim, without_claims
 from clawban.core.errors import ClawbanError, Code, unless_gone
-from clawban.core.plans import Plan
+from clawban.core.plan_graph import Plan
 from clawban.core.selection import Candidates, NoWork, Pick
 from clawban.core.tickets import Card, Stage, Thread, Ticket
 from clawban.core.vetting import FindUnvetted
@@ -36,7 +42,7 @@ def next_ticket(
     started = [each for each in started_threads(board, pick, queue) if not is_handed_in(each.card)]
     candidates = _guarded_candidates(board, pick, find_unvetted, caller, queue, started)
     for ticket in candidates:
-        found = judged(board, ticket, caller.claim_minutes)
+        found = with_claim(board, ticket, caller.claim_minutes)
         # A claim in the backlog is that of an agent who is about to start the ticket.
         if not found.claim or found.claim.stale or found.claim.agent == caller.agent:
             return found
@@ -161,7 +167,7 @@ def _is_callers_work(board: Board, thread: Thread, caller: Caller) -> bool:
     """
     if thread.card.stage is not Stage.IN_PROGRESS:
         return False
-    last = Claims(thread).last
+    last = ClaimHistory(thread).last
     if caller.agent and (not last or last.agent != caller.agent):
         return False
     claim = read_claim(board, thread, caller.claim_minutes)

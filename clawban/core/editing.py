@@ -15,9 +15,9 @@ from clawban.core.claiming import Caller
 from clawban.core.conversation import HEADINGS
 from clawban.core.errors import ClawbanError, Code, person_only
 from clawban.core.former_descriptions import save_description
-from clawban.core.plans import Plan, put_at, require_order
+from clawban.core.plan_graph import Plan, put_at, require_order
 from clawban.core.tickets import WAITING, Card, Stage, Thread
-from clawban.core.verbs import Outcome
+from clawban.core.verbs import VerbResult
 
 DRAFT = Stage.BLOCKED
 """The stage in which a new ticket waits until its relations are written."""
@@ -61,7 +61,7 @@ class _Relations(NamedTuple):
 
 def create(
     board: Board, title: str, body: str, key: str | None, place: Edit, *, top: bool = False
-) -> Outcome:
+) -> VerbResult:
     """Create a ticket with the due date and relations in `place`, last or at the `top`.
 
     One that takes several writes waits in blocked until the last, so that no agent gets it early.
@@ -81,7 +81,7 @@ def create(
         return outcome
 
 
-def edit(board: Board, name: str, wanted: Edit, agent: Caller | None = None) -> Outcome:
+def edit(board: Board, name: str, wanted: Edit, agent: Caller | None = None) -> VerbResult:
     """Change a ticket's fields and relations. A body that an agent replaces is saved first."""
     if wanted == Edit():
         raise ClawbanError(
@@ -102,7 +102,7 @@ def edit(board: Board, name: str, wanted: Edit, agent: Caller | None = None) -> 
             save_description(board, thread, wanted.body, agent.agent)
         related = relations.apply(plan, card)
         edited = _set_fields(board, card, wanted)
-        return Outcome(edited, related or edited is not card)
+        return VerbResult(edited, related or edited is not card)
 
 
 def move(
@@ -113,7 +113,7 @@ def move(
     bottom: bool,
     before: str | None,
     agent: Caller | None = None,
-) -> Outcome:
+) -> VerbResult:
     """Put a backlog ticket at the top, at the bottom, or just before another ticket."""
     if top + bottom + (before is not None) != 1:
         raise ClawbanError(
@@ -127,10 +127,10 @@ def move(
         others = [each.uid for each in backlog if each.uid != card.uid]
         end = 0 if top else len(others)
         place = _place_of(anchor, others) if anchor else end
-        return Outcome(card, put_at(board, backlog, card, place))
+        return VerbResult(card, put_at(board, backlog, card, place))
 
 
-def close(board: Board, name: str, agent: Caller | None = None) -> Outcome:
+def close(board: Board, name: str, agent: Caller | None = None) -> VerbResult:
     """Close a ticket. An agent may not close one that waits for a person."""
     with board.transaction():
         card = _read_to_change(board, name, agent).card
@@ -139,7 +139,7 @@ def close(board: Board, name: str, agent: Caller | None = None) -> Outcome:
                 f"close {card.id}, which waits for one",
                 "Leave it to them, and run `clawban next`.",
             )
-        return Outcome(card, False) if card.closed else Outcome(board.close(card), True)
+        return VerbResult(card, False) if card.closed else VerbResult(board.close(card), True)
 
 
 def is_draft(board: Board, card: Card) -> bool:
@@ -163,14 +163,14 @@ def _read_to_change(board: Board, name: str, agent: Caller | None) -> Thread:
 
 def _create_through_draft(
     board: Board, title: str, body: str, key: str | None, place: Edit
-) -> Outcome:
+) -> VerbResult:
     """Create a ticket in blocked, set its relations and due date, and move it to the backlog.
 
     With a `key`, it finishes the draft that an earlier call left.
     """
     card = verbs.find_created(board, key) if key else None
     if card and not is_draft(board, card):
-        return Outcome(card, False)
+        return VerbResult(card, False)
     plan, relations = Plan(board), _look_up_relations(board, place)
     if card:
         card = board.finish_creating(card)
@@ -184,7 +184,7 @@ def _create_through_draft(
         card = verbs.create(board, title, body, key, DRAFT).card
     with _explaining_half_created(card):
         relations.apply(plan, card)
-        return Outcome(board.move(_set_fields(board, card, place), Stage.BACKLOG), True)
+        return VerbResult(board.move(_set_fields(board, card, place), Stage.BACKLOG), True)
 
 
 @contextmanager

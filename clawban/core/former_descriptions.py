@@ -1,9 +1,9 @@
 """Saves a description in comments before an agent replaces it."""
 
+from clawban.core.agent_names import signed
 from clawban.core.board import Board
 from clawban.core.errors import SpentMarkError
 from clawban.core.marks import FORMER_DESCRIPTION_TAG, Kind, Mark, derive_key, random_key
-from clawban.core.names import signed
 from clawban.core.tickets import Thread
 
 _LONGEST_PART = 60_000

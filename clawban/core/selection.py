@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clawban.core.board import Board, Queue
 from clawban.core.errors import unless_gone
-from clawban.core.plans import Plan, tells_relatives
+from clawban.core.plan_graph import Plan, lists_relatives
 from clawban.core.tickets import Card, Relative, Stage, Ticket
 from clawban.core.vetting import FindUnvetted
 
@@ -112,13 +112,13 @@ class Candidates:
 
     def _read_ancestors(self) -> None:
         """Read the ancestors of all listed candidates together, so that one call serves many."""
-        cards = list(filter(tells_relatives, self._at_hand))
+        cards = list(filter(lists_relatives, self._at_hand))
         self._plan.note(cards)
         self._plan.read_ahead(c for c in cards if c.stage is Stage.BACKLOG and self._pick.admits(c))
 
     def _waiting_by_listing(self) -> list[Card]:
         """Return the tickets that were found waiting by the relatives in their listing."""
-        return [card for card, _ in self._waiting.values() if tells_relatives(card)]
+        return [card for card, _ in self._waiting.values() if lists_relatives(card)]
 
     def _keep_vetted(self, cards: list[Card]) -> list[Card]:
         """Return the cards that are vetted, and remember the others for `no_work`."""
@@ -135,7 +135,7 @@ class Candidates:
             self._plan.read_ahead(listed)
         for card in listed:
             # Until one has had to wait, reading the ticket is the cheapest way to its relatives.
-            known = self._waiting or tells_relatives(card)
+            known = self._waiting or lists_relatives(card)
             if not (known and self._check_waiting(card)) and (ticket := self._read_if_ready(card)):
                 yield ticket
 

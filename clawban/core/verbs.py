@@ -6,13 +6,13 @@ Each reads before it writes, so that repeating it does no harm.
 from typing import NamedTuple
 
 from clawban.core import claiming
+from clawban.core.agent_names import signed
 from clawban.core.board import Board
+from clawban.core.claim_history import Claim, claim_of
 from clawban.core.claiming import Caller, Won
-from clawban.core.claims import Claim, claim_of
 from clawban.core.conversation import HEADINGS, STAGE_AFTER, ReopenBy, with_heading
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind, Mark, derive_key, random_key
-from clawban.core.names import signed
 from clawban.core.tickets import Card, Stage, Thread
 
 LONGEST_TEXT = 250_000
@@ -22,7 +22,7 @@ _CLAIM_TRIES = 3
 _NAMELESS = Caller()
 
 
-class Outcome(NamedTuple):
+class VerbResult(NamedTuple):
     """What a verb returns: the ticket, whether the verb changed anything, and the claim on it."""
 
     card: Card
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     claim: Claim | None = None
 
 
-def start(board: Board, name: str, caller: Caller = _NAMELESS) -> Outcome:
+def start(board: Board, name: str, caller: Caller = _NAMELESS) -> VerbResult:
     """Move the ticket to in-progress, and claim it if the caller has a name."""
     with board.transaction():
         if caller.agent:
@@ -39,10 +39,10 @@ def start(board: Board, name: str, caller: Caller = _NAMELESS) -> Outcome:
         card, claim = thread.card, claiming.require_own(board, thread, caller)
         claiming.refuse_rival(card, claim, caller)
         changed = card.stage is not Stage.IN_PROGRESS
-        return Outcome(board.move(card, Stage.IN_PROGRESS), changed, claim)
+        return VerbResult(board.move(card, Stage.IN_PROGRESS), changed, claim)
 
 
-def release(board: Board, name: str, caller: Caller, *, by_agent: bool = False) -> Outcome:
+def release(board: Board, name: str, caller: Caller, *, by_agent: bool = False) -> VerbResult:
     """End the ticket's claim, and return it to the backlog. The person may end any claim.
 
     The move goes first, so that a crash leaves no ticket in progress under no name.
@@ -56,7 +56,7 @@ def release(board: Board, name: str, caller: Caller, *, by_agent: bool = False) 
             card = board.put_back(card)
         if claim:
             claiming.end(board, thread, caller.agent)
-        return Outcome(card, bool(claim) or card.stage is not thread.card.stage)
+        return VerbResult(card, bool(claim) or card.stage is not thread.card.stage)
 
 
 def renew(board: Board, name: str, caller: Caller) -> None:
@@ -75,7 +75,7 @@ def post(
     text: str,
     key: str | None = None,
     caller: Caller = _NAMELESS,
-) -> Outcome:
+) -> VerbResult:
     """Comment without moving the ticket. The same `key` never writes twice."""
     require_text(text, "text")
     _check_key(key)
@@ -92,7 +92,7 @@ def post(
             if not is_new:
                 claiming.renew(board, thread, claim.agent, caller.claim_minutes)
             claim = claim._replace(stale=False)
-        return Outcome(thread.card, is_new, claim)
+        return VerbResult(thread.card, is_new, claim)
 
 
 def hand_over(
@@ -102,7 +102,7 @@ def hand_over(
     text: str,
     caller: Caller = _NAMELESS,
     reopen_by: ReopenBy = ReopenBy.MEMBERS,
-) -> Outcome:
+) -> VerbResult:
     """Post an `ask` or a `complete`, and move the ticket to blocked or in-review.
 
     The comment goes first, so that no ticket waits without a reason.
@@ -118,19 +118,21 @@ def hand_over(
         mark = _new_question_mark(board, thread, kind, text, reopen_by)
         if mark:
             board.add_comment(thread.card, *signed(with_heading(kind, text), mark, caller.agent))
-        return Outcome(board.move(thread.card, stage), bool(mark) or thread.card.stage is not stage)
+        return VerbResult(
+            board.move(thread.card, stage), bool(mark) or thread.card.stage is not stage
+        )
 
 
 def create(
     board: Board, title: str, body: str = "", key: str | None = None, stage: Stage = Stage.BACKLOG
-) -> Outcome:
+) -> VerbResult:
     """Create a ticket, assigned to the signed-in user. The same `key` never creates two."""
     check_new_ticket(title, body, key)
     mark = _mark_for_key(Kind.CREATE, board.name, key)
     with board.transaction():
         if key is not None and (card := board.find_created(mark)):
             finished = board.finish_creating(card)
-            return Outcome(finished, finished != card)
+            return VerbResult(finished, finished != card)
         card = board.create(" ".join(title.split()), body, mark, stage)
     # Platforms drop what the user may not set, and still report success.
     if card.stage is not stage or not card.mine:
@@ -140,7 +142,7 @@ def create(
             f"Give the signed-in user write access, and put that right at {card.url}. "
             "Do not create it again.",
         )
-    return Outcome(card, True)
+    return VerbResult(card, True)
 
 
 def check_new_ticket(title: str, body: str, key: str | None) -> None:
@@ -164,7 +166,7 @@ def too_long(what: str) -> ClawbanError:
     )
 
 
-def _claim(board: Board, name: str, agent: str, minutes: float) -> Outcome:
+def _claim(board: Board, name: str, agent: str, minutes: float) -> VerbResult:
     """Claim and start a ticket by name, trying again after a lost race.
 
     The next try meets the winner and raises, unless the winner has let go already.
@@ -173,9 +175,9 @@ def _claim(board: Board, name: str, agent: str, minutes: float) -> Outcome:
         thread = _read_open_thread(board, name)
         result = claiming.take(board, thread, agent, minutes)
         if isinstance(result, Claim):
-            raise claiming.claimed(thread.card, result)
+            raise claiming.claimed_error(thread.card, result)
         if isinstance(result, Won):
-            return Outcome(result.card, result.changed, result.claim)
+            return VerbResult(result.card, result.changed, result.claim)
     raise ClawbanError(
         Code.CLAIMED,
         f"{thread.card.id} kept changing hands while {agent} tried to claim it.",

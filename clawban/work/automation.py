@@ -3,7 +3,7 @@
 import math
 
 from clawban.core.board import Board
-from clawban.core.claims import Claims
+from clawban.core.claim_history import ClaimHistory
 from clawban.core.marks import Kind
 from clawban.core.tickets import Card, Stage
 
@@ -17,7 +17,7 @@ def awaits_review(board: Board, card: Card) -> bool:
     last_word = next(by_agents, None)
     if not (last_word and last_word.mark and last_word.mark.kind is Kind.COMPLETE):
         return False
-    claims, moves = Claims(thread), board.moves(thread.card)
+    claims, moves = ClaimHistory(thread), board.moves(thread.card)
     if claims.last and not claims.last.handed_over and claims.current(moves, math.inf):
         return False
     stages = {move.stage for move in moves if move.at > last_word.created_at}

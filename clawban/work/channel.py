@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from clawban.app.failures import explained
 from clawban.app.project import Project
 from clawban.core import claiming
-from clawban.core.claims import claim_of, read_claim
+from clawban.core.claim_history import claim_of, read_claim
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
 from clawban.core.tickets import Claim, Comment, Stage, Thread
@@ -91,7 +91,7 @@ class BoardChannel:
         if self.card.closed:
             self.begin()
         if rival := self._rival(self.thread):
-            raise claiming.claimed(self.card, rival)
+            raise claiming.claimed_error(self.card, rival)
 
     def begin(self) -> None:
         self.project.start(self.card.uid)

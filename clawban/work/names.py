@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple, Self
 
 from clawban.app.layout import Layout
-from clawban.core.names import valid_name
+from clawban.core.agent_names import valid_name
 from clawban.lock import Lock
 from clawban.work.state import StateFile
 

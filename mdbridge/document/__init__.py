@@ -5,7 +5,7 @@ from mdbridge.document.editor import Editor
 from mdbridge.document.head import Head, Link
 from mdbridge.document.items import cut_items, parse_items
 from mdbridge.document.model import Answer, Document, Marker, Task
-from mdbridge.document.reader import orphans, parse
+from mdbridge.document.reader import orphaned_lines, parse
 from mdbridge.document.rows import has_answer_label
 from mdbridge.document.spelling import is_log_entry_for, log_entry, tombstone
 from mdbridge.document.text import flatten, plain, summarise
@@ -26,7 +26,7 @@ __all__ = [
     "has_answer_label",
     "is_log_entry_for",
     "log_entry",
-    "orphans",
+    "orphaned_lines",
     "parse",
     "parse_items",
     "plain",

@@ -88,7 +88,9 @@ def read_head(rows: Sequence[Row]) -> Head:
 
 def ids_in(after: Piece) -> set[str]:
     """Return the ticket ids in an AFTER piece: "after:t-1,4" gives "T-1" and "4"."""
-    return set(map(spelt_id, re.findall(r"[^\s,)]+", unescapeAll(after.text).partition(":")[2])))
+    return set(
+        map(normalised_id, re.findall(r"[^\s,)]+", unescapeAll(after.text).partition(":")[2]))
+    )
 
 
 def unreadable_date(title: str) -> str | None:
@@ -97,7 +99,7 @@ def unreadable_date(title: str) -> str | None:
     return found[0] if found else None
 
 
-def spelt_id(name: str) -> str:
+def normalised_id(name: str) -> str:
     """Return a ticket id in upper case, or an address as it is: "gh-1" gives "GH-1"."""
     return name if "/" in name else name.upper()
 

@@ -62,7 +62,7 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
-class HiddenLine:
+class BotFields:
     """A `<!-- bot: BOT key=value … -->` comment, in which a bot keeps its data on a task."""
 
     bot: str
@@ -88,7 +88,7 @@ class Task:
     is_loose: bool
     """Its box is none of GFM's, or it has no box."""
     markers: tuple[Marker, ...]
-    hidden_lines: tuple[HiddenLine, ...] = field(repr=False)
+    hidden_lines: tuple[BotFields, ...] = field(repr=False)
     rows: tuple[Row, ...] = field(repr=False)
 
     @property
@@ -189,12 +189,12 @@ class Document:
         return list(self.blocks.omitted), [0, *accumulate(hidden)]
 
 
-def ticket_format(lines: Sequence[HiddenLine]) -> int | None:
+def ticket_format(lines: Sequence[BotFields]) -> int | None:
     """Return the oldest format in which these hidden lines name a ticket, if any does."""
     return min(filter(None, (line.ticket_format for line in lines)), default=None)
 
 
-def read_markers(row: Row) -> Iterator[Marker | HiddenLine]:
+def read_markers(row: Row) -> Iterator[Marker | BotFields]:
     """Yield the markers and hidden lines on a row."""
     for index, piece in enumerate(row.pieces):
         if piece.kind is Kind.MARKER:
@@ -203,13 +203,13 @@ def read_markers(row: Row) -> Iterator[Marker | HiddenLine]:
             yield _read_marker(piece, plain(caption), row.line)
 
 
-def _read_marker(piece: Piece, caption: str, line: int) -> Marker | HiddenLine:
+def _read_marker(piece: Piece, caption: str, line: int) -> Marker | BotFields:
     """Read one `<!-- bot: … -->` comment. A caption, if there is one, is the marker's text."""
     body = plain(piece.text.partition(":")[2].removesuffix("-->"))
     hidden = _HIDDEN.fullmatch(body)
     if hidden and hidden["bot"].lower() not in _MARKER_KINDS:
         pairs = (word.split("=", 1) for word in (hidden["fields"] or "").split() if "=" in word)
-        return HiddenLine(hidden["bot"], {unquote(k): unquote(v) for k, v in pairs}, piece)
+        return BotFields(hidden["bot"], {unquote(k): unquote(v) for k, v in pairs}, piece)
     typed = _TYPED.fullmatch(body)
     if typed is None:
         is_retired = body.lower().startswith(("archived", "cleared"))

@@ -8,7 +8,7 @@ from mdbridge.document import unindented
 from mdbridge.document.answers import is_open_ended, mark_answers
 from mdbridge.document.blocks import Blocks, Candidate, Item, scan
 from mdbridge.document.head import read_head
-from mdbridge.document.model import Document, HiddenLine, Marker, Task, read_markers, ticket_format
+from mdbridge.document.model import BotFields, Document, Marker, Task, read_markers, ticket_format
 from mdbridge.document.rows import (
     QUESTION_START,
     Kind,
@@ -51,7 +51,7 @@ def _is_loose_task(barred: Collection[int], item: Candidate) -> bool:
 
 def _has_hidden_line(html: str) -> bool:
     row = Row(0, 1, Zone.BODY, "", cut(html, Zone.BODY))
-    return any(isinstance(each, HiddenLine) for each in read_markers(row))
+    return any(isinstance(each, BotFields) for each in read_markers(row))
 
 
 def _taken_from_format_1(items: list[Item], tasks: list[Task]) -> Iterator[int]:
@@ -66,7 +66,7 @@ def _taken_from_format_1(items: list[Item], tasks: list[Task]) -> Iterator[int]:
             yield next(row.line for row in task.rows if row.is_stray)
 
 
-def orphans(document: Document, bot: str) -> Iterator[int]:
+def orphaned_lines(document: Document, bot: str) -> Iterator[int]:
     """Yield the lines of the bot's hidden lines that have no task, and of answers under them."""
     blocks = document.blocks
     owned = {
@@ -188,17 +188,17 @@ def _margin_pattern(quotes: int, column: int) -> re.Pattern[str]:
     return re.compile(rf"^(?:[ \t\xa0]*>){{1,{quotes}}}[ \xa0]?|{indent}" if quotes else indent)
 
 
-def _read_comments(rows: list[Row]) -> tuple[list[Row], list[Marker], tuple[HiddenLine, ...]]:
+def _read_comments(rows: list[Row]) -> tuple[list[Row], list[Marker], tuple[BotFields, ...]]:
     """The task's rows, markers and hidden lines.
 
     A bot's second hidden line is what remains of a task whose title was deleted. What follows it
     was written about that task, so it is left out of this one.
     """
     markers: list[Marker] = []
-    hidden: dict[str, HiddenLine] = {}
+    hidden: dict[str, BotFields] = {}
     for index, row in enumerate(rows):
         found = list(read_markers(row))
-        lines = [each for each in found if isinstance(each, HiddenLine)]
+        lines = [each for each in found if isinstance(each, BotFields)]
         if row.zone is Zone.BODY and any(line.bot in hidden for line in lines):
             return rows[:index], markers, tuple(hidden.values())
         markers += [each for each in found if isinstance(each, Marker)]

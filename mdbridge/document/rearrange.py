@@ -30,7 +30,7 @@ class _Line(NamedTuple):
 _Cell = list[_Line | None]  # What stands where one line stood. None is a dropped task.
 
 
-def lists(document: Document) -> list[list[Task]]:
+def tasks_by_list(document: Document) -> list[list[Task]]:
     """Return the tasks of each list. A list comes before any that it is nested in."""
     found: dict[int, list[Task]] = {}
     list_ids = {item.line: item.list_id for item in document.blocks.items}

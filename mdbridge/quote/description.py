@@ -24,7 +24,7 @@ class Merged(NamedTuple):
     """The person's blocks that could not go into the body, to be posted as a comment."""
 
 
-def describe(body: str) -> str:
+def description_of(body: str) -> str:
     r"""Return a ticket's body as the file shows it: guarded, and cut after at most 60 lines.
 
     A last line says if it is cut. With `¦` for a guard, "# A\n- b" gives "¦# A\n\n- b".
@@ -50,7 +50,9 @@ def changed_blocks(typed: str, known: str) -> list[str]:
     return [block.text for block in _unguarded_blocks(typed) if meaning(block.text) not in old]
 
 
-def merge(base: str, typed: str, body: str, sent: Sequence[str] = (), *, editable: bool) -> Merged:
+def merge_description(
+    base: str, typed: str, body: str, sent: Sequence[str] = (), *, editable: bool
+) -> Merged:
     r"""Make in `body` the changes that led from the description `base` to `typed`.
 
     All other lines of the body keep their bytes: from "A\n\nB" to "A\n\nC", the body "Z\n\nB"

@@ -22,7 +22,7 @@ _STARTS_PARAGRAPH = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\b\w\.\w\.)(?<!\bvs\.)(?<=[.!?]) |(?<=[\u3002\uff01\uff1f]) ?")
 
 
-def entry(who: str, day: str, markdown: str) -> str:
+def format_entry(who: str, day: str, markdown: str) -> str:
     """Return a comment from the board as an entry of the conversation: guarded, and cut if long.
 
     Ann's "Yes." gives "> **Ann, 2026-12-24:** Yes.".
@@ -55,7 +55,7 @@ def undated(text: str) -> str:
     return text.replace(head["date"], "", 1) if head else text
 
 
-def gist(markdown: str) -> str:
+def key_sentence(markdown: str) -> str:
     """Return a comment's last sentence that ends in `?`, or else its first, as one short line.
 
     "Two ways work. Redis or Postgres? Say so." gives "Redis or Postgres?".
@@ -67,6 +67,6 @@ def gist(markdown: str) -> str:
     return shorten(next(chain(asking, sentences), plain(markdown)), CALLOUT_LENGTH)
 
 
-def suggestion(text: str) -> str:
+def format_suggestion(text: str) -> str:
     """Return the guarded line that follows a `suggested` marker: "Suggestion: Cache it."."""
     return f"Suggestion: {guard_line(text)}"

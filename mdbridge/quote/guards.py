@@ -65,7 +65,7 @@ def guard_line(text: str) -> str:
     return _guard_after(_ANSWER_WORD, _guard_after(_INLINE_START, _decode_entities(plain(text))))
 
 
-def guard_lightly(text: str) -> str:
+def guard_own_text(text: str) -> str:
     """Return the person's own text with only the guards that keep it within a description.
 
     Headings, checkboxes and private spans stay as they are. "You: a" gives "¦You: a".

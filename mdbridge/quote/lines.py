@@ -56,7 +56,7 @@ class Line(NamedTuple):
         return not self.is_code and self.words.lstrip(" ").startswith(prefix)
 
 
-def scan(texts: Sequence[str]) -> tuple[list[Line], int | None]:
+def read_lines(texts: Sequence[str]) -> tuple[list[Line], int | None]:
     """Return each text as a `Line`, and the index of the first that opens something unclosed.
 
     That is a code block, an HTML comment or `%%`. The lines get their roles later, from `Quote`.
@@ -88,10 +88,10 @@ def shared_text(text: str) -> str:
 
     "Yes. %%Ask Ann.%%" gives "Yes.".
     """
-    return join_lines(line.words for line in scan(text.split("\n"))[0])
+    return join_lines(line.words for line in read_lines(text.split("\n"))[0])
 
 
-def private_parts(text: str) -> list[str]:
+def private_texts(text: str) -> list[str]:
     """Return the private spans of a text, as typed: "Yes. %%Hm.%%" gives `["%%Hm.%%"]`."""
     return [text[start:end] for kind, start, end in find_spans(text) if kind == "private"]
 
@@ -119,7 +119,7 @@ def without_spare_blanks(texts: Sequence[str]) -> list[str]:
 
     `["", "a", "", "", "b"]` gives `["a", "", "b"]`.
     """
-    lines, _ = scan(texts)
+    lines, _ = read_lines(texts)
     kept: list[str] = []
     for is_gap, group in groupby(lines, lambda line: line.is_blank and not line.is_code):
         kept += [""] if is_gap else (line.text for line in group)

@@ -10,15 +10,15 @@ from mdbridge.document import plain
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.spelling import marker
 from mdbridge.quote.compare import meaning, wording
-from mdbridge.quote.entries import YOU, suggestion, undated, verbatim_entry
+from mdbridge.quote.entries import YOU, format_suggestion, undated, verbatim_entry
 from mdbridge.quote.guards import guard_line
 from mdbridge.quote.lines import (
     Line,
     Role,
     join_lines,
     only_markers_and_private,
-    private_parts,
-    scan,
+    private_texts,
+    read_lines,
     with_blanks_between,
     without_spare_blanks,
 )
@@ -38,7 +38,7 @@ _TYPED_OVER = 'a "Not sent" note was typed over. Put your words below it, and de
 _TWO_BOTS = "two bots have asked here. Put each answer right after its question."
 
 
-class Own(NamedTuple):
+class BotText(NamedTuple):
     """An entry, question or suggestion of the bot's, with any words that were typed into it."""
 
     role: Role
@@ -56,7 +56,7 @@ class Quote:
         self.texts = list(texts)
         self.is_asking = is_asking
         self._bot = bot
-        lines, self.unclosed = scan(texts)
+        lines, self.unclosed = read_lines(texts)
         """The index of the first line that opens a code block or a comment which never ends."""
         self.question_line = find_question_line(lines) if is_asking else None
         """The index of the line that holds this bot's open question."""
@@ -83,9 +83,9 @@ class Quote:
         """
         return self.typed_with(())
 
-    def typed_with(self, lookalikes: Collection[Own]) -> str:
+    def typed_with(self, lookalikes: Collection[BotText]) -> str:
         """Return the person's words, including these texts that only look like the bot's."""
-        starts = {each.line: each in lookalikes for each in self.own_texts} if lookalikes else {}
+        starts = {each.line: each in lookalikes for each in self.bot_texts} if lookalikes else {}
         texts, is_lookalike = [], False
         for index, line in enumerate(self.lines):
             is_lookalike = starts.get(index, is_lookalike)
@@ -98,12 +98,12 @@ class Quote:
         return join_lines(texts)
 
     @cached_property
-    def own_texts(self) -> list[Own]:
+    def bot_texts(self) -> list[BotText]:
         """The bot's entries, question and suggestions in order, without dates and `>`."""
-        found: list[Own] = []
+        found: list[BotText] = []
         for index, line in enumerate(self.lines):
             if index == self.question_line:
-                found.append(Own(Role.TYPED, index, self.question or ""))
+                found.append(BotText(Role.TYPED, index, self.question or ""))
             elif line.role is Role.ENTRY:
                 _add_entry_line(found, index, line)
             elif line.role is Role.SUGGESTION:
@@ -162,7 +162,7 @@ class Quote:
         lines = takewhile(lambda line: line.role is not Role.ENTRY, self.lines)
         return "\n".join(e.words for e in lines if e.role not in (Role.DESCRIPTION, Role.NOTE))
 
-    def unclear(self) -> str | None:
+    def why_unclear(self) -> str | None:
         """Return why the person's words cannot be told from the rest, or None if they can."""
         foreign = [line for line in self.lines if line.role is Role.FOREIGN]
         if any(line.starts_with(NOT_SENT) for line in foreign):
@@ -217,7 +217,7 @@ class Quote:
         """Return the quote with a new description, and the old one's private spans below that."""
         old = [line.text for line in self.lines if line.role is Role.DESCRIPTION]
         rest = [line.text for line in self.lines if line.role is not Role.DESCRIPTION]
-        private = [span.split("\n") for span in private_parts("\n".join(old))]
+        private = [span.split("\n") for span in private_texts("\n".join(old))]
         new = with_blanks_between(description.split("\n"), *private)
         if rest:  # It never moves up, and a blank line stands above it.
             new += [""] * max(len(old) - len(new), bool(new))
@@ -227,7 +227,7 @@ class Quote:
         """Return the quote with these lines added at its end."""
         return self._with_texts([*self.texts, *texts])
 
-    def archived(self, tombstone: str) -> "Quote":
+    def with_question_archived(self, tombstone: str) -> "Quote":
         """Return the quote with a tombstone for its question, and `You:` before the answer.
 
         Every line stays in its place. "<!-- bot: question: Why? --> Answer: Speed." becomes
@@ -264,7 +264,7 @@ class Quote:
         """Return a line's marker as it is written, or "" if it is a copy of the open question."""
         return "" if repeats_question(line, self.question) else line.text[slice(*line.marker_span)]
 
-    def cleared(self) -> "Quote":
+    def without_answer(self) -> "Quote":
         """Return the quote without the answer's words. Lines, markers and private spans stay."""
         texts = []
         for is_typed, lines in groupby(self.lines, lambda line: line.role is Role.TYPED):
@@ -311,7 +311,7 @@ class Quote:
 
     def without_last_entry(self) -> "Quote":
         """Return the quote without the last entry of its conversation, which must have one."""
-        start = max(each.line for each in self.own_texts if each.role is Role.ENTRY)
+        start = max(each.line for each in self.bot_texts if each.role is Role.ENTRY)
         end = start
         while end < len(self.lines) and self.lines[end].role is Role.ENTRY:
             end += 1
@@ -336,7 +336,7 @@ class Quote:
 
     def with_suggestion(self, text: str) -> "Quote":
         """Return the quote with a `Suggestion:` line at its end."""
-        return self._with_paragraph(f"{marker('suggested')} {suggestion(text)}")
+        return self._with_paragraph(f"{marker('suggested')} {format_suggestion(text)}")
 
     def with_note(self, callout: str | None, text: str = "") -> "Quote":
         """Return the quote with this bot's note added, replaced, or cleared if `callout` is None.
@@ -351,7 +351,7 @@ class Quote:
             return self  # In any order, since the app may part the text from its marker.
         texts = list(self.texts)
         for index in old:
-            kept = [self._typed_after_note(index), *private_parts(texts[index])]
+            kept = [self._typed_after_note(index), *private_texts(texts[index])]
             texts[index] = " ".join(kept).strip()
         if not note:
             return self._with_texts(texts)
@@ -373,21 +373,21 @@ def _has_answer_label(lines: Sequence[Line]) -> bool:
     return any(line.role is Role.TYPED and starts_with_answer_label(line) for line in lines)
 
 
-def _add_entry_line(found: list[Own], index: int, line: Line) -> None:
+def _add_entry_line(found: list[BotText], index: int, line: Line) -> None:
     """Add a line of an entry to `found`: as a new text if it has a head, or to the last entry."""
     text = re.sub(r"^ {0,3}> ?", "", line.words if line.is_code else undated(line.words))
     if starts_entry(line):
-        found.append(Own(Role.ENTRY, index, text))
+        found.append(BotText(Role.ENTRY, index, text))
     else:
         last = max(number for number, each in enumerate(found) if each.role is Role.ENTRY)
         found[last] = found[last]._replace(text=f"{found[last].text}\n{text}")
 
 
-def _add_suggestion_line(found: list[Own], index: int, line: Line) -> None:
+def _add_suggestion_line(found: list[BotText], index: int, line: Line) -> None:
     """Add a line of a suggestion to `found`: as a new text, or to the last if it was wrapped."""
     if line.marker or line.starts_with("Suggestion:"):
         found.append(
-            Own(Role.SUGGESTION, index, line.marker.removeprefix("suggested") + line.words)
+            BotText(Role.SUGGESTION, index, line.marker.removeprefix("suggested") + line.words)
         )
     else:
         found[-1] = found[-1]._replace(text=f"{found[-1].text}\n{line.words}")

@@ -13,9 +13,7 @@ from mdbridge.quote.lines import Role
 from mdbridge.quote.outside_answer import find_outside_answer
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.spans import find_spans
-from mdbridge.quote.task_lines import BULLET, DIVIDER, PLAIN_ITEM, TaskLines, consecutive, own_lines
-
-__all__ = ["Place", "own_lines"]
+from mdbridge.quote.task_lines import BULLET, DIVIDER, PLAIN_ITEM, TaskLines, consecutive
 
 _TASK_OR_HEADING = re.compile(rf"{BULLET}\\?\[.{{0,2}}\]\s|#+\s|.*<!--\s*bot:")
 _UNCLOSED = "line {} opens a code block or a comment, and nothing closes it: {}"
@@ -27,7 +25,7 @@ _UNCLEAR_END = (
 )
 
 
-class Place:
+class QuoteInFile:
     """A task's quote as it stands in the file, from line `start` up to line `end`.
 
     If the task has no quote, both are the line before which a new one goes.
@@ -42,9 +40,9 @@ class Place:
         self._bot = bot
         self._lines = lines = TaskLines(document, task, bot)
         self.start, self.end = lines.quote_start, lines.quote_end
-        self.inner = Quote([line.text for line in lines.in_quote], bot, is_asking=is_asking)
+        self.quote_alone = Quote([line.text for line in lines.in_quote], bot, is_asking=is_asking)
         """The quote alone, without an answer that was typed outside it."""
-        self._outside, self._has_unclear_end = find_outside_answer(lines, self.inner)
+        self._outside, self._has_unclear_end = find_outside_answer(lines, self.quote_alone)
 
     # Reading.
 
@@ -52,12 +50,14 @@ class Place:
     def quote(self) -> Quote:
         """The quote, followed by the lines of any answer that was typed outside it."""
         if not self._outside:
-            return self.inner
+            return self.quote_alone
         texts = [line.text for line in self._outside]
-        return self.inner.with_lines(texts if self._outside[0].number == self.end else ["", *texts])
+        return self.quote_alone.with_lines(
+            texts if self._outside[0].number == self.end else ["", *texts]
+        )
 
     @property
-    def has_notes(self) -> bool:
+    def has_own_text(self) -> bool:
         """Whether the person has any text of their own under the task, outside the quote."""
         hidden = self._lines.hidden.content.strip() if self._lines.hidden else ""
         return any(
@@ -66,7 +66,7 @@ class Place:
             if not self.start <= line.number < self.end
         )
 
-    def is_followed_by_notes(self, end: int, moved: set[int]) -> bool:
+    def is_followed_by_own_text(self, end: int, moved: set[int]) -> bool:
         """Return whether the person's own text stands from line `end` on, with no divider above.
 
         It could then pass for an answer. The lines in `moved` do not count.
@@ -79,10 +79,10 @@ class Place:
         starts_something_else = is_task or DIVIDER.match(after) or after.startswith("#")
         return bool(after.strip(" \t>")) and not starts_something_else
 
-    def unclear(self) -> str | None:
+    def why_unclear(self) -> str | None:
         """Return why the person's answer cannot be read safely, as a note's text, or else None."""
         if (number := self._unclosed_line()) is not None:
-            return self.about_unclosed(number)
+            return self.unclosed_reason(number)
         hidden = self._lines.hidden
         if hidden and (hidden.zone is Zone.QUOTE or hidden.has(Kind.ANSWER)):
             return _HIDDEN_NOT_ALONE
@@ -90,17 +90,17 @@ class Place:
             return _ASKED_TWICE
         if self._has_unclear_end:
             return _UNCLEAR_END.format("Start its lines with >")
-        if reason := self.quote.unclear():
+        if reason := self.quote.why_unclear():
             return reason
         return _UNCLEAR_END.format("Indent it") if self._may_continue_in_next_item() else None
 
-    def about_unclosed(self, line: int) -> str:
+    def unclosed_reason(self, line: int) -> str:
         """Return the text of the note that says that a line opens code or a comment with no end.
 
         It gives the number that the line will have once the note stands above it.
         """
         number = self._document.line_number(line)
-        if not self.inner.has_note:
+        if not self.quote_alone.has_note:
             number += 2 if self._lines.in_quote else 1  # A blank line parts the note from a quote.
         text = self._document.blocks.lines[line]
         start = next((span.start for span in find_spans(text) if span.kind == "unclosed"), 0)
@@ -129,12 +129,12 @@ class Place:
 
         With an answer on it, the copy would pass for another bot's question.
         """
-        if self.inner.question is None:
+        if self.quote_alone.question is None:
             return False
         shared = set(self._shared_numbers())
         texts = (line.text for line in self._lines.all if line.number not in shared)
         copies = (Quote([text], "", is_asking=True) for text in texts if "<!--" in text)
-        return any(copy.question == self.inner.question for copy in copies)
+        return any(copy.question == self.quote_alone.question for copy in copies)
 
     def _may_continue_in_next_item(self) -> bool:
         """Return whether an answer ends the task, and the next list item may be more of it."""
@@ -187,7 +187,7 @@ class Place:
         new, end = self._file_lines(texts), self.start + len(old)
         moved = {line.number for line in outside}
         is_ended = is_upgrade or self._may_end_answer(quote, takes_in_answer=takes_in_answer)
-        if is_ended and self.is_followed_by_notes(end, moved):
+        if is_ended and self.is_followed_by_own_text(end, moved):
             new.append(self.indent + END_OF_ANSWER)
         editor.replace_lines(self.start, end, new)
         for number in moved.difference(range(self.start, end)):
@@ -205,7 +205,7 @@ class Place:
         new = [as_written.get(text) or self.quoted(text) for text in texts]
         # The unchanged start of the description stays as it is, even where it has no `>`.
         # A `>` before an unindented line would share what may be private.
-        for index, (line, text) in enumerate(zip(self.inner.lines, texts, strict=False)):
+        for index, (line, text) in enumerate(zip(self.quote_alone.lines, texts, strict=False)):
             if line.role is not Role.DESCRIPTION or line.text != text:
                 break
             if text.strip():
@@ -221,7 +221,9 @@ class Place:
             return False
         if takes_in_answer:
             return True
-        is_open = (self.inner.is_asking and quote.is_asking) or self._outside or self.unclear()
+        is_open = (
+            (self.quote_alone.is_asking and quote.is_asking) or self._outside or self.why_unclear()
+        )
         return self._lines.hidden is not None and not is_open
 
     def _cut_off_note_lines(self) -> list[int]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mdbridge.document import Document, Task
 from mdbridge.document.rows import Row, Zone
 from mdbridge.document.spelling import JOINER
-from mdbridge.quote.lines import scan
+from mdbridge.quote.lines import read_lines
 
 # If it has guards, it was copied from the note that asks for it.
 DIVIDER = re.compile(rf"\s*<(?:{JOINER}?!--\s*--{JOINER}?>|!--\s*(?i:bot):)")
@@ -51,7 +51,7 @@ class TaskLines:
     def private_numbers(self) -> set[int]:
         """The numbers of the unquoted lines that share no words, as inside a private span."""
         unquoted = [line for line in self.all if line.zone is not Zone.QUOTE]
-        read, _ = scan([line.text for line in unquoted])
+        read, _ = read_lines([line.text for line in unquoted])
         return {line.number for line, each in zip(unquoted, read, strict=True) if not each.words}
 
     def up_to_divider(self, start: int) -> list[FileLine]:

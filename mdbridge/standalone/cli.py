@@ -17,7 +17,7 @@ from mdbridge.errors import TodoError
 from mdbridge.file import MAX_BYTES
 from mdbridge.standalone.tasks import Answer, Selector, Task, TaskError
 from mdbridge.standalone.todo_file import TodoFile
-from mdbridge.terminal import harmless
+from mdbridge.terminal import escape_controls
 
 _EXIT_CODES = {"usage": 2, "not_found": 4, "inconsistent_state": 5}
 _OUTPUT_FAILURE = 1
@@ -54,7 +54,7 @@ class _Root(click.Group):
             fields = {"code": failure.code, "message": failure.message, "hint": failure.hint}
             click.echo(json.dumps({"status": "error", **fields}))
         else:
-            click.echo(harmless(f"Error: {failure.message}\n{failure.hint}"), err=True)
+            click.echo(escape_controls(f"Error: {failure.message}\n{failure.hint}"), err=True)
         sys.exit(_EXIT_CODES.get(failure.code, _FILE_FAILURE))
 
 
@@ -234,7 +234,7 @@ def _print(lines: Iterable[str], as_json: bool, **fields: object) -> None:
     if as_json:
         output = json.dumps({"status": "ok", **fields}, default=date.isoformat)
     else:
-        output = harmless("\n".join(lines))
+        output = escape_controls("\n".join(lines))
     try:
         click.echo(output)
     except OSError as error:

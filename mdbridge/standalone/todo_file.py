@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from mdbridge import file, room
+from mdbridge import file, size_limits
 from mdbridge.document import Editor, format1, is_log_entry_for, log_entry, parse, tombstone
 from mdbridge.errors import FileError
 from mdbridge.standalone.tasks import (
@@ -118,7 +118,7 @@ def _is_answered_in_log(task: ListedTask, question: str) -> bool:
 
 def _readable(text: str) -> str:
     """Return the text, or raise FileError if it is too large to be read again."""
-    if not room.fits(text):
+    if not size_limits.fits(text):
         raise FileError(
             "too_large",
             "The todo file would become too large to be read.",

@@ -15,7 +15,7 @@ from itertools import chain, combinations, islice
 from typing import ClassVar, NamedTuple
 
 from mdbridge.document import Editor, Task, plain
-from mdbridge.document.head import spelt_id
+from mdbridge.document.head import normalised_id
 from mdbridge.sync.hidden_line import HiddenLine, Sharing, digest, short_digest
 from mdbridge.sync.report import Action
 from mdbridge.sync.ticket_line import TicketLine
@@ -261,7 +261,7 @@ class After(Field):
         else:
             base = frozenset(versions.sent.split())
         added, removed = sorted(typed - base), sorted(base - typed)
-        if not removed and theirs.issuperset(spelt_id(label_of(name)) for name in added):
+        if not removed and theirs.issuperset(normalised_id(label_of(name)) for name in added):
             return None
         words = [
             *(f"after:{label_of(name)}" for name in added),
@@ -385,7 +385,7 @@ def _joined(names: Iterable[str]) -> str:
 
 def _open_blockers(ticket: Ticket) -> frozenset[str]:
     """Return the ids that the ticket's line is to show. One that is off the board shows none."""
-    return frozenset(map(spelt_id, ticket.blockers or ()) if ticket.stage else ())
+    return frozenset(map(normalised_id, ticket.blockers or ()) if ticket.stage else ())
 
 
 def _blockers_with_digest(

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from mdbridge import room
+from mdbridge import size_limits
 from mdbridge.errors import RefusedError
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
@@ -96,7 +96,7 @@ def _mirrored_revisions(
     def items_of(refs: Collection[str]) -> Iterable[str]:
         return new_items(tracker.profile, tracker.tickets(refs))
 
-    if room.is_hopeless(todo.snapshot.text, absent, items_of):
+    if size_limits.cannot_all_fit(todo.snapshot.text, absent, items_of):
         return _held_or_among(todo, revisions, _look_alikes(todo, tracker, state)), len(absent)
     if not options.only_waiting:
         return revisions, 0

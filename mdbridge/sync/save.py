@@ -1,6 +1,6 @@
 """Ends a pass: replaces the file, and records what the next pass has to know."""
 
-from mdbridge import room
+from mdbridge import size_limits
 from mdbridge.errors import SignedOutError, UnavailableError
 from mdbridge.sync import without_parser
 from mdbridge.sync.done import Done
@@ -52,7 +52,7 @@ def save_waiting_notes(
     answers = todo.index.answers()
     state.record_notes(answers)
     text = render_waiting(todo.index, state.sent(answers), f"Waiting: {reason}", options.share)
-    if room.fits(text):
+    if size_limits.fits(text):
         todo.write(text)
 
 

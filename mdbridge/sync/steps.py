@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from mdbridge.errors import RefusedError
-from mdbridge.quote.markdown import guard
+from mdbridge.quote.guards import guard
 from mdbridge.sync.done import Done, GivenUp
 from mdbridge.sync.fields import Field
 from mdbridge.sync.read.order import Drag

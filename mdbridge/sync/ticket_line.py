@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 
 from mdbridge.document import Document, Editor, Task
 from mdbridge.document.head import read_title
-from mdbridge.quote.lines import Role, private_parts
+from mdbridge.quote.lines import Role, private_texts
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import Said, said_in
 from mdbridge.sync.conversation.writing import Shown, show_conversation
 from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, digest, key_of
@@ -111,9 +111,11 @@ class TicketLine:
     # The quote.
 
     @cached_property
-    def place(self) -> Place:
+    def place(self) -> QuoteInFile:
         """Where the task's quote stands in the file."""
-        return Place(self.document, self.task, self.profile.bot, is_asking=bool(self.hidden.ask))
+        return QuoteInFile(
+            self.document, self.task, self.profile.bot, is_asking=bool(self.hidden.ask)
+        )
 
     @cached_property
     def said(self) -> Said:
@@ -143,28 +145,28 @@ class TicketLine:
     @property
     def description(self) -> str:
         """The description as the file has it."""
-        return self.place.inner.description
+        return self.place.quote_alone.description
 
     @property
     def has_edited_description(self) -> bool:
         if not self.description:
             return False
-        return digest(self.place.inner.description_meaning) != self.hidden.body
+        return digest(self.place.quote_alone.description_meaning) != self.hidden.body
 
     def has_words_of_its_own(self, ticket: Ticket) -> bool:
         """Tell whether anything under the title is the person's, and is not on the board."""
-        quote = self.place.inner
+        quote = self.place.quote_alone
         return bool(
-            self.place.has_notes
+            self.place.has_own_text
             or self.has_edited_description
             or self.hidden.sharing("description") in (Sharing.PRIVATE, Sharing.UNCLEAR)
-            or private_parts("\n".join(quote.texts))
+            or private_texts("\n".join(quote.texts))
             or any(each.role is Role.FOREIGN for each in quote.lines)
         )
 
     def write_note(self, editor: Editor, reason: str | None, state: str | None) -> bool:
         """Set or clear the line's note, and nothing else. Return whether that changes anything."""
-        return self.place.write(editor, with_note(self.place.inner, reason, state))
+        return self.place.write(editor, with_note(self.place.quote_alone, reason, state))
 
     def may_change_quote(self, ticket: Ticket, *, is_sent: bool, is_short_of_room: bool) -> bool:
         """Tell whether the quote may get more than a note. `is_sent` is of the line's answers."""
@@ -175,14 +177,14 @@ class TicketLine:
     ) -> Shown:
         """Return the quote with the ticket's new comments. The tracker must have its answers."""
         answer = self.said.text
-        quote = self.place.quote.with_note(None) if answer else self.place.inner
+        quote = self.place.quote.with_note(None) if answer else self.place.quote_alone
         return show_conversation(quote, hidden, ticket, answer, now, is_logged=is_logged)
 
     def _said_in_quote(self) -> Said:
-        if unclear := self.place.unclear():
+        if unclear := self.place.why_unclear():
             return Said(unclear=unclear)
         if self.unclosed_block is not None:
-            return Said(unclear=self.place.about_unclosed(self.unclosed_block))
+            return Said(unclear=self.place.unclosed_reason(self.unclosed_block))
         return said_in(self.place.quote, self.hidden, self.ticket)
 
     def _typed_texts(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from mdbridge.document import Editor, Task, parse
-from mdbridge.document.rearrange import Arrangement, lists, rearrange
+from mdbridge.document.rearrange import Arrangement, rearrange, tasks_by_list
 from mdbridge.document.text import is_unformatted
 from mdbridge.sync import format1
 from mdbridge.sync.read.index import TicketIndex, read
@@ -60,14 +60,14 @@ def _ranked(index: TicketIndex) -> str:
 def _tidy_once(index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]) -> Tidied:
     document, warnings = index.document, index.warnings()
     planner = _Planner(index, tickets, stages)
-    plans = [planner.plan(siblings) for siblings in lists(document)]
+    plans = [planner.plan(siblings) for siblings in tasks_by_list(document)]
     if (text := rearrange(document, (plan.arrangement for plan in plans))) is not None:
         return _tidied(text, plans, warnings)
 
     # Rare, and slow: find the lists that can be changed safely.
     planner.dropped.clear()
     text, plans = document.text, []
-    for siblings in lists(document):
+    for siblings in tasks_by_list(document):
         plan = planner.plan(siblings)
         if (tried := rearrange(document, (p.arrangement for p in (*plans, plan)))) is None:
             planner.dropped.difference_update(siblings)

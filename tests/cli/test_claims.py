@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from clawban.app.project import open_project
-from clawban.core.claims import Act, Note
-from clawban.core.names import signed
+from clawban.core.agent_names import signed
+from clawban.core.claim_history import ClaimAction, ClaimEntry
 from tests.contract.claiming import CLAIMED, claim_next, holder
 from tests.contract.steps import next_id, show
 
@@ -82,7 +82,9 @@ def test_an_update_renews_a_stale_claim(clawban):
 def test_a_claim_that_was_cut_off_holds_until_it_is_stale(clawban):
     with open_project(clawban.folder) as project:
         card = project.board.thread("T-1").card
-        project.board.add_comment(card, *signed("Mine.", Note(Act.CLAIM, 1, 1).mark, "a1"))
+        project.board.add_comment(
+            card, *signed("Mine.", ClaimEntry(ClaimAction.CLAIM, 1, 1).mark, "a1")
+        )
     assert (next_id(clawban), claim_next(clawban, "a2")) == (None, None)
 
     clawban.configure(claim_minutes=1e-9)

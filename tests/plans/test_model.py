@@ -10,7 +10,7 @@ import pytest
 from clawban.app.project import open_project
 from clawban.core import selection
 from clawban.core.errors import ClawbanError
-from clawban.core.plans import Plan
+from clawban.core.plan_graph import Plan
 from clawban.core.selection import Pick
 from clawban.core.vetting import find_unvetted
 

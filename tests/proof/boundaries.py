@@ -1,6 +1,5 @@
 """Stops a pass before and after each of its steps, so that a test can make something happen."""
 
-import inspect
 from contextlib import contextmanager, nullcontext
 from functools import wraps
 from typing import NamedTuple
@@ -8,17 +7,25 @@ from typing import NamedTuple
 import pytest
 
 from clawban.adapters.local.board import LocalBoard
-from clawban.core.board import Board
 from mdbridge import file
-from mdbridge.sync.memory import Memory
+from mdbridge.sync.read.skipping import IdleItems
 from mdbridge.sync.state import State
 
-_BOARD_WRITES = {
-    *("add_comment", "move", "close", "rename", "set_body", "create"),
-    *("set_due", "set_parent", "add_blocker", "remove_blocker", "reorder"),
+# They are named, so that a method that moves is an error here. test_boundaries.py finds a new one.
+STEPS = {
+    (LocalBoard, "board-read"): """
+        ticket thread threads cards closed_cards moves staged_by_members changes queue backlog_at
+        search count_unstaged find_created""",
+    (LocalBoard, "board-write"): """
+        add_comment remove_comment move close rename set_body create set_due set_parent
+        add_blocker remove_blocker reorder""",
+    (State, "state"): """
+        record_read record_clean given_hints record_hints unsent sent keep confirm record_notes
+        journal created created_refs record_attempts record_steps record_written""",
+    (IdleItems, "state"): "load replace",
+    (file, "file"): "replace",
 }
-_GROUPINGS = {"transaction", "batch"}
-_BOARD_READS = Board.__abstractmethods__ - _BOARD_WRITES - _GROUPINGS
+GROUPINGS = {"transaction", "batch"}
 
 
 class Boundary(NamedTuple):
@@ -27,16 +34,6 @@ class Boundary(NamedTuple):
     step: str
     side: str
     """Either "before" or "after"."""
-
-
-def _steps():
-    yield from ((LocalBoard, name, "board-read") for name in _BOARD_READS)
-    yield from ((LocalBoard, name, "board-write") for name in _BOARD_WRITES)
-    for store in (State, Memory):
-        for name, member in vars(store).items():
-            if inspect.isfunction(member) and not name.startswith("_") and name != "close":
-                yield store, name, "state"
-    yield file, "replace", "file"
 
 
 @contextmanager
@@ -54,8 +51,9 @@ def watched(reach):
         return step
 
     with pytest.MonkeyPatch.context() as patch:
-        for grouping in _GROUPINGS:
+        for grouping in GROUPINGS:
             patch.setattr(LocalBoard, grouping, lambda _: nullcontext())
-        for owner, name, place in _steps():
-            patch.setattr(owner, name, wrap(getattr(owner, name), place))
+        for (owner, place), names in STEPS.items():
+            for name in names.split():
+                patch.setattr(owner, name, wrap(getattr(owner, name), place))
         yield

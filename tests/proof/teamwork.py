@@ -118,7 +118,7 @@ class Teamwork(Machine):
         told, done = (repr(report.events) for report in reports)
         for new in self.world.tickets().keys() - known:
             done = re.sub(rf"{new}\b", "(new)", done)
-        assert told == done or "cycle" in repr(reports[1].held)
+        assert told == done
 
     @rule(edit=st.sampled_from([add_blocker, set_due, drag, nest]), at=places, other=places)
     def a_fresh_edit_is_applied_or_explained(self, edit, at, other):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.description import changed_blocks, describe, merge
+from mdbridge.quote.description import changed_blocks, description_of, merge_description
 
 CUT = "*The description goes on in the ticket.*"
 
@@ -28,7 +28,7 @@ DESCRIPTIONS = {
 
 @pytest.mark.parametrize(("body", "shown"), DESCRIPTIONS.values(), ids=DESCRIPTIONS)
 def test_a_body_as_a_description(body, shown):
-    assert describe(body) == shown
+    assert description_of(body) == shown
 
 
 CHANGES = {
@@ -72,7 +72,7 @@ EDITS = {
 
 @pytest.mark.parametrize(("body", "typed", "merged"), EDITS.values(), ids=EDITS)
 def test_an_edit_changes_only_what_was_touched(body, typed, merged):
-    assert merge(describe(body), typed, body, editable=True) == (merged, "")
+    assert merge_description(description_of(body), typed, body, editable=True) == (merged, "")
 
 
 # The person and the board both start from "A", "B". Theirs, the board's, the new body, the comment.
@@ -90,11 +90,14 @@ BOTH_EDITED = {
     ("typed", "body", "merged", "comment"), BOTH_EDITED.values(), ids=BOTH_EDITED
 )
 def test_the_board_has_changed_too(typed, body, merged, comment):
-    assert merge("A\n\nB", typed, body, editable=True) == (merged, comment)
+    assert merge_description("A\n\nB", typed, body, editable=True) == (merged, comment)
 
 
 def test_an_edit_becomes_a_comment_if_the_platform_would_lose_formatting():
-    assert merge("A\n\nB", "A\n\nC\n\nD", "A\n\nB", editable=False) == ("A\n\nB", "C\n\nD")
+    assert merge_description("A\n\nB", "A\n\nC\n\nD", "A\n\nB", editable=False) == (
+        "A\n\nB",
+        "C\n\nD",
+    )
 
 
 # A view shows "Base". Its first save, which the board has, its second save, and the new body.
@@ -110,4 +113,4 @@ SECOND_SAVES = {
 
 @pytest.mark.parametrize(("first", "second", "merged"), SECOND_SAVES.values(), ids=SECOND_SAVES)
 def test_a_second_save_from_a_view_that_has_not_reloaded(first, second, merged):
-    assert merge("Base", second, first, [first], editable=True) == (merged, "")
+    assert merge_description("Base", second, first, [first], editable=True) == (merged, "")

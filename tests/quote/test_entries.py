@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.entries import entry, gist, suggestion, undated
+from mdbridge.quote.entries import format_entry, format_suggestion, key_sentence, undated
 
 DAY = "2026-12-24"
 HEAD = f"> **Ann, {DAY}:**"
@@ -22,7 +22,7 @@ ENTRIES = {
 
 @pytest.mark.parametrize(("comment", "shown"), ENTRIES.values(), ids=ENTRIES)
 def test_a_comment_as_an_entry(comment, shown):
-    assert entry("Ann", DAY, comment) == shown
+    assert format_entry("Ann", DAY, comment) == shown
 
 
 @pytest.mark.parametrize(
@@ -30,14 +30,14 @@ def test_a_comment_as_an_entry(comment, shown):
     [("ann_lee", "ann_lee"), ("_ann_", "ann"), ("**ci[bot]**", "cibot"), ("a\n%%b", "a b")],
 )
 def test_a_name_holds_no_markdown(name, shown):
-    assert entry(name, DAY, "Yes.") == f"> **{shown}, {DAY}:** Yes."
+    assert format_entry(name, DAY, "Yes.") == f"> **{shown}, {DAY}:** Yes."
 
 
 @pytest.mark.parametrize(
     ("length", "last"), [(2000, "> a"), (2001, "> *This goes on in the ticket.*")]
 )
 def test_an_entry_shows_2000_lines_and_says_if_it_is_cut(length, last):
-    lines = entry("Ann", DAY, "a\n" * length).split("\n")
+    lines = format_entry("Ann", DAY, "a\n" * length).split("\n")
     assert (sum(line.endswith(" a") for line in lines), lines[-1]) == (2000, last)
 
 
@@ -63,8 +63,8 @@ QUESTION_LINES = {
 
 @pytest.mark.parametrize(("question", "line"), QUESTION_LINES.values(), ids=QUESTION_LINES)
 def test_the_question_line(question, line):
-    assert gist(question) == line
+    assert key_sentence(question) == line
 
 
 def test_a_suggestion_is_one_guarded_line():
-    assert suggestion("Cache it.\n%%Soon") == "Suggestion: Cache it. %\u2060%Soon"
+    assert format_suggestion("Cache it.\n%%Soon") == "Suggestion: Cache it. %\u2060%Soon"

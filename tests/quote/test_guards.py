@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.guards import guard, guard_lightly, guard_line, unguard
+from mdbridge.quote.guards import guard, guard_line, guard_own_text, unguard
 
 
 def visible(text):
@@ -66,7 +66,7 @@ OWN_TEXT = {
 
 @pytest.mark.parametrize(("text", "guarded"), OWN_TEXT.values(), ids=OWN_TEXT)
 def test_guarding_the_person_s_own_text(text, guarded):
-    assert visible(guard_lightly(text)) == guarded
+    assert visible(guard_own_text(text)) == guarded
 
 
 LONG = "word " * 13 + "end"

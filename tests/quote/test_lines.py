@@ -4,8 +4,8 @@ import pytest
 
 from mdbridge.quote.lines import (
     only_markers_and_private,
-    private_parts,
-    scan,
+    private_texts,
+    read_lines,
     shared_text,
     with_blanks_between,
     without_spare_blanks,
@@ -30,7 +30,7 @@ PRIVACY = {
 
 @pytest.mark.parametrize(("text", "shared", "private"), PRIVACY.values(), ids=PRIVACY)
 def test_what_is_shared_and_what_is_private(text, shared, private):
-    assert (shared_text(text), private_parts(text)) == (shared, private)
+    assert (shared_text(text), private_texts(text)) == (shared, private)
 
 
 MARKERS = {
@@ -44,7 +44,7 @@ MARKERS = {
 
 @pytest.mark.parametrize(("text", "marker", "rest"), MARKERS.values(), ids=MARKERS)
 def test_the_marker_of_a_line(text, marker, rest):
-    (_, line), _ = scan(["Above.", text])
+    (_, line), _ = read_lines(["Above.", text])
     assert (line.marker, line.without_marker) == (marker, rest)
 
 
@@ -60,11 +60,11 @@ UNCLOSED = {
 
 @pytest.mark.parametrize(("text", "index"), UNCLOSED.values(), ids=UNCLOSED)
 def test_the_line_that_opens_what_nothing_closes(text, index):
-    assert scan(text.split("\n"))[1] == index
+    assert read_lines(text.split("\n"))[1] == index
 
 
 def test_a_label_in_a_fence_starts_nothing():
-    lines, _ = scan(["  You: a", "```", "You: b", "```"])
+    lines, _ = read_lines(["  You: a", "```", "You: b", "```"])
     assert [line.is_code for line in lines] == [False, False, True, True]
     assert [line.starts_with("You:") for line in lines] == [True, False, False, False]
 

@@ -92,7 +92,7 @@ def test_the_bot_s_texts_come_without_dates_and_markers():
     quote = read(
         f"A\n{ENTRY}\nHm.\n> More.\n{QUESTION} Answer:\n<!-- bot: suggested -->\nSuggestion: B\nc"
     )
-    assert quote.own_texts == [
+    assert quote.bot_texts == [
         (Role.ENTRY, 1, "**Agent asked:** Redis or Postgres?\nMore."),
         (Role.TYPED, 4, "Redis or Postgres?"),
         (Role.SUGGESTION, 5, ""),
@@ -103,7 +103,7 @@ def test_the_bot_s_texts_come_without_dates_and_markers():
 def test_what_only_looks_like_the_bot_s_keeps_its_place_in_the_answer():
     quote = read(f"{ASKED} Answer: Redis.\n\nSuggestion: Be quick.\n\nThanks.")
     assert quote.typed == "Redis.\n\nThanks."
-    assert quote.typed_with(quote.own_texts[-1:]) == "Redis.\n\nSuggestion: Be quick.\n\nThanks."
+    assert quote.typed_with(quote.bot_texts[-1:]) == "Redis.\n\nSuggestion: Be quick.\n\nThanks."
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ UNCLEAR = {
 
 @pytest.mark.parametrize(("text", "reason"), UNCLEAR.values(), ids=UNCLEAR)
 def test_why_an_answer_is_held(text, reason):
-    assert Quote(text.split("\n"), BOT, is_asking=True).unclear() == reason
+    assert Quote(text.split("\n"), BOT, is_asking=True).why_unclear() == reason
 
 
 NEW_DESCRIPTIONS = {
@@ -182,13 +182,13 @@ ARCHIVED = {
 
 @pytest.mark.parametrize(("before", "after"), ARCHIVED.values(), ids=ARCHIVED)
 def test_archiving_a_question(before, after):
-    quote = read(f"{ENTRY}\n\n{before}").archived(FATE)
+    quote = read(f"{ENTRY}\n\n{before}").with_question_archived(FATE)
     assert (text_of(quote), quote.is_asking) == (f"{ENTRY}\n\n{after}", False)
 
 
 def test_clearing_an_answer_keeps_its_lines_and_private_spans():
     quote = read(f"One.\n{TOMBSTONE} You: A\nb %%c%%\nd")
-    assert text_of(quote.cleared()) == f"One.\n{TOMBSTONE}\n%%c%%\n"
+    assert text_of(quote.without_answer()) == f"One.\n{TOMBSTONE}\n%%c%%\n"
 
 
 NEW = f"> **Ann, {DAY}:** New."

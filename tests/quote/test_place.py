@@ -4,7 +4,7 @@ import pytest
 
 from mdbridge.document import Editor, parse
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 
 BOT = "clawban"
 TITLE = "- [ ] T-1 One\n"
@@ -23,13 +23,13 @@ END = "<!-- bot: end of answer -->"
 def place_in(text):
     """The place of the first task's quote. The bot is asking wherever its question stands."""
     document = parse(f"{text}\n")
-    return Place(document, document.tasks[0], BOT, is_asking=QUESTION in text)
+    return QuoteInFile(document, document.tasks[0], BOT, is_asking=QUESTION in text)
 
 
 def written(text, edit, **options):
     """The file with the edited quote, or None if `write` says that nothing changes."""
     editor = Editor(parse(f"{text}\n"))
-    place = Place(editor.document, editor.document.tasks[0], BOT, is_asking=QUESTION in text)
+    place = QuoteInFile(editor.document, editor.document.tasks[0], BOT, is_asking=QUESTION in text)
     is_changed = place.write(editor, edit(place), **options)
     assert is_changed == (editor.render() != f"{text}\n")
     return editor.render().removesuffix("\n") if is_changed else None
@@ -47,11 +47,11 @@ PLACES = {
 }
 
 
-@pytest.mark.parametrize(("text", "start", "texts", "has_notes"), PLACES.values(), ids=PLACES)
-def test_where_the_quote_stands(text, start, texts, has_notes):
+@pytest.mark.parametrize(("text", "start", "texts", "has_own_text"), PLACES.values(), ids=PLACES)
+def test_where_the_quote_stands(text, start, texts, has_own_text):
     place = place_in(text)
     assert (place.start, place.end) == (start, start + len(texts))
-    assert (place.inner.texts, place.has_notes) == (texts, has_notes)
+    assert (place.quote_alone.texts, place.has_own_text) == (texts, has_own_text)
 
 
 ANSWERS = {
@@ -77,7 +77,7 @@ ANSWERS = {
 @pytest.mark.parametrize(("text", "typed"), ANSWERS.values(), ids=ANSWERS)
 def test_an_answer_outside_the_quote(text, typed):
     place = place_in(text)
-    assert (place.quote.typed, place.unclear()) == (typed, None)
+    assert (place.quote.typed, place.why_unclear()) == (typed, None)
 
 
 UNCLOSED = "opens a code block or a comment, and nothing closes it:"
@@ -103,7 +103,7 @@ HELD = {
 
 @pytest.mark.parametrize(("text", "reason"), HELD.values(), ids=HELD)
 def test_why_an_answer_is_held(text, reason):
-    assert reason in place_in(text).unclear()
+    assert reason in place_in(text).why_unclear()
 
 
 # The file, the lines of the new quote, and the new file.
@@ -168,12 +168,17 @@ SENT_ANSWERS = {
 
 @pytest.mark.parametrize(("before", "after"), SENT_ANSWERS.values(), ids=SENT_ANSWERS)
 def test_a_sent_answer_joins_the_quote(before, after):
-    assert written(before, lambda place: place.quote.archived(FATE), takes_in_answer=True) == after
+    assert (
+        written(
+            before, lambda place: place.quote.with_question_archived(FATE), takes_in_answer=True
+        )
+        == after
+    )
 
 
 @pytest.mark.parametrize(("is_upgrade", "end"), [(False, ""), (True, f"  {END}\n")])
 def test_only_an_upgrade_marks_off_the_text_below_an_open_question(is_upgrade, end):
     text = written(
-        f"{ASKED}\n\n  A", lambda place: place.inner.with_note("Gone."), is_upgrade=is_upgrade
+        f"{ASKED}\n\n  A", lambda place: place.quote_alone.with_note("Gone."), is_upgrade=is_upgrade
     )
     assert text == f"{ASKED}\n  >\n  > {NOTE}\n{end}\n  A"

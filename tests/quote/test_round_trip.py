@@ -4,11 +4,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mdbridge.document import parse
-from mdbridge.quote.description import changed_blocks, describe
-from mdbridge.quote.entries import entry, gist
+from mdbridge.quote.description import changed_blocks, description_of
+from mdbridge.quote.entries import format_entry, key_sentence
 from mdbridge.quote.lines import Role
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import description_digest
 
 BOT = "clawban"
@@ -27,16 +27,16 @@ comments = markdown.filter(str.strip)
 
 
 def written(body, question, suggestion):
-    quote = Quote([], BOT).with_description(describe(body))
-    quote = quote.with_entries([entry("Agent asked", DAY, question)], DAY)
-    return quote.with_suggestion(suggestion).with_question(gist(question))
+    quote = Quote([], BOT).with_description(description_of(body))
+    quote = quote.with_entries([format_entry("Agent asked", DAY, question)], DAY)
+    return quote.with_suggestion(suggestion).with_question(key_sentence(question))
 
 
 def read_back(texts):
     lines = "".join(f"  > {text}\n" for text in texts)
     document = parse(f"- [ ] T-1 One\n{lines}- [ ] T-2 Two\n")
     assert [task.line for task in document.tasks] == [0, len(texts) + 1]
-    return Place(document, document.tasks[0], BOT, is_asking=True)
+    return QuoteInFile(document, document.tasks[0], BOT, is_asking=True)
 
 
 @settings(max_examples=300)
@@ -49,10 +49,10 @@ def test_nothing_is_typed_and_nothing_is_edited(body, question, suggestion):
     place = read_back(written(body, question, suggestion).texts)
     quote = place.quote
 
-    assert (quote.typed, place.unclear()) == ("", None)
-    assert [own.role for own in quote.own_texts] == [Role.ENTRY, Role.TYPED, Role.SUGGESTION]
-    assert changed_blocks(quote.description, describe(body)) == []
-    assert description_digest(quote.description) == description_digest(describe(body))
+    assert (quote.typed, place.why_unclear()) == ("", None)
+    assert [own.role for own in quote.bot_texts] == [Role.ENTRY, Role.TYPED, Role.SUGGESTION]
+    assert changed_blocks(quote.description, description_of(body)) == []
+    assert description_digest(quote.description) == description_digest(description_of(body))
 
 
 @given(markdown, comments, comments)

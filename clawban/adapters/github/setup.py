@@ -10,7 +10,7 @@ from clawban.adapters.github.reader import Reader, id_of_repository
 from clawban.adapters.github.settings import LOGIN, NUMBER, REPO, Project, Settings
 from clawban.adapters.remote import parse_reply
 from clawban.adapters.retry import repeatable
-from clawban.adapters.setting_up import SetupRequest, SetupResult
+from clawban.adapters.setup_types import SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code
 
 _REPO, _NUMBER, _OWNER = "--github-repo", "--github-project-number", "--github-project-owner"

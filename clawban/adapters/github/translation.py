@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from clawban.adapters.attachments import find_uploads
 from clawban.adapters.github import replies
 from clawban.adapters.github.settings import Project
+from clawban.core.agent_names import with_agent
 from clawban.core.marks import MarkLine
-from clawban.core.names import with_agent
 from clawban.core.tickets import Card, Comment, Link, Move, Relative, Stage, Thread, Ticket
 
 MARK_LINE = MarkLine("<!-- clawban:", " -->")

@@ -8,7 +8,7 @@ from clawban.adapters.linear.client import BoardClient, Client, Shape
 from clawban.adapters.linear.replies import Automation, Entity, Page, Team, View, Workspace
 from clawban.adapters.linear.settings import Settings
 from clawban.adapters.name_lookup import find_stage_ids
-from clawban.adapters.setting_up import Caveat, SetupRequest, SetupResult
+from clawban.adapters.setup_types import Caveat, SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.tickets import Stage
 

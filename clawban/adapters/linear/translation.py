@@ -12,8 +12,8 @@ from clawban.adapters.linear.cli import Variables
 from clawban.adapters.linear.client import Client
 from clawban.adapters.linear.marks import read_mark
 from clawban.adapters.linear.settings import Settings
+from clawban.core.agent_names import with_agent
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.names import with_agent
 from clawban.core.tickets import (
     Attachment,
     Card,

@@ -10,10 +10,10 @@ from clawban.adapters.base import BaseBoard
 from clawban.adapters.local import DATABASE, SPEC, USER_VARIABLE
 from clawban.adapters.local.schema import MIGRATIONS
 from clawban.adapters.positions import Spacing
+from clawban.core.agent_names import with_agent
 from clawban.core.board import Board, Changes, Queue, Spot
 from clawban.core.errors import no_such_ticket, read_each
 from clawban.core.marks import Mark
-from clawban.core.names import with_agent
 from clawban.core.tickets import Card, Comment, Link, Move, Relative, Stage, Thread, Ticket
 from mdbridge.database import Database
 

@@ -1,4 +1,4 @@
-from clawban.adapters.setting_up import SetupRequest, SetupResult
+from clawban.adapters.setup_types import SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code
 
 

@@ -9,7 +9,7 @@ from clawban.adapters.name_lookup import find_id, find_stage_ids
 from clawban.adapters.plane.api import ITEM_QUERY, Api, project_path
 from clawban.adapters.plane.replies import Item, ListedProject, Page
 from clawban.adapters.plane.settings import CLOUD_API_URL, CLOUD_WEB_URL, SLUG, WEB_URL, Settings
-from clawban.adapters.setting_up import SetupRequest, SetupResult
+from clawban.adapters.setup_types import SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Stage
 

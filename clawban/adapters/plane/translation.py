@@ -6,8 +6,8 @@ from clawban.adapters.plane import replies
 from clawban.adapters.plane.addresses import assets_url, item_url, url_by_id
 from clawban.adapters.plane.people import People, is_bot
 from clawban.adapters.plane.settings import Settings
+from clawban.core.agent_names import with_agent
 from clawban.core.marks import Mark
-from clawban.core.names import with_agent
 from clawban.core.tickets import Card, Comment, Move, Relative, Stage
 
 _SOURCE = "clawban"

@@ -9,7 +9,7 @@ from clawban.adapters.planka.connection import Connection
 from clawban.adapters.planka.failures import EDITOR_HINT
 from clawban.adapters.planka.reader import Reader, parse_name
 from clawban.adapters.planka.settings import Settings
-from clawban.adapters.setting_up import SetupRequest, SetupResult
+from clawban.adapters.setup_types import SetupRequest, SetupResult
 from clawban.core.errors import ClawbanError, Code, unless_gone
 
 _BOARD = "--planka-board-id"

@@ -9,7 +9,7 @@ from clawban.adapters.planka import replies
 from clawban.adapters.planka.marking import MARK_LINE, MarkReader
 from clawban.adapters.planka.positions import position_after, position_before
 from clawban.adapters.planka.relations import Tasks, Tie
-from clawban.core.names import with_agent
+from clawban.core.agent_names import with_agent
 from clawban.core.tickets import Attachment, Card, Comment, Link, Relative, Stage
 
 

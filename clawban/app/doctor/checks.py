@@ -136,7 +136,7 @@ def check_tickets(project: Project) -> Iterator[Finding]:
     findings += (
         problem(
             Code.FORBIDDEN,
-            f"Line {line.task.line + 1}: {line.place.inner.note or marker.text}",
+            f"Line {line.task.line + 1}: {line.place.quote_alone.note or marker.text}",
             "Put that right or undo the edit, then run `clawban sync`.",
         )
         for line in index.lines.values()

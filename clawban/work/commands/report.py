@@ -9,10 +9,9 @@ from datetime import datetime
 
 from clawban.app.failures import explained
 from clawban.app.project import Project, open_project
-from clawban.app.pull_requests import Outcome as CheckOutcome
-from clawban.app.pull_requests import PullStatus
+from clawban.app.pull_requests import CheckState, PullStatus
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.plans import Plan
+from clawban.core.plan_graph import Plan
 from clawban.core.tickets import Card, Stage
 from clawban.work import history
 from clawban.work.commands.report_format import BacklogEntry, Report, TicketEntry, WorkOutcome
@@ -152,7 +151,7 @@ def _steps_for_person(status: PullStatus, ledger: Ledger) -> str:
     """Return a line for each thing on a pull request that no round will see to."""
     needs = [
         f"Approve {follow_up.named(check)} or run it again: it is on hold, or was cancelled."
-        for check in status.checks_that(CheckOutcome.HELD)
+        for check in status.checks_that(CheckState.HELD)
     ]
     unhandled = follow_up.unhandled(status, ledger)
     if not all(item.is_approval for item in unhandled):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from clawban.app.project import Project, open_project
-from clawban.core.claims import read_claim
+from clawban.core.claim_history import read_claim
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Stage

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clawban.app.project import Project
-from clawban.core.claims import Claims, read_claim
+from clawban.core.claim_history import ClaimHistory, read_claim
 from clawban.core.dispatch import started_threads
 from clawban.core.errors import unless_gone
 from clawban.core.tickets import Card, Stage, Thread
@@ -61,7 +61,7 @@ def _is_our_claim_last(thread: Thread, names: Names) -> bool:
 
     After a question or a completion, a platform's automation may have moved it back to in-progress.
     """
-    last = Claims(thread).last
+    last = ClaimHistory(thread).last
     return last is not None and names.include(last.agent) and not last.handed_over
 
 

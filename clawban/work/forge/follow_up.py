@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from clawban.app.pull_requests import Check, Feedback, Outcome, PullStatus
+from clawban.app.pull_requests import Check, CheckState, Feedback, PullStatus
 from clawban.core.marks import derive_key
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger
@@ -92,7 +92,7 @@ def unhandled(status: PullStatus, ledger: Ledger) -> list[Feedback]:
 
 def failed(status: PullStatus) -> list[Check]:
     """One of each name, as a workflow may run both for the push and for the pull request."""
-    return list({check.name: check for check in status.checks_that(Outcome.FAILED)}.values())
+    return list({check.name: check for check in status.checks_that(CheckState.FAILED)}.values())
 
 
 def as_feedback(check: Check, commit: str) -> Feedback:
@@ -118,5 +118,5 @@ def _standing(status: PullStatus, ledger: Ledger) -> tuple[Standing, str]:
     # For a moment after a push, GitHub still tells of the commit that the round has mended.
     if status.is_pending or (unmended and pull.head_commit != ledger.shared_commit):
         return Standing.PENDING, "its checks have not finished"
-    held = (f"{named(check)} needs a person" for check in status.checks_that(Outcome.HELD))
+    held = (f"{named(check)} needs a person" for check in status.checks_that(CheckState.HELD))
     return Standing.AWAITS_PERSON, unmended or ", and ".join(held)

@@ -7,7 +7,7 @@ from clawban.app.pull_requests import PullRequest
 from clawban.core.board import Board
 from clawban.core.errors import unless_gone
 from clawban.core.marks import Kind, derive_key
-from clawban.core.plans import Plan
+from clawban.core.plan_graph import Plan
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Stage
 from clawban.work.automation import awaits_review

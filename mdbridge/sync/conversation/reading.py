@@ -14,12 +14,20 @@ from typing import NamedTuple
 from mdbridge.answers import as_typed
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.text import plain, shorten
-from mdbridge.quote.description import describe
-from mdbridge.quote.entries import PROGRESS, REVIEW_PROMPT, YOU, suggestion, undated
-from mdbridge.quote.entries import entry as spell_entry
+from mdbridge.quote.compare import Word, meaning, wording, words
+from mdbridge.quote.description import description_of
+from mdbridge.quote.entries import (
+    PROGRESS,
+    REVIEW_PROMPT,
+    YOU,
+    format_entry,
+    format_suggestion,
+    key_sentence,
+    undated,
+)
+from mdbridge.quote.guards import guard_line, unguard
 from mdbridge.quote.lines import Role
-from mdbridge.quote.markdown import Word, gist, guard_line, meaning, unguard, wording, words
-from mdbridge.quote.parts import Own, Quote
+from mdbridge.quote.parts import BotText, Quote
 from mdbridge.sync.hidden_line import NO_ENTRY, HiddenLine, digest
 from mdbridge.sync.tracker import Entry, Ticket
 
@@ -51,7 +59,7 @@ class _Run(NamedTuple):
 class _Compared(NamedTuple):
     """A piece of the bot's text, held against the comment that it came from."""
 
-    own: Own
+    own: BotText
     words: list[Word]
     original: list[str]
     runs: list[_Run]
@@ -94,7 +102,7 @@ def said_in(quote: Quote, hidden: HiddenLine, ticket: Ticket | None) -> Said:
 
 def talk_digest(quote: Quote) -> str:
     """Return the hidden line's digest of the bot's own text below the description."""
-    return _digest_of(wording(own.text) for own in quote.own_texts)
+    return _digest_of(wording(own.text) for own in quote.bot_texts)
 
 
 def description_digest(description: str) -> str:
@@ -114,19 +122,19 @@ def entry_text(entry: Entry) -> str:
     if entry.kind == "progress":
         who += f" by {entry.author}" if entry.author else ""
         text = text.strip().partition("\n")[0]
-    return spell_entry(who, f"{entry.at:%Y-%m-%d}", text)
+    return format_entry(who, f"{entry.at:%Y-%m-%d}", text)
 
 
 def entry_wording(entry: Entry) -> str:
     """Return the words of a comment as they would be read back from the quote."""
     if entry.kind == "suggestion":
-        return wording(suggestion(entry.text or ""))
-    return wording(Quote(entry_text(entry).split("\n"), "").own_texts[0].text)
+        return wording(format_suggestion(entry.text or ""))
+    return wording(Quote(entry_text(entry).split("\n"), "").bot_texts[0].text)
 
 
 def question_line(entry: Entry) -> str:
     """Return the short text that stands before `Answer:` for a question or a completion."""
-    return REVIEW_PROMPT if entry.kind == "completion" else gist(entry.text or "")
+    return REVIEW_PROMPT if entry.kind == "completion" else key_sentence(entry.text or "")
 
 
 def shown_entries(hidden: HiddenLine, ticket: Ticket) -> Sequence[Entry] | None:
@@ -183,7 +191,7 @@ def _takes_in_description(below: str, quote: Quote, ticket: Ticket) -> bool:
     """Tell whether lines of the body are missing from the description, and stand below it."""
     above = f" {wording(quote.description)} "
     bodies = (ticket.body, *ticket.former_bodies)
-    lines = {wording(line) for body in bodies for line in describe(body).split("\n")} - {""}
+    lines = {wording(line) for body in bodies for line in description_of(body).split("\n")} - {""}
     return any(f" {line} " in f" {below} " and f" {line} " not in above for line in lines)
 
 
@@ -198,7 +206,7 @@ def _compare(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[_Compared
     ]
     shown = shown_entries(hidden, ticket)
     compared = []
-    for own in quote.own_texts:
+    for own in quote.bot_texts:
         found = words(own.text)
         texts = [word.text for word in found]
         place, original = _closest(texts, questions if own.role is Role.TYPED else originals)

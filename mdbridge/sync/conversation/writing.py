@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from mdbridge.document import flatten, tombstone
-from mdbridge.quote.description import describe
-from mdbridge.quote.entries import PROGRESS
-from mdbridge.quote.lines import Role, private_parts
-from mdbridge.quote.markdown import gist, wording
+from mdbridge.quote.compare import wording
+from mdbridge.quote.description import description_of
+from mdbridge.quote.entries import PROGRESS, key_sentence
+from mdbridge.quote.lines import Role, private_texts
 from mdbridge.quote.parts import Quote
 from mdbridge.sync.conversation.reading import (
     description_digest,
@@ -53,7 +53,7 @@ def show_description(
 
     With `is_dealt_with`, the tracker has that edit.
     """
-    shown, wanted = digest(quote.description_meaning), describe(ticket.body)
+    shown, wanted = digest(quote.description_meaning), description_of(ticket.body)
     base = shown if wanted == quote.description else description_digest(wanted)
     body, sharing = hidden.body, hidden.sharing("description")
     is_ours = shown == body and sharing in (Sharing.OFF, Sharing.ON)
@@ -82,8 +82,8 @@ def show_conversation(
     marker = tombstone(exchange.fate, logged=is_logged) if exchange else ""
     # A question that is followed by no other keeps its tombstone until after its reply is shown.
     if answer or (exchange and question) or (hidden.ask and quote.question is None):
-        quote = quote.archived(marker)
-        quote = quote if is_logged else quote.cleared()
+        quote = quote.with_question_archived(marker)
+        quote = quote if is_logged else quote.without_answer()
 
     asking = ticket.entry_of(question.id) if question and not quote.is_asking else None
     entries = _condensed([entry for entry in new if entry.kind != "suggestion"])
@@ -92,7 +92,7 @@ def show_conversation(
     if entries or asking:
         quote = _with_entries(quote, entries, ticket, now)
     if exchange and quote.is_asking:
-        quote = quote.archived(marker)
+        quote = quote.with_question_archived(marker)
 
     suggestions = (entry.text for entry in new if entry.kind == "suggestion" and entry.text)
     events = [Event("suggested", ticket.label, text) for text in suggestions]
@@ -153,7 +153,7 @@ def _logged_question(ticket: Ticket, asked: str | None, shown: str | None) -> st
     entry = ticket.entry_of(asked) if asked else None
     if entry is None:
         return shown and flatten(shown)
-    return ("Completed: " if entry.kind == "completion" else "") + gist(entry.text or "")
+    return ("Completed: " if entry.kind == "completion" else "") + key_sentence(entry.text or "")
 
 
 def _new_entries(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[Entry]:
@@ -197,14 +197,14 @@ def _with_entries(quote: Quote, entries: Sequence[Entry], ticket: Ticket, now: d
 
 def _ends_in_progress(quote: Quote, ticket: Ticket) -> bool:
     """Tell whether the quote ends in a report of progress, with nothing typed in or after it."""
-    last = next((own for own in reversed(quote.own_texts) if own.role is Role.ENTRY), None)
+    last = next((own for own in reversed(quote.bot_texts) if own.role is Role.ENTRY), None)
     if last is None or quote.typed or not last.text.lstrip("*_").startswith(PROGRESS):
         return False
     reports = (
         entry_wording(entry) for entry in reversed(ticket.entries) if entry.kind == "progress"
     )
-    return wording(last.text) in reports and not private_parts("\n".join(quote.texts[last.line :]))
+    return wording(last.text) in reports and not private_texts("\n".join(quote.texts[last.line :]))
 
 
 def _wordings(quote: Quote) -> set[str]:
-    return {wording(own.text) for own in quote.own_texts}
+    return {wording(own.text) for own in quote.bot_texts}

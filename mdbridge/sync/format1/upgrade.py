@@ -7,10 +7,10 @@ from mdbridge.document import Editor, Marker, Task, flatten, tombstone
 from mdbridge.document.format1 import answers_of, summary_of
 from mdbridge.document.rows import Kind, Piece, Row, Zone, join
 from mdbridge.document.text import is_unformatted
-from mdbridge.quote.lines import private_parts
-from mdbridge.quote.markdown import guard_lightly
+from mdbridge.quote.guards import guard_own_text
+from mdbridge.quote.lines import private_texts
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import description_digest
 from mdbridge.sync.conversation.writing import (
     Exchange,
@@ -109,7 +109,7 @@ def _has_our_summary(task: Task, hidden: Format1HiddenLine) -> bool:
 
 
 def _sorted_lines(
-    task: Task, hidden: Format1HiddenLine, place: Place, ticket: Ticket, bot: str
+    task: Task, hidden: Format1HiddenLine, place: QuoteInFile, ticket: Ticket, bot: str
 ) -> tuple[list[str], list[str]]:
     """Return the person's lines of the quote, and those of other bots."""
     markers = {each.piece: each for each in task.markers}
@@ -125,8 +125,8 @@ def _sorted_lines(
             others += ["", *row.content.split("\n")]
         else:
             own += _persons_text(row, markers, ticket, bot).split("\n")
-    own += (part for answer in answers_of(task) for part in private_parts(answer.text))
-    text = guard_lightly("\n".join(own)).strip("\n")
+    own += (part for answer in answers_of(task) for part in private_texts(answer.text))
+    text = guard_own_text("\n".join(own)).strip("\n")
     if _has_our_summary(task, hidden) and "\n" not in text:
         text = ""
     return text.split("\n") if text else [], others

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from mdbridge.quote.description import changed_blocks, describe, merge
+from mdbridge.quote.compare import meaning, wording
+from mdbridge.quote.description import changed_blocks, description_of, merge_description
 from mdbridge.quote.lines import Role
-from mdbridge.quote.markdown import meaning, wording
 from mdbridge.sync.conversation.reading import description_digest
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.hidden_line import Sharing, key_of
@@ -32,24 +32,26 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
     if reason := _reason_to_hold(line, ticket):
         return [hold_description(number, ticket, reason)]
     edit = Edit(ticket.ref, "body", line.hidden.at or "", line.description)
-    versions = map(describe, (ticket.body, *reversed(ticket.former_bodies)))
+    versions = map(description_of, (ticket.body, *reversed(ticket.former_bodies)))
     base = next((each for each in versions if description_digest(each) == line.hidden.body), None)
     sent = facts.journal.values_before(edit)
     if base is not None:
-        return list(merge_description(number, ticket, edit, base, sent))
-    if changed_blocks(edit.value, "\n\n".join([describe(ticket.body), *sent])):
+        return list(merged_description_steps(number, ticket, edit, base, sent))
+    if changed_blocks(edit.value, "\n\n".join([description_of(ticket.body), *sent])):
         return [hold_description(number, ticket, UNCLEAR_DESCRIPTION)]
     return [Accept(edit)]
 
 
-def merge_description(
+def merged_description_steps(
     line: int, ticket: Ticket, edit: Edit, base: str, sent: Sequence[str]
 ) -> Iterator[Step | Post]:
     """Yield the steps that bring an edit of `base` into the body. `sent` are its earlier edits.
 
     Blocks that the board has changed too are posted as a comment.
     """
-    body, left_over = merge(base, edit.value, ticket.body, sent, editable=ticket.is_editable)
+    body, left_over = merge_description(
+        base, edit.value, ticket.body, sent, editable=ticket.is_editable
+    )
     if meaning(edit.value) in map(meaning, sent):
         body, left_over = ticket.body, ""
     if left_over:
@@ -70,15 +72,15 @@ def _is_edited(line: TicketLine, ticket: Ticket, facts: Facts) -> bool:
     )
     if not (is_due and sharing and line.description):
         return False
-    return meaning(line.description) != meaning(describe(ticket.body))
+    return meaning(line.description) != meaning(description_of(ticket.body))
 
 
 def _reason_to_hold(line: TicketLine, ticket: Ticket) -> str | None:
     """Return why the description may be private, or its new lines no part of it."""
-    sharing, quote = line.hidden.sharing("description"), line.place.inner
+    sharing, quote = line.hidden.sharing("description"), line.place.quote_alone
     if sharing is not Sharing.ON:
         return PRIVATE_DESCRIPTION if sharing is Sharing.PRIVATE else UNCLEAR_DESCRIPTION
-    known = wording("\n\n".join(map(describe, (ticket.body, *ticket.former_bodies))))
+    known = wording("\n\n".join(map(description_of, (ticket.body, *ticket.former_bodies))))
     for item in tagged_items(quote.description):
         if wording(item) not in known:
             return _TASK_IN_QUOTE.format(cited(item))

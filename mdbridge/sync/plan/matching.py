@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mdbridge.document.head import unreadable_date
-from mdbridge.quote.markdown import guard
+from mdbridge.quote.guards import guard
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.hidden_line import key_of
 from mdbridge.sync.read.agent_tasks import AgentTask, name_of

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from mdbridge.quote.description import changed_blocks
-from mdbridge.quote.markdown import guard
+from mdbridge.quote.guards import guard
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE
-from mdbridge.sync.plan.description import hold_description, merge_description
+from mdbridge.sync.plan.description import hold_description, merged_description_steps
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.plan.state import tick_of_task
 from mdbridge.sync.read.agent_tasks import AgentTask
@@ -69,7 +69,7 @@ def _adoption(
         yield tick_of_task(task, ticket, facts)
     edit = Edit(ticket.ref, "body", AS_TASK, guard(task.body))
     if versions := facts.journal.values_before(edit):
-        yield from merge_description(task.line, ticket, edit, versions[0], versions[1:])
+        yield from merged_description_steps(task.line, ticket, edit, versions[0], versions[1:])
     elif changed_blocks(edit.value, guard(ticket.body)):
         yield hold_description(task.line, ticket, UNCLEAR_DESCRIPTION)
     else:

@@ -11,10 +11,10 @@ from mdbridge.document import Document, Task
 from mdbridge.document.blocks import indent_under
 from mdbridge.document.head import Head, read_head
 from mdbridge.document.rows import Row, Zone
-from mdbridge.quote.lines import private_parts, scan, shared_text
-from mdbridge.quote.markdown import unguard
+from mdbridge.quote.guards import unguard
+from mdbridge.quote.lines import private_texts, read_lines, shared_text
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import own_lines
+from mdbridge.quote.task_lines import own_lines
 from mdbridge.sync import format1
 from mdbridge.sync.hidden_line import key_of
 
@@ -113,7 +113,7 @@ def _read(
         number=document.line_number(task.line),
         title=head.title or task.head.title,
         body="\n\n".join(filter(None, parts)),
-        private=private_parts(text),
+        private=private_texts(text),
         title_end=rows[-1].end,
         body_lines=body_lines,
         is_unclosed=quote.has_unclosed_comment,
@@ -151,7 +151,7 @@ def _body_texts(document: Document, task: Task, numbers: Iterable[int]) -> list[
 
 def tagged_items(text: str) -> Iterator[str]:
     """Yield the lines of a text that look like `#agent` tasks."""
-    lines, _ = scan(text.split("\n"))
+    lines, _ = read_lines(text.split("\n"))
     return (e.words for e in lines if not e.is_code and _LIKE_A_TASK.match(e.words))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from mdbridge.document import Document, Task
-from mdbridge.quote.markdown import wording
-from mdbridge.quote.place import Place
+from mdbridge.quote.compare import wording
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync import format1
 from mdbridge.sync.conversation.reading import entry_wording, sent_digest
 from mdbridge.sync.hidden_line import HiddenLine
@@ -35,10 +35,10 @@ def recovered_line(document: Document, task: Task, profile: Profile, ticket: Tic
 
     Only a conversation shows that the quote is of the present format, which shares all of it.
     """
-    quote = Place(document, task, profile.bot, is_asking=True).inner
+    quote = QuoteInFile(document, task, profile.bot, is_asking=True).quote_alone
     if not quote.has_entries:
         return ticket_line(document, task, format1.recovered(task, ticket), profile, ticket)
-    shown = {wording(own.text) for own in quote.own_texts}
+    shown = {wording(own.text) for own in quote.bot_texts}
     entries = (e for e in reversed(ticket.entries) if e.kind in ("question", "completion"))
     ask = next((e.mark for e in entries if quote.question and entry_wording(e) in shown), None)
     sent = None if ask or quote.has_answer_label else sent_digest(quote.typed)

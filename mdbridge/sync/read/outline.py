@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mdbridge.document import Document, Task
-from mdbridge.document.rearrange import lists
+from mdbridge.document.rearrange import tasks_by_list
 
 
 class Position(NamedTuple):
@@ -22,7 +22,9 @@ class Position(NamedTuple):
 
 def outline(document: Document, counted: Collection[Task]) -> dict[Task, Position]:
     """Return the position of each of the `counted` tasks among them. Others are passed over."""
-    in_list = {below: above for tasks in lists(document) for above, below in pairwise(tasks)}
+    in_list = {
+        below: above for tasks in tasks_by_list(document) for above, below in pairwise(tasks)
+    }
     last_step: dict[Task | None, Task] = {}
     step_before: dict[Task, Task | None] = {}
     positions = {}

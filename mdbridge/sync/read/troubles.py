@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mdbridge.document import Document, model, orphans
+from mdbridge.document import Document, model, orphaned_lines
 from mdbridge.document.rows import ANSWER_LABEL, Row, Zone, cut
-from mdbridge.quote.markdown import wording
+from mdbridge.quote.compare import wording
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.read.formats import read_hidden_line
 from mdbridge.sync.read.repairs import BULLET
@@ -39,7 +39,7 @@ def lines_under_no_task(
     With it comes the ticket, if its task is still there and would be added a second time.
     """
     lines = document.blocks.lines
-    for number in orphans(document, profile.bot):
+    for number in orphaned_lines(document, profile.bot):
         _, *answers = ANSWER_LABEL.split(lines[number])
         hidden = _hidden_line_in(lines[number], profile)
         if answers and wording(answers[-1]):
@@ -81,5 +81,5 @@ def _hidden_line_in(line: str, profile: Profile) -> HiddenLine | None:
     if f"bot: {profile.bot} " not in line:
         return None
     markers = model.read_markers(Row(0, 1, Zone.BODY, "", cut(line, Zone.BODY)))
-    found = next((each for each in markers if isinstance(each, model.HiddenLine)), None)
+    found = next((each for each in markers if isinstance(each, model.BotFields)), None)
     return read_hidden_line(found.fields, profile) if found else None

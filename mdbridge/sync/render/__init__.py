@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from mdbridge import room
+from mdbridge import size_limits
 from mdbridge.document import Task, parse, spelling
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
@@ -45,7 +45,7 @@ def render(facts: Facts, done: Done, afterwards: Afterwards) -> Rendered:
     while True:
         page = Page(facts, done, afterwards, is_short_of_room=is_short_of_room)
         rendered = _render_page(page, may_add=not left_out)
-        if room.fits(rendered.text):
+        if size_limits.fits(rendered.text):
             return rendered._replace(left_out=left_out)
         if can_save_room and not is_short_of_room:
             is_short_of_room = True

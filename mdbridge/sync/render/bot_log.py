@@ -5,7 +5,7 @@ from datetime import UTC
 from functools import cached_property
 
 from mdbridge.document import Editor, flatten, log_entry
-from mdbridge.quote.markdown import wording
+from mdbridge.quote.compare import wording
 from mdbridge.sync.conversation.writing import Exchange
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.report import Event

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from mdbridge.document import spelling
-from mdbridge.quote.markdown import guard
+from mdbridge.quote.guards import guard
 from mdbridge.quote.parts import Quote
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.writing import Shown, show_conversation
 from mdbridge.sync.fields import FIELDS, TITLE, with_shares
 from mdbridge.sync.hidden_line import HiddenLine, Sharing
@@ -47,8 +47,8 @@ def show_own_tasks(page: Page) -> None:
     for task in index.own_tasks:
         has_note = any(marker.bot == bot for marker in task.markers)
         if task.line not in taken and (has_note or page.reason(task)):
-            place = Place(index.document, task, bot)
-            if place.write(page.editor, with_note(place.inner, page.reason(task))):
+            place = QuoteInFile(index.document, task, bot)
+            if place.write(page.editor, with_note(place.quote_alone, page.reason(task))):
                 page.rewritten.add(task)
 
 
@@ -94,14 +94,14 @@ def _show_title_line(page: Page, each: AgentTask, line: TicketLine, ticket: Tick
 
 
 def _replace_body(
-    page: Page, each: AgentTask, place: Place, hidden: HiddenLine, quote: Quote
+    page: Page, each: AgentTask, place: QuoteInFile, hidden: HiddenLine, quote: Quote
 ) -> None:
     """Put the hidden line and the quote in the place of the task's body, removing no line."""
     adjoining = [n for n, number in enumerate(each.body_lines, each.title_end) if n == number]
     padding = [""] * (len(adjoining) - len(quote.texts) - 1)
     lines = [place.indent + page.spelt(hidden), *map(place.quoted, [*quote.texts, *padding])]
     end = each.title_end + len(adjoining)
-    if place.is_followed_by_notes(end, set(each.body_lines)):
+    if place.is_followed_by_own_text(end, set(each.body_lines)):
         lines.append(place.indent + spelling.END_OF_ANSWER)
     page.editor.replace_lines(each.title_end, end, lines)
     for number in each.body_lines[len(adjoining) :]:

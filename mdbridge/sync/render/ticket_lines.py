@@ -74,7 +74,7 @@ def _show_quote(page: Page, line: TicketLine, hidden: HiddenLine, ticket: Ticket
     is_sent = not ("answer" in kept or line.said.needs_ticket) and all(
         answer.key in page.afterwards.sent for answer in line.answers
     )
-    shown = Shown(line.place.inner, hidden)
+    shown = Shown(line.place.quote_alone, hidden)
     if not line.may_change_quote(ticket, is_sent=is_sent, is_short_of_room=page.is_short_of_room):
         line.write_note(page.editor, page.reason(task), hidden.state)
         return shown

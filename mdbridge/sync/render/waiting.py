@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from mdbridge.document import Editor
-from mdbridge.quote.place import Place
+from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.fields import has_edited_field
 from mdbridge.sync.hidden_line import Sharing
 from mdbridge.sync.read.index import TicketIndex
@@ -22,8 +22,8 @@ def render_waiting(
             line.write_note(editor, reason, line.hidden.state)
     for each in index.agent_tasks:
         if not each.task.checked:
-            place = Place(index.document, each.task, index.profile.bot)
-            place.write(editor, with_note(place.inner, reason))
+            place = QuoteInFile(index.document, each.task, index.profile.bot)
+            place.write(editor, with_note(place.quote_alone, reason))
     return editor.render()
 
 

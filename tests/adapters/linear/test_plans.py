@@ -7,7 +7,7 @@ import pytest
 from clawban.adapters.linear import queries
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind, Mark
-from clawban.core.plans import backlog_order, put_at
+from clawban.core.plan_graph import backlog_order, put_at
 from clawban.core.tickets import Stage
 from tests.contract.steps import next_id
 from tests.fakes.linear.platform import MAPPINGS

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from clawban.app.pull_requests import Outcome, PullRequests, Trust
+from clawban.app.pull_requests import CheckState, PullRequests, Trust
 from clawban.core.errors import ClawbanError, Code
 from tests.fakes.github.platform import GitHubPlatform
 from tests.fakes.github.server import Fault
@@ -145,7 +145,7 @@ def test_only_the_newest_run_of_each_check_counts(site, pulls, pull):
     outcomes = {check.name: check.outcome for check in found.checks}
     assert outcomes == {"flaky": "passed", "slow": "pending", "deploy": "held", "jenkins": "failed"}
     assert found.is_pending
-    assert pulls.end_of_log(*found.checks_that(Outcome.FAILED)) == "Out of disk."
+    assert pulls.end_of_log(*found.checks_that(CheckState.FAILED)) == "Out of disk."
 
 
 def test_a_token_that_may_not_read_checks_still_sees_a_failure(site, pulls, pull):
@@ -153,7 +153,7 @@ def test_a_token_that_may_not_read_checks_still_sees_a_failure(site, pulls, pull
     site.fake.page_size = 1
     pull.add_check("lint", "SUCCESS")
     pull.add_check("test", "FAILURE")
-    assert [check.outcome for check in status(pulls, pull).checks] == [Outcome.FAILED]
+    assert [check.outcome for check in status(pulls, pull).checks] == [CheckState.FAILED]
 
 
 def test_a_log_ends_at_the_failure_and_may_be_gone(pulls, pull):

@@ -16,7 +16,7 @@ _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _UP_TO_LAST_ERROR = re.compile(r".*^##\[error\][^\n]*", re.DOTALL | re.MULTILINE)
 
 
-class Outcome(StrEnum):
+class CheckState(StrEnum):
     PASSED = "passed"
     PENDING = "pending"
     FAILED = "failed"
@@ -25,15 +25,15 @@ class Outcome(StrEnum):
 
 
 _OUTCOMES = {
-    **dict.fromkeys(("SUCCESS", "NEUTRAL", "SKIPPED"), Outcome.PASSED),
-    **dict.fromkeys(("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"), Outcome.FAILED),
-    **dict.fromkeys(("CANCELLED", "ACTION_REQUIRED", "STALE"), Outcome.HELD),
+    **dict.fromkeys(("SUCCESS", "NEUTRAL", "SKIPPED"), CheckState.PASSED),
+    **dict.fromkeys(("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"), CheckState.FAILED),
+    **dict.fromkeys(("CANCELLED", "ACTION_REQUIRED", "STALE"), CheckState.HELD),
 }
 
 
 class Check(NamedTuple):
     name: str
-    outcome: Outcome
+    outcome: CheckState
     url: str | None = None
     report: str = ""
     """What the check says of itself. Like its log, it may hold secrets."""
@@ -49,7 +49,7 @@ def listed(remote: Remote, rollup: Rollup | None) -> list[Check]:
     oldest_first = sorted(nodes, key=lambda node: node.database_id or 0)
     newest = {(node.workflow, node.event, node.name): node for node in oldest_first}
     checks = [_check(node) for node in newest.values()]
-    overall = _OUTCOMES.get(rollup.state, Outcome.PENDING)
+    overall = _OUTCOMES.get(rollup.state, CheckState.PENDING)
     if None in rollup.page.nodes and all(check.outcome is not overall for check in checks):
         # No fine-grained token may read a check run, but any may read how they add up.
         checks.append(Check("CI", overall, report="The token of `gh` may not read this check."))
@@ -73,7 +73,7 @@ def end_of_log(remote: Remote, check: Check) -> str:
 def _check(node: CheckNode) -> Check:
     return Check(
         name=" ".join(UNPRINTABLE.sub("", node.name).split()),
-        outcome=_OUTCOMES.get(node.conclusion or node.state or "", Outcome.PENDING),
+        outcome=_OUTCOMES.get(node.conclusion or node.state or "", CheckState.PENDING),
         url=node.url,
         report="\n\n".join(filter(None, (node.title, node.summary, node.text))),
         job=node.database_id if node.workflow else None,

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from clawban.adapters.github.pulls import checks, feedback, publishing, queries
-from clawban.adapters.github.pulls.checks import Check, Outcome
+from clawban.adapters.github.pulls.checks import Check, CheckState
 from clawban.adapters.github.pulls.feedback import Feedback, Trust
 from clawban.adapters.github.pulls.publishing import PullRequest
 from clawban.adapters.github.pulls.queries import StatusReply
@@ -25,7 +25,7 @@ class PullStatus(NamedTuple):
     left_out: list[str]
     """The author and URL of each text that is not trusted, and never the text."""
 
-    def checks_that(self, outcome: Outcome) -> list[Check]:
+    def checks_that(self, outcome: CheckState) -> list[Check]:
         return [check for check in self.checks if check.outcome is outcome]
 
 
@@ -49,7 +49,7 @@ def _of_number(remote: Remote, branch: str, number: int, trust: Trust) -> PullSt
     listed = checks.listed(remote, pull.checks)
     is_recent = reply.served_at and reply.served_at - pull.updated_at < _TIME_FOR_CI_TO_START
     awaits_ci = bool(reply.workflows and is_recent and not listed)
-    is_running = any(check.outcome is Outcome.PENDING for check in listed)
+    is_running = any(check.outcome is CheckState.PENDING for check in listed)
     items, left_out = feedback.collect(remote, pull, trust)
     return PullStatus(
         pull=publishing.summary(pull),

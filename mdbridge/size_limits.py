@@ -17,7 +17,7 @@ def fits(text: str) -> bool:
     return all(measure(text) <= limit for measure, limit in _limits())
 
 
-def is_hopeless(
+def cannot_all_fit(
     text: str, refs: Sequence[str], items_of: Callable[[Sequence[str]], Iterable[str]]
 ) -> bool:
     """Whether a sample shows that these tickets cannot all be added to the text.

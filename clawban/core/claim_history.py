@@ -18,7 +18,7 @@ MINUTES_TO_START = 5
 """How long a claim stays live while its ticket is not in progress: its `start` was cut off."""
 
 
-class Act(IntEnum):
+class ClaimAction(IntEnum):
     """What a claim comment does to a claim."""
 
     CLAIM = 1
@@ -28,7 +28,7 @@ class Act(IntEnum):
     """Takes a claim back. Unlike a release, it leaves the ticket to whoever held it before."""
 
 
-class Note(NamedTuple):
+class ClaimEntry(NamedTuple):
     """One entry in a ticket's claim history, as the mark of a claim comment encodes it.
 
     Rivals write equal marks, so a platform that takes each mark once refuses all but the first.
@@ -60,7 +60,7 @@ class Turn(NamedTuple):
     """A claim that won its race, and what has become of it since."""
 
     agent: str
-    entry: Note
+    entry: ClaimEntry
     since: datetime
     renewed_at: datetime
     released: bool = False
@@ -68,7 +68,7 @@ class Turn(NamedTuple):
     """Whether the agent has called `ask` or `complete` since."""
 
 
-class Claims:
+class ClaimHistory:
     """The claims that have won on one ticket, replayed from its comments."""
 
     def __init__(self, thread: Thread) -> None:
@@ -76,7 +76,7 @@ class Claims:
         self._turns: list[Turn] = []
         self.next_turn = 1
         for comment in thread.comments:
-            if entry := Note.of(comment):
+            if entry := ClaimEntry.of(comment):
                 self._record_entry(entry, comment)
             elif comment.mark:
                 self._record_activity(comment)
@@ -107,16 +107,16 @@ class Claims:
             minutes = min(minutes, MINUTES_TO_START)
         return not self.last or (now - self.last.renewed_at).total_seconds() >= minutes * 60
 
-    def _record_entry(self, entry: Note, comment: Comment) -> None:
+    def _record_entry(self, entry: ClaimEntry, comment: Comment) -> None:
         """Apply a claim comment: start a turn, or withdraw, release or renew one."""
         turns, at = self._turns, comment.created_at
-        if entry.act == Act.CLAIM:
+        if entry.act == ClaimAction.CLAIM:
             if entry.turn >= self.next_turn:
                 self.next_turn = entry.turn + 1
                 turns += [Turn(comment.agent, entry, at, at)] if comment.agent else []
-        elif entry.act == Act.WITHDRAW:
+        elif entry.act == ClaimAction.WITHDRAW:
             self._turns = [turn for turn in turns if turn.entry.turn != entry.turn]
-        elif entry.act == Act.RELEASE:
+        elif entry.act == ClaimAction.RELEASE:
             if turns and turns[-1].entry.turn == entry.turn:
                 turns[-1] = turns[-1]._replace(released=True)
         else:
@@ -146,7 +146,11 @@ def claim_of(thread: Thread, minutes: float) -> Claim | None:
 
     It makes no call, and so misses that a ticket was dragged out of in-progress and back.
     """
-    return Claims(thread).current((), minutes) if thread.card.stage is Stage.IN_PROGRESS else None
+    return (
+        ClaimHistory(thread).current((), minutes)
+        if thread.card.stage is Stage.IN_PROGRESS
+        else None
+    )
 
 
 def read_claim(board: Board, thread: Thread, minutes: float) -> Claim | None:
@@ -154,7 +158,7 @@ def read_claim(board: Board, thread: Thread, minutes: float) -> Claim | None:
 
     It reads the moves only if the comments hold a claim.
     """
-    claims = Claims(thread)
+    claims = ClaimHistory(thread)
     # A ticket from outside the scope has no stage, and its moves cannot be read.
     if not (claims.last and thread.card.stage):
         return None
@@ -166,7 +170,7 @@ def without_claims(comments: Iterable[Comment]) -> tuple[Comment, ...]:
     return tuple(comment for comment in comments if not comment.is_claim)
 
 
-def judged(board: Board, ticket: Ticket, minutes: float) -> Ticket:
+def with_claim(board: Board, ticket: Ticket, minutes: float) -> Ticket:
     """Return the ticket with `claim` filled in, and without the comments that record claims."""
     claim = read_claim(board, Thread(ticket.card, ticket.comments), minutes)
     return ticket._replace(claim=claim, comments=without_claims(ticket.comments))

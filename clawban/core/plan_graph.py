@@ -30,7 +30,7 @@ class Plan:
     def note(self, cards: Iterable[Card]) -> None:
         """Cache cards that the caller has read anyway, if they list their relatives."""
         known = self._cards if self._supposed is None else self._supposed
-        known.update((card.uid, card) for card in cards if tells_relatives(card))
+        known.update((card.uid, card) for card in cards if lists_relatives(card))
 
     def read(self, uids: Collection[str]) -> list[Card]:
         """Return these tickets with all their relatives, leaving out those that are gone."""
@@ -160,7 +160,7 @@ class Plan:
                 raise _cycle_error(cycle)
 
 
-def tells_relatives(card: Card) -> bool:
+def lists_relatives(card: Card) -> bool:
     """Tell whether the card lists its blockers and children, which not every read does."""
     return card.blockers is not None and card.children is not None
 
