@@ -30,8 +30,9 @@ class GitFile:
         self._checkout = Checkout.holding(self._path.parent)
 
     def operation_markers(self) -> list[str]:
-        """Return the entries of the git folder that show a merge, a stash or the like.
+        """Return the entries of the git folder that show an unfinished merge, rebase or the like.
 
+        The stash's log is among them only if the file is missing, since a stash may then hold it.
         The result changes when an operation begins or ends, and costs next to nothing.
         """
         if not (checkout := self._checkout):

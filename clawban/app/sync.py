@@ -71,10 +71,10 @@ class Sync:
             self._run(report, self._patient_settling())
         except StillTypingError as error:
             self._do_without_file(report, str(error))
-        self._warn_of_refusal(report)
+        self._warn_if_too_large(report)
         return report
 
-    def refusal(self, report: Report) -> ClawbanError | None:
+    def too_large_error(self, report: Report) -> ClawbanError | None:
         """Return an error if the file had no room for all that a pass had to show."""
         limit = f"{self._path} would have more than {size_limits.limits_in_words()}"
         if report.is_file_full:
@@ -151,7 +151,7 @@ class Sync:
                 f"{self._git.operation() or 'an operation'}.",
                 "Finish or abort that, then run `clawban tidy` again.",
             )
-        self._warn_of_refusal(report)
+        self._warn_if_too_large(report)
         tracker = self.tracker()
 
         def plan(text: str) -> tuple[str, tidy.Tidied]:
@@ -188,6 +188,7 @@ class Sync:
         dry_run: bool = False,
         confirmed: bool = False,
     ) -> Result | None:
+        """Run a pass, and repeat it if a save overtakes it. Return None if git is at work."""
         for _ in range(file.TRIES):
             result = self.try_pass(report, settling, dry_run=dry_run, confirmed=confirmed)
             if result is None or not report.overtaken:
@@ -198,11 +199,13 @@ class Sync:
             "Run `clawban sync` again once the editing has stopped.",
         )
 
-    def _warn_of_refusal(self, report: Report) -> None:
-        if refusal := self.refusal(report):
-            report.warn(f"{refusal.message} {refusal.hint}")
+    def _warn_if_too_large(self, report: Report) -> None:
+        """Add a warning to the report if the todo file had no room for all that it should show."""
+        if error := self.too_large_error(report):
+            report.warn(f"{error.message} {error.hint}")
 
     def _gives_way_to_git(self, report: Report) -> bool:
+        """Tell whether a git operation keeps the file from being written, and warn if so."""
         if operation := self._git.operation():
             report.warn(
                 f"Git is in the middle of {operation}, so {self._path} is not written until that "
@@ -214,6 +217,7 @@ class Sync:
         return self._git.operation() is None
 
     def _send_answers(self, report: Report, settling: Settling | None) -> None:
+        """Send the file's answers, or only the stored ones if git has put this version there."""
         if _is_passing_through(self._git):
             self._send_kept_answers(report)
             return
@@ -221,6 +225,7 @@ class Sync:
             send_answers(todo, self.tracker(), self._state, report)
 
     def _do_without_file(self, report: Report, reason: str) -> None:
+        """Warn why the file is not read, and send the answers that were stored earlier."""
         report.warn(reason)
         self._send_kept_answers(report)
 
@@ -229,6 +234,7 @@ class Sync:
             send_kept_answers(self.tracker(), self._state, report)
 
     def _reopen(self, report: Report) -> None:
+        """Run auto-reopen, and add an event to the report for each ticket that it moves."""
         self._catalog.refresh()
         reopened = self._catalog.reopen_answered(self._config.reopen_rule, report.warn)
         report.events += (Event("reopened", card.id, "") for card in reopened)
@@ -238,6 +244,7 @@ class Sync:
         return closing(IdleItems(self._layout.cache_db, scope))
 
     def _patient_settling(self) -> Settling:
+        """Return a wait for the file to settle, which gives up after a few `settle` times."""
         return Settling(self._config.settle, patience=_PATIENCE_IN_SETTLES * self._config.settle)
 
     @contextmanager
@@ -292,6 +299,7 @@ class Sync:
         return {path: left for path, left in times.items() if left and not is_whole(path)}
 
     def _copies_to_read(self) -> dict[Path, Stamp]:
+        """Return the todo file's copies in linked worktrees that may hold an unsent answer."""
         if not (copies := self._layout.copies_of(self._path)):
             return {}
         # A pass has to know whether an unsent answer still stands in any of them.

@@ -171,11 +171,11 @@ class _Passes:
         return PassResult(report.stamp if report.wrote_file else None, self._pause(failure))
 
     def _sync(self, project: Project, report: Report) -> ClawbanError | None:
-        """Sync and notify. Return the refusal, if the file had no room for all its tickets."""
+        """Sync and notify. Return an error if the file had no room for all its tickets."""
         result = project.sync.try_pass(report, self._git_monitor.settling)
         self._pace.adjust(project.board.allowances())
         report.warn(*project.warnings)
-        refusal = project.sync.refusal(report)
+        too_large = project.sync.too_large_error(report)
         self._git_monitor.write_is_owed = result is None or report.overtaken
         if result is None:
             project.notify(report)
@@ -183,7 +183,7 @@ class _Passes:
             inputs = _PassInputs(project.config, report.stamp, project.catalog.version_read)
             if project.notify(report) and not report.held:
                 self._last_inputs = inputs
-        return refusal
+        return too_large
 
     def _has_nothing_changed(self, project: Project) -> bool:
         """Tell whether the last pass left nothing to do, and its inputs are still the same.

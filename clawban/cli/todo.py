@@ -35,7 +35,7 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
         report = project.sync.run(dry_run=dry_run, confirmed=yes)
         if not dry_run:
             project.notify(report)
-        path, refusal = project.todo_file, project.sync.refusal(report)
+        path, too_large = project.todo_file, project.sync.too_large_error(report)
     report.warn(*project.warnings)
     output.warn(report.warnings)
     steps, held = views.steps(report), views.held(report)
@@ -53,8 +53,8 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     if held:
         hint = "do as the lines above say, then run `clawban sync` again."
     lines = list(map(events.describe, steps + held))
-    if refusal:
-        _refuse(refusal, document, lines, as_json=as_json)
+    if too_large:
+        _refuse(too_large, document, lines, as_json=as_json)
     output.result(document, "\n".join([*lines, closing]), hint, as_json=as_json)
 
 

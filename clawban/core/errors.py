@@ -1,4 +1,4 @@
-"""The failures that Clawban reports, each under a code that programs can rely on."""
+"""The error classes and their stable codes, with helpers that make or suppress common errors."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

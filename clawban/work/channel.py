@@ -69,6 +69,8 @@ class TerminalChannel:
 
 
 class BoardChannel:
+    """One ticket as a run uses it: to start it, read its replies, and report, ask or finish."""
+
     def __init__(
         self,
         project: Project,

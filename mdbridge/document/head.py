@@ -94,7 +94,11 @@ def ids_in(after: Piece) -> set[str]:
 
 
 def unreadable_date(title: str) -> str | None:
-    """Return a `due:` that names no day, from a title: "a due:soon" gives "due:soon"."""
+    """Return the first `due:…` left in a parsed title, or None: "a due:soon" gives "due:soon".
+
+    It checks no date. The parser takes a valid one out of the title, so any that is left is a
+    mistake.
+    """
     found = re.search(r"(?<!\S)due:\S+", title)
     return found[0] if found else None
 

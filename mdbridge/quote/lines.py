@@ -1,4 +1,8 @@
-"""Reads a text as lines, each with its marker and with the words that are not private."""
+"""Splits a quote's text into lines, tells their shared words from the rest, and joins them again.
+
+The rest is markers, which are `<!-- bot: … -->` comments, and private spans, which are `%%…%%` and
+other HTML comments.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

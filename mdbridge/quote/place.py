@@ -1,4 +1,7 @@
-"""Reads a task's quote from the file, with any answer typed outside it, and writes it back."""
+"""Reads a task's quote from the file, with any answer typed outside it, and writes it back.
+
+It also tells why an answer cannot be read safely, in the words of the `Not sent:` note.
+"""
 
 import re
 from collections.abc import Sequence

@@ -59,6 +59,7 @@ class _Root(click.Group):
 
 
 def _selector(value: str) -> Selector:
+    """Return the TASK argument as a line number if it is all digits, and else as text."""
     return int(value) if value.isdecimal() else value
 
 
@@ -71,6 +72,7 @@ def _text(value: str) -> str:
 
 
 def _read_stdin() -> bytes:
+    """Return all of stdin, undecoded. Raise a usage error if it is unreadable or too long."""
     if sys.stdin is None:
         raise click.BadParameter("stdin is closed.")
     try:

@@ -76,7 +76,10 @@ def gather_answers(todo: Todo, tracker: Tracker, state: State) -> None:
 def read_back(
     todo: Todo, facts: Facts, steps: Plan, done: Done, tracker: Tracker, state: State
 ) -> Afterwards:
-    """Return how the board stands now that the steps have been taken."""
+    """Return the tickets after a sync's steps, with the answers sent and the questions open.
+
+    All of the sync's tickets are asked for again, unless it had no step to take.
+    """
     refs = {*facts.tickets, *(ticket.ref for _, ticket in done.adopted.values())}
     return Afterwards(
         tickets=tracker.tickets(refs) if any(steps) else facts.tickets,

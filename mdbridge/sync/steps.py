@@ -1,4 +1,7 @@
-"""The steps of a plan. Each carries itself out, and records in `Done` what came of it.
+"""The steps that one sync takes, such as posting an answer, closing a ticket or holding an edit.
+
+Each carries itself out in `take`, and records in `Done` what came of it. `Plan` lists them, and has
+nothing to do with a plan of tickets.
 
 `line` is that of the task which a step comes from. A ticket that an earlier step is yet to create
 has a stand-in, whose ref is `Profile.new_ref`.
@@ -91,7 +94,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Accept(Step):
+class CountAsSent(Step):
     """Counts an edit as sent. It needs no write: the ticket has its value, or has had it."""
 
     edit: Edit

@@ -98,12 +98,12 @@ TABLE = {
     "a reply on the board": (line(), {"answered": ["b#1"]}, ["Reopen"]),
     "a tick": (TICK, {}, ["Close"]),
     "a tick after a move": (TICK, {"tickets": board(state="backlog")}, ["Close"]),
-    "a tick of a closed ticket": (TICK, {"tickets": board(state="closed")}, ["Accept"]),
+    "a tick of a closed ticket": (TICK, {"tickets": board(state="closed")}, ["CountAsSent"]),
     "a tick of a deleted ticket": (TICK, {"tickets": {}}, []),
     "an untick": (line("T-1 Carts", stage="closed"), {"tickets": board(state="closed")}, ["Move"]),
     "a move": (MOVE, {}, ["Move"]),
     "a move on both sides": (MOVE, {"tickets": board(state="backlog")}, ["Overrule"]),
-    "a move that was made": (MOVE, {"journal": applied("state", "inprogress")}, ["Accept"]),
+    "a move that was made": (MOVE, {"journal": applied("state", "inprogress")}, ["CountAsSent"]),
     "a move before last": (MOVE, {"journal": applied("state", "inprogress", "x")}, ["Overrule"]),
     "a move that history has": (
         MOVE,
@@ -156,18 +156,18 @@ TABLE = {
     "a description changed in the same block": (
         DESCRIBED,
         {"tickets": board(body="Theirs", former_bodies=["Old"])},
-        ["Post", "Accept"],
+        ["Post", "CountAsSent"],
     ),
     "a description that would lose formatting": (
         DESCRIBED,
         {"tickets": board(body="Old", is_editable=False)},
-        ["Post", "Accept"],
+        ["Post", "CountAsSent"],
     ),
     "a description on an unknown base": (DESCRIBED, {"tickets": board(body="Theirs")}, ["Hold"]),
     "a description that was sent and undone": (
         DESCRIBED,
         {"tickets": board(body="Old"), "journal": applied("body", "New")},
-        ["Accept"],
+        ["CountAsSent"],
     ),
     "an agent task": (TASK, {"tickets": {}}, ["Create"]),
     "an agent task twice": (TASK * 2, {"tickets": {}}, ["Create"]),
@@ -176,11 +176,11 @@ TABLE = {
     "nested agent tasks": (f"- [ ] Shop #agent\n  {TASK}", {"tickets": {}}, ["Create", "Create"]),
     "an agent task with an open comment": (TASK + "  %% mine\n", {"tickets": {}}, ["Hold"]),
     "a ticked agent task": (TASK.replace("[ ]", "[x]"), {}, []),
-    "an agent task in an old copy": (TASK, {"journal": MADE}, ["Accept", "Adopt"]),
+    "an agent task in an old copy": (TASK, {"journal": MADE}, ["CountAsSent", "Adopt"]),
     "an agent task ticked in an old copy": (
         TASK.replace("[ ]", "[x]"),
         {"journal": MADE},
-        ["Close", "Accept", "Adopt"],
+        ["Close", "CountAsSent", "Adopt"],
     ),
     "an agent task that got details": (TASK + "  - a\n", {"journal": MADE}, ["Describe", "Adopt"]),
     "an agent task with details of unknown age": (
@@ -191,7 +191,7 @@ TABLE = {
     "an agent task with a typo mended": (
         "- [ ] Charts #agent\n",
         {"journal": MADE},
-        ["Rename", "Accept", "Adopt"],
+        ["Rename", "CountAsSent", "Adopt"],
     ),
     "another agent task in its place": (
         "- [ ] Tax #agent\n",
@@ -207,7 +207,7 @@ TABLE = {
     "an agent task typed further": (
         "- [ ] Carts too #agent\n",
         {"journal": MADE},
-        ["Rename", "Accept", "Adopt"],
+        ["Rename", "CountAsSent", "Adopt"],
     ),
 }
 

@@ -175,8 +175,8 @@ def check_answers(project: Project) -> Iterator[Finding]:
 def check_steps(project: Project) -> Iterator[Finding]:
     """Check with a dry run that no edit is held, and that nothing waits for a sync."""
     report = project.sync.run(dry_run=True)
-    if refusal := project.sync.refusal(report):
-        yield problem(refusal.code, refusal.message, refusal.hint)
+    if too_large := project.sync.too_large_error(report):
+        yield problem(too_large.code, too_large.message, too_large.hint)
     for reason in dict.fromkeys(held.reason for held in report.held):
         steps = (f"{h.ticket or ''} {h.step}".strip() for h in report.held if h.reason == reason)
         yield problem(Code.FILE_CONFLICT, f"Not sent: {', '.join(steps)}.", reason)
@@ -185,5 +185,5 @@ def check_steps(project: Project) -> Iterator[Finding]:
             f"Steps that wait for the next sync: {len(report.events)}.",
             "`clawban sync --dry-run` lists them, and `clawban sync` takes them.",
         )
-    elif not (report.held or refusal):
+    elif not (report.held or too_large):
         yield ok("The file and the board agree.")

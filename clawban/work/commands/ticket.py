@@ -55,7 +55,7 @@ def run_ticket(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Endin
 
 
 def channel_to(run: Run, project: Project, name: str) -> BoardChannel:
-    """Return the channel through which the run reads and writes the ticket `name`."""
+    """Fetch the ticket with the id `name`, and return the run's means to start, ask and report."""
     trust_anyone = run.workspace.settings.trust == "anyone"
     return BoardChannel(
         project, name, trust_anyone=trust_anyone, warn=run.warn, stopping=run.stopping

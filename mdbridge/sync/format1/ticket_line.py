@@ -18,6 +18,8 @@ from mdbridge.sync.tracker import Ticket
 
 @dataclass(frozen=True)
 class Format1Line(TicketLine):
+    """A ticket's line in the old format, which a sync upgrades when it rewrites the quote."""
+
     needs_upgrade: ClassVar[bool] = True
 
     hidden: Format1HiddenLine
@@ -47,13 +49,18 @@ class Format1Line(TicketLine):
         return is_changed
 
     def may_change_quote(self, ticket: Ticket, *, is_sent: bool, is_short_of_room: bool) -> bool:
-        # Format 1 is shorter, so a full file keeps it for tickets with no conversation to show.
+        """Tell whether the quote may be rewritten now, which upgrades it from format 1.
+
+        Its answers must be on the board, as `is_sent` says. Format 1 is shorter, so a file that is
+        short of room keeps it for the tickets with no conversation to show.
+        """
         has_conversation = bool(self.answers or self.hidden.ask or ticket.entries)
         return is_sent and (has_conversation or not is_short_of_room)
 
     def with_conversation(
         self, editor: Editor, hidden: HiddenLine, ticket: Ticket, now: datetime, *, is_logged: bool
     ) -> Shown:
+        """Return the quote and the hidden line in the present format, with the conversation."""
         new = HiddenLine(self.ref, hidden.state, hidden.at, hidden.bases)
         return upgrade(editor, self, self.hidden, new, ticket, now=now, is_logged=is_logged)
 

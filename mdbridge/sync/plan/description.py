@@ -10,7 +10,7 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.hidden_line import Sharing, key_of
 from mdbridge.sync.read.agent_tasks import first_unindented, tagged_items
 from mdbridge.sync.reasons import PRIVATE_DESCRIPTION, UNCLEAR_DESCRIPTION, UNINDENTED, cited
-from mdbridge.sync.steps import Accept, Describe, Hold, Post, Step
+from mdbridge.sync.steps import CountAsSent, Describe, Hold, Post, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Answer, Edit, Ticket
 
@@ -39,7 +39,7 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
         return list(merged_description_steps(number, ticket, edit, base, sent))
     if changed_blocks(edit.value, "\n\n".join([description_of(ticket.body), *sent])):
         return [hold_description(number, ticket, UNCLEAR_DESCRIPTION)]
-    return [Accept(edit)]
+    return [CountAsSent(edit)]
 
 
 def merged_description_steps(
@@ -57,7 +57,11 @@ def merged_description_steps(
     if left_over:
         key = key_of(ticket.ref, description_digest(base), meaning(left_over))
         yield Post(Answer(key, ticket.ref, None, left_over), line, part="body")
-    yield Accept(edit) if body == ticket.body else Describe(line, ticket, edit, "description", body)
+    yield (
+        CountAsSent(edit)
+        if body == ticket.body
+        else Describe(line, ticket, edit, "description", body)
+    )
 
 
 def hold_description(line: int, ticket: Ticket, reason: str) -> Hold:

@@ -7,7 +7,7 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import Field, Versions
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.state import Journal
-from mdbridge.sync.steps import Accept, Change, Overrule, SetField, Step
+from mdbridge.sync.steps import Change, CountAsSent, Overrule, SetField, Step
 from mdbridge.sync.tracker import AS_TASK, UNKNOWN_LABEL, Edit, Ticket
 
 
@@ -33,12 +33,12 @@ def merge(field: Field, typed: str, subject: Subject, facts: Facts) -> Step | No
     versions = Versions(typed, sent, subject.hidden, subject.ticket)
     difference = field.difference(versions, lambda name: _label_of(name, facts))
     if difference is None:
-        return Accept(edit)
+        return CountAsSent(edit)
     step = SetField(
         subject.task.line, subject.ticket, edit, difference.words, field, difference.base
     )
     if subject.is_draft:
-        return Accept(edit) if sent == typed else step
+        return CountAsSent(edit) if sent == typed else step
     return unless_outdated(
         step,
         facts.journal,
@@ -53,7 +53,7 @@ def unless_outdated(
     """Return the step, unless it was just sent or could undo a later change on the board."""
     edit = step.edit
     if journal.last_value(edit) == edit.value:
-        return Accept(edit)
+        return CountAsSent(edit)
     may_be_old = edit.value in journal.values_before(edit) or (
         needs_journal and not journal.covers(edit)
     )

@@ -13,8 +13,8 @@ from mdbridge.sync.plan.state import tick_of_task
 from mdbridge.sync.read.agent_tasks import AgentTask
 from mdbridge.sync.reasons import UNCLEAR_DESCRIPTION
 from mdbridge.sync.steps import (
-    Accept,
     Adopt,
+    CountAsSent,
     Create,
     Hold,
     Post,
@@ -73,7 +73,7 @@ def _adoption(
     elif changed_blocks(edit.value, guard(ticket.body)):
         yield hold_description(task.line, ticket, UNCLEAR_DESCRIPTION)
     else:
-        yield Accept(edit)
+        yield CountAsSent(edit)
     found_by = next((key for key in task.keys if key in facts.found), None)
     yield Adopt(task.line, found_by or task.keys[0], ticket, may_be_cut_off=bool(found_by))
 

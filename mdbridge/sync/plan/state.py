@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.read.agent_tasks import AgentTask
-from mdbridge.sync.steps import Accept, Hold, Overrule, SetState, Step
+from mdbridge.sync.steps import CountAsSent, Hold, Overrule, SetState, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import AS_TASK, CLOSED, Edit, Ticket
 
@@ -26,7 +26,7 @@ def state_of_line(line: TicketLine, ticket: Ticket, facts: Facts) -> Step | None
         return Hold(line.task.line, ticket.label, words, reason, ("state",))
 
     if wanted in (ticket.state, *sent[-1:]):
-        return Accept(edit)
+        return CountAsSent(edit)
     if wanted in sent or edit in facts.replayed:
         return Overrule(edit.ref, words)
     if refusal := facts.unchecked.get(edit):
@@ -47,7 +47,7 @@ def tick_of_task(task: AgentTask, ticket: Ticket, facts: Facts) -> Step:
     """Return the step for a ticked `#agent` task whose ticket has been made."""
     tick = Edit(ticket.ref, "state", AS_TASK, CLOSED)
     is_old = ticket.state == CLOSED or facts.journal.values_before(tick) or tick in facts.replayed
-    return Accept(tick) if is_old else SetState(task.line, ticket, tick, "tick")
+    return CountAsSent(tick) if is_old else SetState(task.line, ticket, tick, "tick")
 
 
 def doubtful_edits(facts: Facts) -> dict[Edit, datetime]:

@@ -42,6 +42,7 @@ class TicketIndex:
         return ref in self.lines or ref in self.left_alone
 
     def answers(self) -> list[Answer]:
+        """Return the answers typed under the tickets' lines, whether or not the board has them."""
         return [answer for line in self.lines.values() for answer in line.answers]
 
     def own_tasks_with_answers(self) -> Iterator[Task]:
@@ -55,6 +56,7 @@ class TicketIndex:
 
     @cached_property
     def agent_tasks(self) -> list[AgentTask]:
+        """The person's tasks that are tagged `#agent`."""
         return list(agent_tasks(self.document, self.own_tasks, self.profile.bot))
 
     def parent_of(self, task: Task, new: Mapping[int, str]) -> str | None:
@@ -135,6 +137,7 @@ class TicketIndex:
         )
 
     def has_stage_tag(self, task: Task) -> bool:
+        """Tell whether a task's title line has a tag such as `#backlog`."""
         return any(tag in self.profile.stage_tags for tag in task.head.tags)
 
     @cached_property

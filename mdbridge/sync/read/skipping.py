@@ -46,7 +46,7 @@ class IdleItem(NamedTuple):
 
 
 class IdleItems:
-    """The stored idle items, each by a digest of its text."""
+    """The SQLite cache of the list items that a sync can skip, by a digest of their text."""
 
     def __init__(self, path: Path, scope: str) -> None:
         """`scope` stands for the code and the settings. When it changes, all is forgotten."""
@@ -54,9 +54,11 @@ class IdleItems:
         self._scope = scope
 
     def close(self) -> None:
+        """Close the connection to the database. Only `replace` stores anything."""
         self._db.close()
 
     def load(self) -> dict[bytes, IdleItem]:
+        """Return the stored items by digest, or none if the code or the settings have changed."""
         if not self._is_in_scope():
             return {}
         rows = self._db.execute("SELECT * FROM resting_items").fetchall()
@@ -144,6 +146,7 @@ class Items:
                     self._places.pop(ref, None)
 
     def is_skipped(self, ref: str) -> bool:
+        """Tell whether this ticket's line is in an item that is left unparsed."""
         return ref in self._places
 
     def skipped_waiting(self) -> dict[str, str]:

@@ -1,4 +1,8 @@
-"""The file while one pass edits it, with the edits that old and new ticket lines have in common."""
+"""Holds the todo file while a sync writes the board's news into it.
+
+`Page` has the edits that are needed both to update a ticket's line and to add one: its box, stage
+tag, optional fields, description and hidden line.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -17,6 +21,8 @@ from mdbridge.sync.tracker import CLOSED, Ticket
 
 
 class Page:
+    """The todo file as one sync edits it, with the events and warnings that the edits cause."""
+
     def __init__(
         self, facts: Facts, done: Done, afterwards: Afterwards, *, is_short_of_room: bool = False
     ) -> None:
@@ -51,6 +57,7 @@ class Page:
         return " ".join(dict.fromkeys(self.done.reasons.get(task.line, ()))) or None
 
     def log_overruled_edits(self, ticket: Ticket) -> None:
+        """Add to the Bot Log the person's edits of this ticket over which the board has won."""
         for words in self.done.overruled.get(ticket.ref, ()):
             self.log.add_overruled(ticket, words)
 
@@ -102,6 +109,7 @@ class Page:
         return hidden
 
     def set_hidden(self, task: Task, hidden: HiddenLine) -> None:
+        """Write `hidden` as the task's hidden line."""
         self.editor.set_hidden(task, self.profile.bot, hidden.words(self.profile))
 
     def spelt(self, hidden: HiddenLine) -> str:
