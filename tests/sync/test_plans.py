@@ -427,3 +427,14 @@ def test_new_tickets_above_later_sections_are_no_drag(desk):
             desk.ok("create", "--title", f"More {number}")
         desk.sync_quietly()
     assert order(desk)[:5] == [4, 1, 2, 3, 5]
+
+
+@pytest.mark.parametrize("blocker", ["T-99", "T-2"], ids=["unknown", "cycle"])
+def test_a_dry_run_refuses_what_the_pass_refuses(desk, blocker):
+    desk.ok("edit", "T-2", "--after", "T-1")
+    desk.sync()
+    desk.edit("T-1 One", f"T-1 One after:{blocker}")
+    foreseen, real = desk.ok("sync", "--dry-run"), desk.ok("sync")
+    assert foreseen["held"] == real["held"] != []
+    assert foreseen["steps"] == real["steps"]
+    assert links(desk, "T-1", "blocked-by") == []
