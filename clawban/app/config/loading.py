@@ -5,7 +5,6 @@ import os
 from contextlib import suppress
 from functools import cache
 from importlib.util import source_hash
-from pathlib import Path
 from typing import Any
 
 import clawban
@@ -92,8 +91,17 @@ def code_digest(*names: str) -> bytes:
     texts = [clawban.__version__.encode()]
     for name in names:
         place = f"{package}/{name}"
-        for path in sorted(Path(place).rglob("*.py")) if name.endswith("/") else [place]:
+        for path in _modules_in(place) if name.endswith("/") else [place]:
             # A build may ship no sources, which leaves only its version to go by.
             with suppress(OSError), open(path, "rb", buffering=0) as file:
                 texts.append(file.read())
     return source_hash(b"\0".join(texts)).hex().encode()  # hashlib would load OpenSSL.
+
+
+def _modules_in(folder: str) -> list[str]:
+    """Return the sorted paths of a folder's modules, at any depth. `Path.rglob` is far slower."""
+    paths: list[str] = []
+    for parent, subfolders, files in os.walk(folder):
+        subfolders[:] = (name for name in subfolders if name != "__pycache__")
+        paths += (os.path.join(parent, name) for name in files if name.endswith(".py"))
+    return sorted(paths)
