@@ -11,14 +11,13 @@ from clawban.app import known_projects
 from clawban.app.config.loading import code_digest, load_config
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
-from clawban.core import claim_history, verbs, vetting
-from clawban.core.claiming import Caller
+from clawban.core import claim_history, vetting
+from clawban.core.agent_names import Caller
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
 from clawban.core.marks import Kind
 from clawban.core.selection import NoWork
-from clawban.core.tickets import Card, Ticket
-from clawban.core.verbs import VerbResult
+from clawban.core.tickets import Card, Ticket, VerbResult
 from clawban.upgrade.paths import old_databases
 
 if TYPE_CHECKING:
@@ -58,7 +57,8 @@ _CATALOG_CODE = ("bridge/catalog.py", "core/marks.py", "core/tickets.py")
 class Project:
     """A project's config, board and local state, with the agent's verbs as methods.
 
-    Get one from `open_project`, which also closes it.
+    Get one from `open_project`, which also closes it. Each method imports the code that only it
+    needs, since imports take most of a command's time.
     """
 
     def __init__(
@@ -231,21 +231,25 @@ class Project:
         return [self.record_change(VerbResult(card, True)).card] if card else []
 
     def start(self, ticket: str) -> VerbResult:
+        from clawban.core import verbs
+
         return self.record_change(verbs.start(self.board, ticket, self.caller))
 
     def release(self, ticket: str) -> VerbResult:
+        from clawban.core import verbs
+
         return self.record_change(
             verbs.release(self.board, ticket, self.caller, by_agent=self._by_agent)
         )
 
     def renew(self, ticket: str) -> None:
         """Renew the caller's claim on a ticket, so that it does not go stale."""
+        from clawban.core import verbs
+
         verbs.renew(self.board, ticket, self.caller)
 
     def update(self, ticket: str, text: str, key: str | None = None) -> VerbResult:
-        return self.record_change(
-            verbs.post(self.board, ticket, Kind.UPDATE, text, key, self.caller)
-        )
+        return self._post(ticket, Kind.UPDATE, text, key, self.caller)
 
     def ask(self, ticket: str, text: str) -> VerbResult:
         return self._hand_over(ticket, Kind.ASK, text)
@@ -254,17 +258,17 @@ class Project:
         return self._hand_over(ticket, Kind.COMPLETE, summary)
 
     def create(self, title: str, body: str = "", key: str | None = None) -> VerbResult:
+        from clawban.core import verbs
+
         return self.record_change(verbs.create(self.board, title, body, key))
 
     def suggest(self, ticket: str, text: str, key: str | None = None) -> VerbResult:
-        return self.record_change(
-            verbs.post(self.board, ticket, Kind.SUGGEST, text, key, self.caller)
-        )
+        return self._post(ticket, Kind.SUGGEST, text, key, self.caller)
 
     def comment(self, ticket: str, text: str) -> VerbResult:
         """Post a comment as the person, which counts as a reply."""
         person = self.caller._replace(agent=None)
-        return self.record_change(verbs.post(self.board, ticket, Kind.COMMENT, text, caller=person))
+        return self._post(ticket, Kind.COMMENT, text, None, person)
 
     def _upgrade_databases(self) -> None:
         """Make the tables of `state.db`, and move the databases of 0.1.0 into them."""
@@ -279,8 +283,18 @@ class Project:
             open_sent_log(layout).close()
             self.warnings += databases.move_into(layout.state_db, layout.delete)
 
+    def _post(
+        self, ticket: str, kind: Kind, text: str, key: str | None, caller: Caller
+    ) -> VerbResult:
+        """Post a comment, and leave the ticket where it is."""
+        from clawban.core import verbs
+
+        return self.record_change(verbs.post(self.board, ticket, kind, text, key, caller))
+
     def _hand_over(self, ticket: str, kind: Kind, text: str) -> VerbResult:
         """Post a question or a completion, and move the ticket to where it waits for a person."""
+        from clawban.core import verbs
+
         return self.record_change(
             verbs.hand_over(self.board, ticket, kind, text, self.caller, self.config.reopen_by)
         )

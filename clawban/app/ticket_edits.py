@@ -9,8 +9,7 @@ from clawban.core import editing
 from clawban.core.editing import Edit
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.plan_graph import Plan
-from clawban.core.tickets import Stage
-from clawban.core.verbs import VerbResult
+from clawban.core.tickets import Stage, VerbResult
 
 
 def create(

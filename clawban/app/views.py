@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from clawban.core.conversation import ReopenBy, last_exchange
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork, Waiting
-from clawban.core.tickets import Card, Claim, Comment, Thread, Ticket
-from clawban.core.verbs import VerbResult
+from clawban.core.tickets import Card, Claim, Comment, Thread, Ticket, VerbResult
 
 if TYPE_CHECKING:
     from mdbridge.sync.report import Report

@@ -8,7 +8,6 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from datetime import date, datetime
 from operator import itemgetter
 from pathlib import Path
@@ -139,6 +138,8 @@ class Catalog:
 
     def rehearsal(self, board: Board) -> "Catalog":
         """Return a copy that reads from `board`, and whose changes are thrown away."""
+        from copy import copy
+
         twin = copy(self)
         twin._db, twin._board = self._db.temporary_copy(), board
         return twin

@@ -9,7 +9,7 @@ import click
 
 from clawban.app.config import LONGEST_SECONDS
 from clawban.core.agent_names import valid_name
-from clawban.core.verbs import LONGEST_TEXT, too_long
+from clawban.core.errors import LONGEST_TEXT, too_long
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

@@ -3,8 +3,7 @@
 from clawban.app import views
 from clawban.cli import output, ticket_text
 from clawban.cli.params import as_flag
-from clawban.core.tickets import Card, Stage
-from clawban.core.verbs import VerbResult
+from clawban.core.tickets import Card, Stage, VerbResult
 
 _HINTS = {
     Stage.BACKLOG: "`clawban start {id}{name}` begins the work.",

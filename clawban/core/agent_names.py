@@ -4,6 +4,7 @@ A mark has no room for a name and Linear hides no text, so the name is the comme
 """
 
 import re
+from typing import NamedTuple
 
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import CLAIM_TAG, FORMER_DESCRIPTION_TAG, SIGNED_TAG, Mark
@@ -12,6 +13,13 @@ from clawban.core.tickets import Comment
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 _SIGNATURE = rf"Agent `({_NAME})`[ \t]*(?:(?:\r?\n){{1,2}}|\Z)"
 _SIGNED_TAGS = (SIGNED_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG)
+
+
+class Caller(NamedTuple):
+    """The agent that runs a verb: its name, if any, and the minutes until a claim is stale."""
+
+    agent: str | None = None
+    claim_minutes: float = float("inf")
 
 
 def valid_name(name: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from clawban.core.agent_names import signed
+from clawban.core.agent_names import Caller, signed
 from clawban.core.board import Board
 from clawban.core.claim_history import (
     Claim,
@@ -29,13 +29,6 @@ _COMMENT_TEXTS = {
 }
 _MOST_ATTEMPTS = 20
 _CLOCK_TOLERANCE = timedelta(minutes=1)
-
-
-class Caller(NamedTuple):
-    """The agent that runs a verb: its name, if any, and the minutes until a claim is stale."""
-
-    agent: str | None = None
-    claim_minutes: float = float("inf")
 
 
 class Won(NamedTuple):

@@ -5,8 +5,9 @@ A caller that already has a ticket in progress is refused another.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from clawban.core import claiming
+from clawban.core.agent_names import Caller
 from clawban.core.board import Board, Queue
 from clawban.core.claim_history import (
     ClaimHistory,
@@ -15,12 +16,14 @@ from clawban.core.claim_history import (
     with_claim,
     without_claims,
 )
-from clawban.core.claiming import Caller, Lost, Won
 from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.plan_graph import Plan
 from clawban.core.selection import Candidates, NoWork, Pick
 from clawban.core.tickets import Card, Stage, Thread, Ticket
 from clawban.core.vetting import FindUnvetted
+
+if TYPE_CHECKING:
+    from clawban.core.claiming import Lost
 
 _WIDEST_SPREAD = 16
 """After a lost race, an agent skips a random number of tickets that is below this."""
@@ -107,8 +110,10 @@ def _claim_first_free(
     return _claim_first_free(board, passed_over, agent, minutes) if passed_over else None
 
 
-def _try_claim(board: Board, ticket: Ticket, agent: str, minutes: float) -> Ticket | Lost | None:
+def _try_claim(board: Board, ticket: Ticket, agent: str, minutes: float) -> "Ticket | Lost | None":
     """Claim one ticket. Return it if won, `Lost` after a race, or None if it is not to be had."""
+    from clawban.core import claiming  # A `next` that claims nothing starts faster without it.
+
     with unless_gone(), board.transaction():
         thread = board.thread(board.exact_name(ticket.card.uid))
         if thread.card.stage is not ticket.card.stage:
@@ -117,10 +122,10 @@ def _try_claim(board: Board, ticket: Ticket, agent: str, minutes: float) -> Tick
         if thread.card.stage is Stage.IN_PROGRESS and not read_claim(board, thread, minutes):
             return None
         result = claiming.take(board, thread, agent, minutes)
-        if isinstance(result, Won):
+        if isinstance(result, claiming.Won):
             said = without_claims(thread.comments)
             return ticket._replace(card=result.card, comments=said, claim=result.claim)
-        return result if isinstance(result, Lost) else None
+        return result if isinstance(result, claiming.Lost) else None
     return None
 
 

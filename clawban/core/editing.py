@@ -10,14 +10,13 @@ from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
 from clawban.core import claiming, verbs
+from clawban.core.agent_names import Caller
 from clawban.core.board import Board
-from clawban.core.claiming import Caller
 from clawban.core.conversation import HEADINGS
 from clawban.core.errors import ClawbanError, Code, person_only
 from clawban.core.former_descriptions import save_description
 from clawban.core.plan_graph import Plan, put_at, require_order
-from clawban.core.tickets import WAITING, Card, Stage, Thread
-from clawban.core.verbs import VerbResult
+from clawban.core.tickets import WAITING, Card, Stage, Thread, VerbResult
 
 DRAFT = Stage.BLOCKED
 """The stage in which a new ticket waits until its relations are written."""

@@ -8,6 +8,9 @@ from typing import TypeVar
 Name = TypeVar("Name")
 Found = TypeVar("Found")
 
+LONGEST_TEXT = 250_000
+"""The most characters in one text. Each goes to the todo file, which has limits of its own."""
+
 
 class Code(StrEnum):
     """The kinds of failure, as they appear in JSON output."""
@@ -74,6 +77,15 @@ def no_such_ticket(name: str, reason: str = "is not on this board") -> ClawbanEr
     """Return the `not_found` error for a ticket. `reason` completes "Ticket NAME …"."""
     return ClawbanError(
         Code.NOT_FOUND, f"Ticket {name} {reason}.", "Check the id: `clawban list` shows them."
+    )
+
+
+def too_long(what: str) -> ClawbanError:
+    """Return the usage error for a text, such as the "body", that exceeds `LONGEST_TEXT`."""
+    return ClawbanError(
+        Code.USAGE,
+        f"The {what} is longer than the limit of {LONGEST_TEXT:,} characters.",
+        "Nothing was sent. Shorten it, or put the bulk in a file and give its path.",
     )
 
 

@@ -185,6 +185,14 @@ class Ticket(NamedTuple):
     """Whether an outsider's comment counts as a reply. The project fills it in from its config."""
 
 
+class VerbResult(NamedTuple):
+    """What a verb returns: the ticket, whether the verb changed anything, and the claim on it."""
+
+    card: Card
+    changed: bool
+    claim: Claim | None = None
+
+
 class Move(NamedTuple):
     """The moment at which a ticket entered a stage, or left the board (`stage` is None)."""
 

@@ -3,31 +3,18 @@
 Each reads before it writes, so that repeating it does no harm.
 """
 
-from typing import NamedTuple
-
 from clawban.core import claiming
-from clawban.core.agent_names import signed
+from clawban.core.agent_names import Caller, signed
 from clawban.core.board import Board
 from clawban.core.claim_history import Claim, claim_of
-from clawban.core.claiming import Caller, Won
+from clawban.core.claiming import Won
 from clawban.core.conversation import HEADINGS, STAGE_AFTER, ReopenBy, with_heading
-from clawban.core.errors import ClawbanError, Code
+from clawban.core.errors import LONGEST_TEXT, ClawbanError, Code, too_long
 from clawban.core.marks import Kind, Mark, derive_key, random_key
-from clawban.core.tickets import Card, Stage, Thread
-
-LONGEST_TEXT = 250_000
-"""The most characters in one text. Each goes to the todo file, which has limits of its own."""
+from clawban.core.tickets import Card, Stage, Thread, VerbResult
 
 _CLAIM_TRIES = 3
 _NAMELESS = Caller()
-
-
-class VerbResult(NamedTuple):
-    """What a verb returns: the ticket, whether the verb changed anything, and the claim on it."""
-
-    card: Card
-    changed: bool
-    claim: Claim | None = None
 
 
 def start(board: Board, name: str, caller: Caller = _NAMELESS) -> VerbResult:
@@ -155,15 +142,6 @@ def check_new_ticket(title: str, body: str, key: str | None) -> None:
 def find_created(board: Board, key: str) -> Card | None:
     """Find the ticket that `create` made with this `key`."""
     return board.find_created(_mark_for_key(Kind.CREATE, board.name, key))
-
-
-def too_long(what: str) -> ClawbanError:
-    """Return the usage error for a text, such as the "body", that exceeds `LONGEST_TEXT`."""
-    return ClawbanError(
-        Code.USAGE,
-        f"The {what} is longer than the limit of {LONGEST_TEXT:,} characters.",
-        "Nothing was sent. Shorten it, or put the bulk in a file and give its path.",
-    )
 
 
 def _claim(board: Board, name: str, agent: str, minutes: float) -> VerbResult:

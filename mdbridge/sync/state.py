@@ -5,7 +5,6 @@ Losing it never causes a duplicate: the tracker's own keys and history then deci
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from copy import copy
 from datetime import datetime
 from operator import itemgetter
 from pathlib import Path
@@ -86,6 +85,8 @@ class State:
 
     def rehearsal(self) -> "State":
         """Return a copy whose changes are thrown away."""
+        from copy import copy
+
         twin = copy(self)
         twin._db = self._db.temporary_copy()
         return twin

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from clawban.core.verbs import LONGEST_TEXT
+from clawban.core.errors import LONGEST_TEXT
 from tests.support.processes import PATIENCE
 from tests.support.todo import answer
 from tests.sync.steps import replies

@@ -9,8 +9,8 @@ from clawban.app import ticket_edits, ticket_list, views
 from clawban.app.project import Project
 from clawban.cli.ticket_text import page_of
 from clawban.core import editing, listing
+from clawban.core.errors import LONGEST_TEXT
 from clawban.core.tickets import Stage, Ticket
-from clawban.core.verbs import LONGEST_TEXT
 
 # A command line cannot hold a NUL, so nothing behind it expects one in a name.
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
