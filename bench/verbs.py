@@ -9,7 +9,7 @@ from bench.peer import BacklogBoard
 from bench.report import Row, at_most_times, duration
 from bench.rounds import Contender, interleave
 
-_SPEEDUP = 8
+_SPEEDUP = 10
 _BASIC = {"show": LocalBoard.show, "next": LocalBoard.next, "create": LocalBoard.create}
 
 
