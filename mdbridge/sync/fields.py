@@ -15,7 +15,7 @@ from itertools import chain, combinations, islice
 from typing import ClassVar, NamedTuple
 
 from mdbridge.document import Editor, Task, plain
-from mdbridge.document.head import normalised_id
+from mdbridge.document.head import normalised_id, unreadable_date
 from mdbridge.sync.hidden_line import HiddenLine, Sharing, digest, short_digest
 from mdbridge.sync.report import Action
 from mdbridge.sync.ticket_line import TicketLine
@@ -92,6 +92,10 @@ class Field(ABC):
         typed = self.on_task(line.task, around) or ""
         is_edited = self.base_of(typed) != line.hidden.bases.get(self.name)
         return typed if is_edited and line.hidden.sharing(self.share or "") else None
+
+    def mistake_in(self, title: str, known_title: str) -> str | None:
+        """Return advice if a new word of a title is meant for this field, but is no value."""
+        return None
 
     def base_of(self, value: str) -> str | None:
         """Return what the hidden line remembers of a value."""
@@ -221,6 +225,10 @@ class Due(Field):
 
     def on_task(self, task: Task, around: Surroundings) -> str:
         return _spelt(task.head.due)
+
+    def mistake_in(self, title: str, known_title: str) -> str | None:
+        typed = unreadable_date(title) or ""
+        return None if typed in known_title else f"{typed} is no date. Write it as due:YYYY-MM-DD."
 
     def on_ticket(self, ticket: Ticket) -> str:
         return _spelt(ticket.due)
@@ -366,6 +374,12 @@ FIELDS: Sequence[Field] = (TITLE, *OPTIONAL_FIELDS)
 def has_edited_field(line: TicketLine) -> bool:
     """Tell whether the words of a ticket's title line have an edit that is to be sent."""
     return any(field.edited_value(line, Surroundings()) is not None for field in FIELDS)
+
+
+def mistyped_field(title: str, share: Collection[str], known_title: str = "") -> str | None:
+    """Return advice if a title has gained a word such as `due:soon`, which no field can take."""
+    shared = (field for field in OPTIONAL_FIELDS if field.share in share)
+    return next(filter(None, (field.mistake_in(title, known_title) for field in shared)), None)
 
 
 def with_shares(hidden: HiddenLine, share: Collection[str]) -> HiddenLine:

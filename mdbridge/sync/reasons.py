@@ -12,7 +12,6 @@ PRIVATE_DESCRIPTION = (
 UNCLEAR_DESCRIPTION = (
     f"Held: this description differs from the board's, and may be older. {_WHAT_TO_DO}"
 )
-NO_DATE = "{} is no date. Write it as due:YYYY-MM-DD."
 UNINDENTED = (
     "Held: {} is not indented, so it may be private. "
     "Indent it if it is for the agent, and else make it a task of its own."

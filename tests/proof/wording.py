@@ -23,7 +23,7 @@ class WordLedger:
         unsent = self._unsent.get(before, set())
         self._unsent[after] = unsent | new
         for item in (item for item in items(after) if new & set(words(item))):
-            position = min(map(item.index, new & set(words(item))))
+            position = min(map(item.index, (new | unsent) & set(words(item))))
             sent = re.search(r"(?s)(?:--> |\n  > )You:.*", item)
             is_changed = sent and any(item.rindex(w) > position for w in words(sent[0]))
             # A stated limit: an answer that is changed, or typed on before a reload, goes whole.

@@ -12,13 +12,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from mdbridge.document.head import unreadable_date
 from mdbridge.quote.guards import guard
 from mdbridge.sync.facts import Facts
+from mdbridge.sync.fields import mistyped_field
 from mdbridge.sync.hidden_line import key_of
 from mdbridge.sync.read.agent_tasks import AgentTask, name_of
 from mdbridge.sync.read.index import TicketIndex
-from mdbridge.sync.reasons import NO_DATE, UNINDENTED, cited
+from mdbridge.sync.reasons import UNINDENTED, cited
 from mdbridge.sync.tracker import AS_TASK, Edit, Heading, Ticket
 
 _LONGEST_EARLIER_TITLE = 256
@@ -112,8 +112,8 @@ def _mistake_in(task: AgentTask, facts: Facts) -> str | None:
         )
     if task.unindented:
         return UNINDENTED.format(cited(task.unindented))
-    typed = unreadable_date(task.title) if "due" in facts.options.share else None
-    return typed and f"Held: {NO_DATE.format(typed)}"
+    mistake = mistyped_field(task.title, facts.options.share)
+    return mistake and f"Held: {mistake}"
 
 
 def _made_of(keys: Sequence[str], facts: Facts) -> Ticket | None:

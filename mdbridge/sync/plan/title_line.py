@@ -1,12 +1,10 @@
 """Plans the edits of a ticket's box, stage tag and title, and holds those that look unmeant."""
 
 from mdbridge.document import has_answer_label
-from mdbridge.document.head import unreadable_date
 from mdbridge.sync.facts import Facts
-from mdbridge.sync.fields import TITLE, Surroundings
+from mdbridge.sync.fields import TITLE, Surroundings, mistyped_field
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.state import state_of_line
-from mdbridge.sync.reasons import NO_DATE
 from mdbridge.sync.steps import Hold, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Ticket
@@ -45,10 +43,8 @@ def _hold_for_unmeant_title(
         advice = "the title runs on below its line. Join it up, or move a note under the >."
     elif line.hidden.ask and has_answer_label(title) and not has_answer_label(ticket.title):
         advice = "an answer is in the title. Move it to the end of the question."
-    elif (
-        "due" in facts.options.share and (typed := unreadable_date(title) or "") not in ticket.title
-    ):
-        advice = NO_DATE.format(typed)
+    elif mistake := mistyped_field(title, facts.options.share, ticket.title):
+        advice = mistake
     else:
         return None
     return Hold(line.task.line, ticket.label, TITLE.in_words(title), f"Held: {advice}", parts)
