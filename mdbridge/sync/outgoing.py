@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 AS_TASK = "task"
 """As the base of an edit: it was made in the `#agent` task that the ticket came from."""
+ASIDE = "aside"
+"""As the question of an answer: it answers none, and leaves the open one open."""
 
 
 class Answer(NamedTuple):
@@ -16,8 +18,10 @@ class Answer(NamedTuple):
     """Identifies these words on this occasion, so that they are posted only once."""
     ref: str
     question: str | None
-    """The id of the question that was open when they were typed."""
+    """The id of the question that was open when they were typed, or ASIDE."""
     text: str
+    seen: str = ""
+    """That question as the file showed it, since its comment may have been edited meanwhile."""
 
 
 class Edit(NamedTuple):

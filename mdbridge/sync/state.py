@@ -40,7 +40,9 @@ _MIGRATIONS = [
     ("CREATE TABLE first_bases (ref TEXT PRIMARY KEY, base TEXT NOT NULL)",),
     ("CREATE TABLE last_clean (checksum TEXT)", "INSERT INTO last_clean VALUES (NULL)"),
     ("CREATE TABLE hints (key TEXT PRIMARY KEY)",),
+    ("ALTER TABLE answers ADD seen TEXT NOT NULL DEFAULT ''",),
 ]
+_INTO_ANSWERS = "INTO answers (key, ref, question, text, seen, done)"
 
 
 class Journal(NamedTuple):
@@ -134,7 +136,7 @@ class State:
         withdrawn. Without the note, an old copy of the file may have overwritten it.
         """
         rows = self._db.execute(
-            "SELECT rowid, noted, key, ref, question, text FROM answers WHERE NOT done"
+            "SELECT rowid, noted, key, ref, question, text, seen FROM answers WHERE NOT done"
         ).fetchall()
         present = {answer.key for answer in typed}
         kept = [
@@ -163,7 +165,9 @@ class State:
         """Put the answers that are in the file now on disk, where no stale save can reach them."""
         with self._db.transaction():
             before, after = set(self.unsent()), self.unsent(typed, noted)
-            self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, 0, 0)", after)
+            self._db.executemany(
+                f"INSERT OR IGNORE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, 0)", after
+            )
             for old in before.difference(after):
                 if any(_continues(new, old) for new in after):
                     self.confirm(old)
@@ -172,7 +176,7 @@ class State:
 
     def confirm(self, answer: Answer) -> None:
         """Record that the tracker has the answer."""
-        self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, 1, 0)", answer)
+        self._db.execute(f"REPLACE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, 1)", answer)
 
     def record_notes(self, answers: Iterable[Answer]) -> None:
         """Record that those of the answers that are unsent get a note in the file."""
