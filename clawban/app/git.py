@@ -4,7 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from clawban.app import reflog
 from clawban.app.layout import Checkout
+from mdbridge import file
 
 # By the entry in the git folder that shows it: an operation, and the entries that name its commits.
 _OPERATIONS = {
@@ -20,6 +22,10 @@ _OPERATIONS = {
 _STASH_LOG = "logs/refs/stash"
 _STASH = "a stash that has the file and is neither popped nor dropped"
 _TIMEOUT_SECONDS = 10
+_COMMAND_NS = 2 * 10**9
+"""How long a git command may go on after it has written the file."""
+_INDEX_WRITE_NS = 10**8
+"""How soon the index follows a file that git has written, where birth times are unknown."""
 
 
 class GitFile:
@@ -62,14 +68,69 @@ class GitFile:
         status = self._git("status", "--porcelain", *untracked, "--", str(self._path))
         return status is None or status[1:2] not in (b"", b" ")
 
+    def was_written_by_git(self) -> bool:
+        """Tell whether git put the file there as it now is, and not a person who saved it.
+
+        The text cannot tell, since a tick and an untick give the committed text again. So git
+        must know the text, and a command that writes files must have run when it was written.
+        """
+        found = file.stamp(self._path)
+        if not (checkout := self._checkout) or found == file.MISSING:
+            return False
+        blob = (self._git("hash-object", "--", str(self._path)) or b"").strip()
+        if not blob or self._git("cat-file", "-e", blob.decode()) is None:
+            return False
+        return (
+            _was_made_under_lock(self._path, checkout.git_dir / "index")
+            or self._came_with_head(checkout, blob, found.modified_ns)
+            or self._came_from_stash(checkout, blob, found.modified_ns)
+        )
+
+    def _came_with_head(self, checkout: Checkout, blob: bytes, written_ns: int) -> bool:
+        """Tell whether a move of HEAD, such as a switch, a pull or a reset, wrote this blob."""
+        if file.stamp(checkout.git_dir / "logs/HEAD").modified_ns < written_ns:
+            return False
+        for move in reversed(reflog.moves(checkout.git_dir)):
+            # Within one second, a save and its commit may well follow the move before them.
+            if move.second - move.is_commit < written_ns // 10**9:
+                break
+            if move.is_commit:
+                continue
+            old, new = self._blobs_in([move.old, move.new]) or (None, None)
+            # A reset also writes a file that is the same in both commits.
+            is_prompt = move.second * 10**9 - written_ns <= _COMMAND_NS
+            if new == blob and is_prompt and (old != new or move.reason.startswith(b"reset")):
+                return True
+        return False
+
+    def _came_from_stash(self, checkout: Checkout, blob: bytes, written_ns: int) -> bool:
+        """Tell whether `git stash pop` or `apply` wrote this blob."""
+        # The last holds the stash's log, which goes with the last stash.
+        traces = (
+            checkout.git_dir / "AUTO_MERGE",
+            checkout.common_dir / _STASH_LOG,
+            (checkout.common_dir / _STASH_LOG).parent,
+        )
+        delays = [file.stamp(trace).modified_ns - written_ns for trace in traces]
+        if any(0 <= delay <= _COMMAND_NS for delay in delays):
+            return blob not in (self._blobs_in([b"HEAD"]) or ())
+        return False
+
     def _is_in(self, commits: list[bytes]) -> bool | None:
         """Tell whether any of the commits has the file. None if git cannot say."""
+        blobs = self._blobs_in(commits)
+        return None if blobs is None else any(blobs)
+
+    def _blobs_in(self, commits: list[bytes]) -> list[bytes | None] | None:
+        """Name the file's blob in each commit that has one. None if git cannot say."""
         if not self._checkout:
             return None
         inside = os.fsencode(self._path.relative_to(self._checkout.top).as_posix())
         question = b"".join(b"%s:%s\n" % (commit, inside) for commit in commits)
-        found = self._git("cat-file", "--batch-check=%(objecttype)", stdin=question)
-        return None if found is None else b"blob" in found.splitlines()
+        found = self._git("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=question)
+        if found is None:
+            return None
+        return [line.split()[0] if line.endswith(b" blob") else None for line in found.splitlines()]
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """Run git in the file's worktree, and return its output. Return None if it fails."""
@@ -93,6 +154,23 @@ class GitFile:
             ).stdout
         except (OSError, subprocess.SubprocessError):
             return None
+
+
+def _was_made_under_lock(path: Path, index: Path) -> bool:
+    """Tell whether the file was made and written while git was preparing the present index.
+
+    The index begins as the lock that a command takes before it writes any file. `git status`
+    also renews the index, but its lock is younger than the save that it found.
+    """
+    from clawban.app.birth_time import birth_time_ns
+
+    with suppress(OSError):
+        delay = index.stat().st_mtime_ns - path.stat().st_mtime_ns
+        locked, made = birth_time_ns(index), birth_time_ns(path)
+        if locked is None or made is None:
+            return 0 <= delay <= _INDEX_WRITE_NS
+        return locked <= made and delay >= 0
+    return False
 
 
 def _untracked_in_stashes(checkout: Checkout) -> list[bytes]:
