@@ -1,7 +1,8 @@
 """Reduces Markdown to what it says, so that a formatter's rewrite is not taken for an edit.
 
-`meaning` keeps symbols and structure. `wording` keeps only the words, and is far cheaper.
-Hidden lines store digests of both, so a change to either makes existing files look edited.
+`meaning` keeps symbols, structure and each character of code. `gist` also overlooks what a
+formatter does to code. `wording` keeps only the words, and is far cheaper. Hidden lines store
+digests of all three, so a change to any makes existing files look edited.
 """
 
 import re
@@ -15,12 +16,14 @@ from markdown_it.token import Token
 from mdbridge.document.rows import LINK
 from mdbridge.document.spelling import JOINER
 from mdbridge.document.text import Verbatim, autolinked, inline_meaning, plain
-from mdbridge.quote.blocks import PARSER_OPTIONS, PLAIN_PROSE
+from mdbridge.quote.blocks import PARSER_OPTIONS, PLAIN_PROSE, normalized
 
 _PARSER = Verbatim("commonmark", PARSER_OPTIONS).enable("table").disable("reference")
 
 _GUARDED_ADDRESS = re.compile(rf"(?::{JOINER}//|www{JOINER}\.)\S+")
 _GUARDED_HEADING = re.compile(rf"(?m)^{JOINER}#{{1,6}} .*(?:\n(?![-*+>]\s|\d+[.)]\s|```)\S.*)+")
+_GUARDED_BOX = re.compile(rf"{JOINER}\\(?=\[[ xX]\](?!\S))")
+_MAY_HAVE_CODE = re.compile(r"`|~~~|    |\t")
 _UNBREAKABLE = re.compile(rf"(?:\[?!?{LINK}|`[^`]*`|\S)+")
 _NARROWEST_WRAP = 70
 
@@ -69,7 +72,13 @@ class Word(NamedTuple):
 
 @lru_cache(maxsize=256)
 def meaning(markdown: str) -> str:
-    """Return a form of the text that stays equal when a formatter rewrites it.
+    """Return the text's `gist` and its code as typed, so that any change inside code is an edit."""
+    return "\0".join([gist(markdown), *_code_in(markdown)])
+
+
+@lru_cache(maxsize=256)
+def gist(markdown: str) -> str:
+    """Return a form of the text that stays equal when a formatter rewrites it, or its code.
 
     It holds the words, symbols, structure and link targets. "* a" and "- a" both give "1- a".
     """
@@ -106,7 +115,21 @@ def without_guards(text: str) -> str:
     With `¦` for a guard, "https:¦//a.b/c\_d" gives "https://a.b/c_d".
     """
     text = _GUARDED_ADDRESS.sub(lambda found: re.sub(r"\\([\W_])", r"\1", found[0]), text)
+    text = _GUARDED_BOX.sub("", text)
     return _GUARDED_HEADING.sub(_unwrapped_heading, text).replace(JOINER, "")
+
+
+def _code_in(markdown: str) -> Iterator[str]:
+    """Yield the content of each code span and block, less the spaces at the ends of lines."""
+    if not _MAY_HAVE_CODE.search(markdown):
+        return
+    text = unicodedata.normalize("NFC", normalized(without_guards(markdown)))
+    for token in _PARSER.parse(text):
+        yield from (each.content for each in token.children or () if each.type == "code_inline")
+        if token.type in ("fence", "code_block"):
+            code = "\n".join(map(str.rstrip, token.content.split("\n"))).strip("\n")
+            # Outside a fence, a quote is read with no two blank lines together.
+            yield code if token.type == "fence" else re.sub(r"\n{3,}", "\n\n", code)
 
 
 def _unwrapped_heading(heading: re.Match[str]) -> str:
@@ -121,7 +144,7 @@ def _unwrapped_heading(heading: re.Match[str]) -> str:
 
 
 def _token_meaning(token: Token, previous: Token | None) -> str:
-    """Return what one token of the parser adds to the `meaning` of its text."""
+    """Return what one token of the parser adds to the `gist` of its text."""
     match token.type:
         case "inline":
             # markdownlint drops a heading's final punctuation, and spaces inside marks and links.

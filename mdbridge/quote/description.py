@@ -1,7 +1,7 @@
 """Turns a ticket's body into its description, and an edited description back into a body."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from mdbridge.quote.block_merge import BlockMerge
@@ -41,13 +41,13 @@ def description_of(body: str) -> str:
     return guard("\n".join(shown))
 
 
-def changed_blocks(typed: str, known: str) -> list[str]:
+def changed_blocks(typed: str, known: str, by: Callable[[str], str] = meaning) -> list[str]:
     r"""Return the blocks of the description `typed` that `known` lacks, formatting aside.
 
     "- a\n- c" against "* a\n* b" gives `["- c"]`.
     """
-    old = {meaning(block.text) for block in _unguarded_blocks(known)}
-    return [block.text for block in _unguarded_blocks(typed) if meaning(block.text) not in old]
+    old = {by(block.text) for block in _unguarded_blocks(known)}
+    return [block.text for block in _unguarded_blocks(typed) if by(block.text) not in old]
 
 
 def merge_description(

@@ -13,11 +13,11 @@ from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.spelling import JOINER
 from mdbridge.document.text import plain
 from mdbridge.quote.blocks import BLOCK_PARSER, normalized
-from mdbridge.quote.compare import meaning, without_guards
+from mdbridge.quote.compare import without_guards
+from mdbridge.quote.escapes import without_formatters_escapes
 from mdbridge.quote.spans import MARGIN, find_spans
 
 _DEEPEST_NESTING = 20
-_MOST_ESCAPES_TRIED = 50
 
 # What starts a part of a quote: a label, a suggestion, a note, or the head of an entry.
 _PART_START = (
@@ -33,15 +33,23 @@ _BEFORE_SYNTAX = re.compile(
     rf"{_LINE_START}(?={_HEADING_BOX_OR_DEFINITION}|{_PART_START})", re.MULTILINE
 )
 _BEFORE_UNDERLINE = re.compile(r"[^\s>] *\n[ \t>]*+(?=(?:=+|--+) *$)", re.MULTILINE)
+# A second guard tells the board's own backslash from one that the app adds after the first.
+_ESCAPED_BOX_START = re.compile(rf"{JOINER}\\\[(?=[ xX]\])")
 _INLINE_START = re.compile(r"%(?=%)|--(?=>)|<(?=[!?]|/?[A-Za-z][\w-]*(?:[\s/>]|$))")
 _ADDRESS_START = re.compile(r":(?=//)|www(?=\.)|@")
 _MARKER_START = re.compile(r"<(?=!--\s*(?i:bot):)")
+# The app cuts such a line out of the text, even out of code, and shows it as a bot's question.
+_CALLOUT_WORD = re.compile(
+    r"(?im)^[ \t>]*+(?:\*\*)?"
+    r"(?:question|suggestion|follow-up|clarification|comment|reminder|q)(?=:)"
+)
 _ANSWER_WORD = re.compile(r"(?i)answer(?=[\s*_]*[:\uff1a])")
 
 # Once guarded these are text, in which the app and markdownlint would make links of addresses.
 _TAG_OR_DEFINITION = re.compile(r"<[A-Za-z][\w-]*\s[^<>]*>|\[[^\]\n]+\]:\s+\S+")
+_BOX = re.compile(r"\[[ xX]\]\s")
+_MAY_HAVE_ROW = re.compile(r"[#\[=]|--")
 _ENTITY = re.compile(r"&#?\w+;")
-_FORMATTERS_ESCAPE = re.compile(r"\\([_*\[\]<&#~])|\\.", re.DOTALL)
 
 
 def guard(markdown: str) -> str:
@@ -53,8 +61,21 @@ def guard(markdown: str) -> str:
     text = _with_fences_closed(normalized(markdown))
     guarded = _guard_around_code(text)
     if _is_too_deep(guarded) or any(span.kind != "code" for span in find_spans(guarded)):
-        return _as_code_block(text)
-    return guarded
+        guarded = _as_code_block(text)
+    return _guard_after(_CALLOUT_WORD, guarded)
+
+
+def lacks_guards(text: str) -> bool:
+    """Tell whether the app would make a row or a question of some line of a description."""
+    if _CALLOUT_WORD.search(text):
+        return True
+    if not _MAY_HAVE_ROW.search(text):
+        return False
+    tokens = BLOCK_PARSER.parse(text)
+    return any(
+        token.type == "heading_open" or (token.type == "list_item_open" and _BOX.match(own.content))
+        for token, own in zip(tokens, tokens[2:], strict=False)
+    )
 
 
 def guard_line(text: str) -> str:
@@ -81,25 +102,11 @@ def unguard(text: str) -> str:
 
     Formatters add backslashes where none is needed. "¦# cart\_store" gives "# cart_store".
     """
-    return _without_needless_escapes(without_guards(text).replace("&#x20;", " "))
-
-
-def _without_needless_escapes(text: str) -> str:
-    """Remove each backslash that a formatter may have added, if the `meaning` stays the same."""
-    offsets = [found.start() for found in _FORMATTERS_ESCAPE.finditer(text) if found[1]]
-    if not offsets:
-        return text
-    said = meaning(text)
-    if meaning(bare := _FORMATTERS_ESCAPE.sub(lambda found: found[1] or found[0], text)) == said:
-        return bare
-    for offset in reversed(offsets[:_MOST_ESCAPES_TRIED]):
-        if meaning(tried := text[:offset] + text[offset + 1 :]) == said:
-            text = tried
-    return text
+    return without_formatters_escapes(without_guards(text))
 
 
 def _guard_around_code(text: str) -> str:
-    """Guard all syntax in the prose of a text, and only the markers in its code."""
+    """Guard all syntax in the prose of a text, and the markers in its code."""
     code = [span for span in find_spans(text) if span.kind == "code"]
     parts = [_guard_prose(text[: code[0].start] if code else text)]
     for span, following in zip_longest(code, code[1:]):
@@ -113,7 +120,7 @@ def _guard_prose(text: str) -> str:
     """Guard the HTML, `%%`, headings, checkboxes and labels in a text that holds no code."""
     text = _decode_entities(text)
     text = _TAG_OR_DEFINITION.sub(lambda found: _guard_after(_ADDRESS_START, found[0]), text)
-    for pattern in (_INLINE_START, _BEFORE_SYNTAX, _BEFORE_UNDERLINE):
+    for pattern in (_INLINE_START, _BEFORE_SYNTAX, _ESCAPED_BOX_START, _BEFORE_UNDERLINE):
         text = _guard_after(pattern, text)
     return text
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mdbridge.document import plain
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.spelling import marker
-from mdbridge.quote.compare import meaning, wording
+from mdbridge.quote.compare import wording
 from mdbridge.quote.entries import YOU, format_suggestion, undated, verbatim_entry
 from mdbridge.quote.guards import guard_line
 from mdbridge.quote.lines import (
@@ -69,11 +69,6 @@ class Quote:
     def description(self) -> str:
         """The text of the description, with its guards, and without private spans."""
         return join_lines(line.words for line in self.lines if line.role is Role.DESCRIPTION)
-
-    @cached_property
-    def description_meaning(self) -> str:
-        """The description in a form that stays equal when a formatter rewrites it."""
-        return meaning(self.description)
 
     @cached_property
     def typed(self) -> str:

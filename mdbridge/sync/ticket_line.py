@@ -8,12 +8,14 @@ from typing import ClassVar, Self
 
 from mdbridge.document import Document, Editor, Task
 from mdbridge.document.head import read_title
-from mdbridge.quote.lines import Role, private_texts
+from mdbridge.quote.compare import wording
+from mdbridge.quote.doubts import doubt_in
+from mdbridge.quote.lines import Role, private_texts, shared_text
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import QuoteInFile
-from mdbridge.sync.conversation.reading import Said, said_in
+from mdbridge.sync.conversation.reading import Said, is_as_written, said_in
 from mdbridge.sync.conversation.writing import Shown, show_conversation
-from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, digest, key_of
+from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, key_of
 from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
 
 STATE_NOTES = {
@@ -151,7 +153,7 @@ class TicketLine:
     def has_edited_description(self) -> bool:
         if not self.description:
             return False
-        return digest(self.place.quote_alone.description_meaning) != self.hidden.body
+        return not is_as_written(self.description, self.hidden, self.ticket)
 
     def has_words_of_its_own(self, ticket: Ticket) -> bool:
         """Tell whether anything under the title is the person's, and is not on the board."""
@@ -185,7 +187,19 @@ class TicketLine:
             return Said(unclear=unclear)
         if self.unclosed_block is not None:
             return Said(unclear=self.place.unclosed_reason(self.unclosed_block))
-        return said_in(self.place.quote, self.hidden, self.ticket)
+        quote = self.place.quote
+        said = said_in(quote, self.hidden, self.ticket)
+        below = (line.text for line in quote.lines if line.role is not Role.DESCRIPTION)
+        doubt = said.text and self._doubt_in("\n".join(below), said.text)
+        return Said(unclear=doubt) if doubt else said
+
+    def _doubt_in(self, typed: str, answer: str) -> str | None:
+        """Return why an answer is held, if a span that was typed in it may be meant literally."""
+        doubt = doubt_in(typed, answer)
+        # An old copy of the file may hold an answer that a release has sent all the same.
+        entries = self.ticket.entries if doubt and self.ticket else ()
+        sent = {wording(shared_text(each.text or "")) for each in entries if each.is_relayed}
+        return None if wording(answer) in sent else doubt
 
     def _typed_texts(self) -> list[tuple[str, str]]:
         """Return each answer, after a form of it that stays the same under a formatter."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.compare import meaning, wording, words
+from mdbridge.quote.compare import gist, meaning, wording, words
 
 REWRITES = {
     "wrapping": ("One two.", "One\ntwo."),
@@ -21,6 +21,19 @@ REWRITES = {
     "a capital tick": ("- [X] a", "- [x] a"),
     "quotes around a link's title": ("[a]: b 'c'", '[a]: b "c"'),
     "the style of a code block": ("    a", "~~~\na\n~~~"),
+    "spaces at the end of a line of code": ("```\na  \n```", "```\na\n```"),
+    "a guard in code": ("```yaml\ncomment\u2060: a\n```", "```yaml\ncomment: a\n```"),
+    "a wrapped code span": ("`a\nb`", "`a b`"),
+}
+EDITS_OF_CODE = {
+    "brackets": ("```js\na + b * c\n```", "```js\n(a + b) * c\n```"),
+    "quotes": ("```yaml\na: no\n```", "```yaml\na: 'no'\n```"),
+    "a comma": ("```js\nf(1, 2)\n```", "```js\nf(12)\n```"),
+    "indentation": ("```py\nif a:\n  b\n  c\n```", "```py\nif a:\n  b\nc\n```"),
+    "a line break": ("```sh\nrm a\nb\n```", "```sh\nrm a b\n```"),
+    "spacing in a span": ("`rm a *`", "`rm a*`"),
+    "a symbol in a span": ("`a_b`", "`a*b`"),
+    "code in a list": ("- a\n\n      b  c", "- a\n\n      b c"),
     "a shell's prompt": ("```sh\n$ ls\n```", "```sh\nls\n```"),
     "Prettier in code": (
         "```css\na{top:.50px;color:#FFF}\n```",
@@ -52,10 +65,15 @@ def test_an_edit_changes_the_meaning(before, after):
     assert meaning(before) != meaning(after)
 
 
-def test_a_meaning_is_spelt_as_the_stored_digests_expect():
+@pytest.mark.parametrize(("before", "after"), EDITS_OF_CODE.values(), ids=EDITS_OF_CODE)
+def test_any_change_inside_code_changes_the_meaning_and_keeps_the_gist(before, after):
+    assert meaning(before) != meaning(after)
+    assert gist(before) == gist(after)
+
+
+def test_a_gist_is_spelt_as_the_stored_digests_expect():
     assert (
-        meaning("# Steps:\n\n- a\n\n> b\n\n---\n\n```sh\n$ ls\n```")
-        == "# Steps 1- a > b --- `sh ls `"
+        gist("# Steps:\n\n- a\n\n> b\n\n---\n\n```sh\n$ ls\n```") == "# Steps 1- a > b --- `sh ls `"
     )
 
 

@@ -110,7 +110,6 @@ def test_what_only_looks_like_the_bot_s_keeps_its_place_in_the_answer():
     ("text", "name", "value"),
     [
         (f"One. %%Hm.%%\n\n\nTwo.\n\n{ENTRY}", "description", "One.\n\nTwo."),
-        (f"* a\n\n{ENTRY}", "description_meaning", "1- a"),
         (f"A\nAnswer: b\n{NOTE}\nc\n{ENTRY}\nd", "below_description", "Answer: b\nc"),
         (ASKED, "question", "Redis or Postgres?"),
         (f"{ENTRY}\n{OTHER_QUESTION}", "question", None),

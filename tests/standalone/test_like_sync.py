@@ -12,7 +12,7 @@ from tests.sync.steps import replies
 
 Q = "<!-- bot: question: Which? -->"
 WORDS = ["Rent", "*flat*", "C#", r"a\_b", "`%%code%%`", "[spec](https://x.io/a)", "日本", "2 * 3"]
-PRIVATE = ["%%SECRET%%", "%% SECRET #SECRET due:2030-01-01 %%", "<!-- SECRET -->"]
+PRIVATE = ["%%SECRET%%", "%% SECRET #SECRET due:2030-01-01 %%", "Yes. <!-- SECRET --> Go"]
 ADDITIONS = [
     *["#home", "#v1.2", "⏫", "[who:: Ann]", "🛫 2027-01-01", "🔁 every day"],
     *["due:2027-03-01", "📅 2027-02-01", "[due:: 2027-04-01]", "@{2027-05-01}"],

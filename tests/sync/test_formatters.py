@@ -33,6 +33,7 @@ TEXTS = {
     "json": '```json\n{"ttl":30,"stores":["redis",\n"postgres"],"on":{}}\n```',
     "yaml": "```yaml\ncart:\n    ttl:   30\n    stores: [ 'redis',postgres ]\n"
     "    all:\n    - a\n```",
+    "callouts": "Follow-up: soon\n\n**Question:** why?\n\n```yaml\na:\n  comment: keep this\n```",
     "css": "```css\na{color:#FFF;margin:0.50em}\n```",
     "html fence": "```html\n<div class='a'><p>Hi<br>there</p><!-- shown --></div>\n```",
     "sh": "Run:\n\n```sh\n$ make  test\n$ echo 'a_b' *\n```\n\n~~~\n\tplain %% text\n~~~",
@@ -56,6 +57,7 @@ TEXTS = {
     "quotes": ">Ann said:\n>>  keep them\n\n> Bo did not.",
     "other scripts": "购物车在重启后丢失,请使用Postgres保存。" * 6 + " Налоги 🛒",
 }
+WITH_UNTIDY_CODE = ("js", "json", "yaml", "css", "html fence", "sh", "spaces in markup")
 FENCED = "Like this:\n\n```js\nconst ttl = {'days':30}\n```\n\n* and _soon_"
 
 
@@ -106,6 +108,10 @@ def unindented(clawban):
     return [line.lstrip() for line in clawban.todo.read_text().splitlines()]
 
 
+def visible(clawban):
+    return [line for line in unindented(clawban) if not line.startswith("<!-- bot: clawban")]
+
+
 def type_answer(clawban, question, text):
     first, *rest = text.split("\n")
     lines = "".join(f"\n  > {line}".rstrip(" ") for line in rest)
@@ -127,10 +133,24 @@ def assert_nothing_is_sent(clawban, reformat):
 
 
 def test_bodies_keep_their_bytes(empty, reformat):
-    for name, text in TEXTS.items():
-        create(empty, name, text)
+    for name in sorted(TEXTS.keys() - WITH_UNTIDY_CODE):
+        create(empty, name, TEXTS[name])
 
     assert_nothing_is_sent(empty, reformat)
+
+
+def test_a_body_follows_its_formatted_code_and_nothing_is_posted(empty, reformat):
+    names = [create(empty, name, f"_So_:\n\n{TEXTS[name]}") for name in WITH_UNTIDY_CODE]
+    empty.ok("sync")
+    reformat(empty.todo)
+    formatted = visible(empty)
+
+    assert empty.ok("sync")["warnings"] == []
+
+    assert visible(empty) == formatted
+    assert [ticket(empty, name)["comments"] for name in names] == [[]] * len(names)
+    assert all(ticket(empty, name)["body"].startswith("_So_:") for name in names)
+    assert empty.ok("sync")["changed"] is False
 
 
 def test_titles_stay(empty, reformat):
@@ -209,7 +229,9 @@ def test_an_answer_with_a_fence_is_posted_once(empty, reformat, when):
 
 
 def test_an_edit_of_a_formatted_description_changes_one_block(empty, reformat):
-    body = "\n\n".join([TEXTS["bullets"], "Only on staging.", TEXTS["js"], TEXTS["emphasis"], LONG])
+    body = "\n\n".join(
+        [TEXTS["bullets"], "Only on staging.", TEXTS["tables"], TEXTS["emphasis"], LONG]
+    )
     name = create(empty, "Keep carts", body)
     empty.ok("sync")
     reformat(empty.todo)

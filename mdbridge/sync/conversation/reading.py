@@ -14,7 +14,7 @@ from typing import NamedTuple
 from mdbridge.answers import as_typed
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.text import plain, shorten
-from mdbridge.quote.compare import Word, meaning, wording, words
+from mdbridge.quote.compare import Word, gist, meaning, wording, words
 from mdbridge.quote.description import description_of
 from mdbridge.quote.entries import (
     PROGRESS,
@@ -77,7 +77,7 @@ def said_in(quote: Quote, hidden: HiddenLine, ticket: Ticket | None) -> Said:
     """Return the person's unsent words in a quote: after `Answer:`, and amid the bot's text."""
     typed = _unsent(quote.typed, hidden.sent)
     is_edited = bool(below := wording(quote.below_description)) and (
-        digest(quote.description_meaning) != hidden.body
+        hidden.body not in description_digests(quote.description)
     )
     if not is_edited and talk_digest(quote) == hidden.talk:
         return _as_said(quote, [], typed)
@@ -106,8 +106,27 @@ def talk_digest(quote: Quote) -> str:
 
 
 def description_digest(description: str) -> str:
-    """Return the hidden line's digest of a description, which a formatter leaves as it is."""
+    """Return the hidden line's digest of a description, which only a change of `meaning` alters."""
     return digest(meaning(description))
+
+
+def description_digests(description: str) -> tuple[str, str]:
+    """Return the digests by which a hidden line may know a description. 0.2.0 wrote the second."""
+    return description_digest(description), digest(gist(description))
+
+
+def is_as_written(description: str, hidden: HiddenLine, ticket: Ticket | None) -> bool:
+    """Tell whether a description is the one that was last written under this hidden line.
+
+    A digest by 0.2.0 misses some edits of code. The ticket's versions of that text show those.
+    """
+    if hidden.body == description_digest(description):
+        return True
+    if hidden.body not in description_digests(description):
+        return False
+    versions = map(description_of, (ticket.body, *ticket.former_bodies) if ticket else ())
+    alike = {meaning(each) for each in versions if gist(each) == gist(description)}
+    return not alike or meaning(description) in alike
 
 
 def sent_digest(typed: str) -> str | None:
@@ -161,7 +180,7 @@ def _name_of(author: str | None) -> str:
 def _meaning(typed: str) -> str:
     """Return an answer's meaning, with or without the blank line that formatters add to it."""
     first, _, rest = typed.partition("\n")
-    return meaning(typed if _STARTS_BLOCK.match(first) else f"{first}\n\n{rest}".rstrip())
+    return gist(typed if _STARTS_BLOCK.match(first) else f"{first}\n\n{rest}".rstrip())
 
 
 def _unsent(typed: str, sent: str | None) -> str:

@@ -9,12 +9,14 @@ from mdbridge.document import flatten, tombstone
 from mdbridge.quote.compare import wording
 from mdbridge.quote.description import description_of
 from mdbridge.quote.entries import PROGRESS, key_sentence
+from mdbridge.quote.guards import lacks_guards
 from mdbridge.quote.lines import Role, private_texts
 from mdbridge.quote.parts import Quote
 from mdbridge.sync.conversation.reading import (
     description_digest,
     entry_text,
     entry_wording,
+    is_as_written,
     question_line,
     sent_digest,
     shown_entries,
@@ -51,14 +53,18 @@ def show_description(
 ) -> tuple[Quote, HiddenLine]:
     """Return the quote with the ticket's description, unless the person's edit has to stay.
 
-    With `is_dealt_with`, the tracker has that edit.
+    With `is_dealt_with`, the tracker has that edit. A heading or a checkbox that the person typed
+    gets its guard once the tracker has it.
     """
-    shown, wanted = digest(quote.description_meaning), description_of(ticket.body)
+    shown, wanted = description_digest(quote.description), description_of(ticket.body)
     base = shown if wanted == quote.description else description_digest(wanted)
     body, sharing = hidden.body, hidden.sharing("description")
-    is_ours = shown == body and sharing in (Sharing.OFF, Sharing.ON)
+    is_ours = sharing in (Sharing.OFF, Sharing.ON) and is_as_written(
+        quote.description, hidden, ticket
+    )
     if shown == base or is_ours or is_dealt_with or not quote.description:
-        quote = quote if shown == base else quote.with_description(wanted)
+        if shown != base or (wanted != quote.description and lacks_guards(quote.description)):
+            quote = quote.with_description(wanted)
         body, sharing = base, Sharing.ON if is_shared else Sharing.OFF
     elif sharing is Sharing.UNCLEAR:
         return quote, hidden

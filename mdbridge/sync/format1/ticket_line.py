@@ -74,7 +74,8 @@ class Format1Line(TicketLine):
             return Said(
                 unclear='to send your words, put "Answer:" right after the question, before them.'
             )
-        return Said()
+        doubts = (self._doubt_in(e.text, shared_text(e.text)) for e in answers_of(self.task))
+        return Said(unclear=next(filter(None, doubts), None))
 
     def _typed_texts(self) -> list[tuple[str, str]]:
         whole = (each for each in answers_of(self.task) if not each.is_cut_short)

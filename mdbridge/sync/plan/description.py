@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from mdbridge.quote.compare import meaning, wording
+from mdbridge.quote.compare import gist, meaning, wording
 from mdbridge.quote.description import changed_blocks, description_of, merge_description
+from mdbridge.quote.doubts import doubt_in
 from mdbridge.quote.lines import Role
-from mdbridge.sync.conversation.reading import description_digest
+from mdbridge.sync.conversation.reading import description_digests
 from mdbridge.sync.facts import Facts
-from mdbridge.sync.hidden_line import Sharing, key_of
+from mdbridge.sync.hidden_line import Sharing, digest, key_of
 from mdbridge.sync.read.agent_tasks import first_unindented, tagged_items
 from mdbridge.sync.reasons import PRIVATE_DESCRIPTION, UNCLEAR_DESCRIPTION, UNINDENTED, cited
 from mdbridge.sync.steps import CountAsSent, Describe, Hold, Post, Step
@@ -17,6 +18,10 @@ from mdbridge.sync.tracker import Answer, Edit, Ticket
 _TASK_IN_QUOTE = (
     "Held: {} is part of the description, where it makes no ticket. "
     "Move it below the quote, without its >. Or take its tag off."
+)
+_CODE_LEFT_OVER = (
+    "Held: the code in this description was changed here, and the board cannot take the change. "
+    'Type it after "Answer:" if it matters. Empty the description to get the board\'s.'
 )
 
 
@@ -33,7 +38,9 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
         return [hold_description(number, ticket, reason)]
     edit = Edit(ticket.ref, "body", line.hidden.at or "", line.description)
     versions = map(description_of, (ticket.body, *reversed(ticket.former_bodies)))
-    base = next((each for each in versions if description_digest(each) == line.hidden.body), None)
+    # A digest by 0.2.0 may fit several versions, which differ in their code.
+    bases = (each for each in versions if line.hidden.body in description_digests(each))
+    base = min(bases, key=lambda each: len(changed_blocks(edit.value, each)), default=None)
     sent = facts.journal.values_before(edit)
     if base is not None:
         return list(merged_description_steps(number, ticket, edit, base, sent))
@@ -55,7 +62,10 @@ def merged_description_steps(
     if meaning(edit.value) in map(meaning, sent):
         body, left_over = ticket.body, ""
     if left_over:
-        key = key_of(ticket.ref, description_digest(base), meaning(left_over))
+        if not changed_blocks(left_over, base, by=gist):  # It may be a formatter's doing.
+            yield hold_description(line, ticket, _CODE_LEFT_OVER)
+            return
+        key = key_of(ticket.ref, digest(gist(base)), gist(left_over))
         yield Post(Answer(key, ticket.ref, None, left_over), line, part="body")
     yield (
         CountAsSent(edit)
@@ -88,6 +98,10 @@ def _reason_to_hold(line: TicketLine, ticket: Ticket) -> str | None:
     for item in tagged_items(quote.description):
         if wording(item) not in known:
             return _TASK_IN_QUOTE.format(cited(item))
+    typed = "\n".join(e.text for e in quote.lines if e.role is Role.DESCRIPTION)
+    unsent = (each for each in quote.description.split("\n") if wording(each) not in known)
+    if doubt := doubt_in(typed, "\n".join(unsent)):
+        return f"Held: {doubt}"
     lines = enumerate(quote.lines, line.place.start)
     new = (n for n, e in lines if e.role is Role.DESCRIPTION and wording(e.words) not in known)
     words = first_unindented(line.document, line.task, new)

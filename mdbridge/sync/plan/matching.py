@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from mdbridge.quote.compare import wording
 from mdbridge.quote.guards import guard
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import mistyped_field
@@ -47,7 +48,7 @@ def match_tasks(facts: Facts) -> Iterator[Match]:
     unknown = []
     for task in facts.index.agent_tasks:
         ticket = _made_of(task.keys, facts)
-        if mistake := _mistake_in(task, facts):
+        if mistake := _mistake_in(task, facts) or _doubt_in(task, ticket):
             yield Match(task, ticket, mistake=mistake)
         elif ticket:
             yield Match(task, ticket, is_taken=facts.index.holds(ticket.ref) or ticket.ref in taken)
@@ -114,6 +115,17 @@ def _mistake_in(task: AgentTask, facts: Facts) -> str | None:
         return UNINDENTED.format(cited(task.unindented))
     mistake = mistyped_field(task.title, facts.options.share)
     return mistake and f"Held: {mistake}"
+
+
+def _doubt_in(task: AgentTask, ticket: Ticket | None) -> str | None:
+    """Return the reason to hold a span that may be meant literally, unless the task was sent so."""
+    if not task.doubt or task.task.checked:
+        return None
+    is_sent = ticket and any(
+        (task.name, wording(task.body)) == (name_of(ticket.title), wording(body))
+        for body in (ticket.body, *ticket.former_bodies)
+    )
+    return None if is_sent else f"Held: {task.doubt}"
 
 
 def _made_of(keys: Sequence[str], facts: Facts) -> Ticket | None:

@@ -1,6 +1,7 @@
 """Plans the edits of a ticket's box, stage tag and title, and holds those that look unmeant."""
 
 from mdbridge.document import has_answer_label
+from mdbridge.quote.doubts import doubt_in_title
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE, Surroundings, mistyped_field
 from mdbridge.sync.plan.merge import Subject, merge
@@ -43,6 +44,8 @@ def _hold_for_unmeant_title(
         advice = "the title runs on below its line. Join it up, or move a note under the >."
     elif line.hidden.ask and has_answer_label(title) and not has_answer_label(ticket.title):
         advice = "an answer is in the title. Move it to the end of the question."
+    elif doubt := doubt_in_title(line.task):
+        advice = doubt
     elif mistake := mistyped_field(title, facts.options.share, ticket.title):
         advice = mistake
     else:

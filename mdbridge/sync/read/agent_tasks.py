@@ -11,6 +11,7 @@ from mdbridge.document import Document, Task
 from mdbridge.document.blocks import indent_under
 from mdbridge.document.head import Head, read_head
 from mdbridge.document.rows import Row, Zone
+from mdbridge.quote.doubts import doubt_in, doubt_in_title
 from mdbridge.quote.guards import unguard
 from mdbridge.quote.lines import private_texts, read_lines, shared_text
 from mdbridge.quote.parts import Quote
@@ -42,6 +43,8 @@ class AgentTask:
     """The lines that the ticket's quote takes the place of."""
     is_unclosed: bool
     """A comment starts in its body, and never ends."""
+    doubt: str | None
+    """Why a private span in its title or its body may be meant literally."""
     false_item: str | None
     """A line of its title or its body that looks like another task, and is none to Markdown."""
     unindented: str | None
@@ -117,6 +120,7 @@ def _read(
         title_end=rows[-1].end,
         body_lines=body_lines,
         is_unclosed=quote.has_unclosed_comment,
+        doubt=doubt_in_title(task) or doubt_in(text),
         false_item=next((e.content for e in rows[1:] if _LIKE_AN_ITEM.match(e.content)), None)
         or next(tagged_items(text), None),
         unindented=first_unindented(
