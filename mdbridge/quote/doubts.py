@@ -13,7 +13,7 @@ from mdbridge.document.head import cut_head
 from mdbridge.document.rows import ANSWER_LABEL, Kind, Zone, join
 from mdbridge.quote.compare import wording, words
 from mdbridge.quote.entries import ENTRY_HEAD
-from mdbridge.quote.lines import read_lines
+from mdbridge.quote.lines import unmasked, with_hidden_masked
 from mdbridge.quote.spans import MARGIN, Span, find_spans
 
 _WORDS_CITED = 3
@@ -22,6 +22,7 @@ _WORD_END = re.compile(r"[.,;:!?\u3002\uff0c]*(?!\S)")
 _SENTENCE_START = re.compile(
     rf"(?:^{MARGIN}|[.!?\u3002\uff01\uff1f][)\"'*_]*|You:|(?i:{ANSWER_LABEL.pattern}))\s*\Z"
 )
+_TWO_LINES = re.compile(r".*(?:\n.*)?")
 _NEXT_CHARACTER = re.compile(r"[^\S\n]*(?:(?P<on_line>\S)|\n[ \t>]*(?P<below>\S))?")
 
 _ADVICE = "To send it as typed, put it in `backticks`. To keep it private, {}."
@@ -85,29 +86,29 @@ def doubt_in_title(task: Task) -> str | None:
 
 
 def _doubts(text: str) -> Iterator[_Doubt]:
-    for span in (each for each in find_spans(text) if each.kind == "private"):
+    """Yield the text's spans that may be meant literally, in order."""
+    spans = find_spans(text)
+    masked = with_hidden_masked(text, spans)
+    for span in (each for each in spans if each.kind == "private"):
         is_comment = text.startswith("<", span.start)
-        before = _shared_lines(text[: span.start])[-1]
+        before = unmasked(masked[masked.rfind("\n", 0, span.start) + 1 : span.start])
         before = before[head.end() :] if (head := ENTRY_HEAD.match(before)) else before
-        after = _shared_lines(text[span.end :])
+        two_lines = _TWO_LINES.match(masked, span.end)
+        after = unmasked(two_lines[0] if two_lines else "")
         if _is_mid_sentence(before, after) if is_comment else _is_mid_word(text, span):
-            yield _Doubt(is_comment, before, after[0])
-
-
-def _shared_lines(text: str) -> list[str]:
-    return [line.words for line in read_lines(text.split("\n"))[0]]
+            yield _Doubt(is_comment, before, after.partition("\n")[0])
 
 
 def _is_mid_word(text: str, span: Span) -> bool:
     """Tell whether a `%%` pair opens elsewhere than at a word's start, or closes before its end."""
-    line = text[: span.start].rpartition("\n")[2]
+    line = text[text.rfind("\n", 0, span.start) + 1 : span.start]
     return not (_WORD_START.search(line) and _WORD_END.match(text, span.end))
 
 
-def _is_mid_sentence(before: str, after: list[str]) -> bool:
+def _is_mid_sentence(before: str, after: str) -> bool:
     """Tell whether a sentence runs on through a comment that stands between these words."""
-    following = _NEXT_CHARACTER.match("\n".join(after[:2]))
+    following = _NEXT_CHARACTER.match(after)
     on_line, below = following.groups("") if following else ("", "")
-    if _SENTENCE_START.search(before):
+    if _SENTENCE_START.search(f"{plain(before)} "):
         return on_line.islower()
     return bool(on_line) or below.islower()

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mdbridge.document import plain
-from mdbridge.quote.spans import find_spans
+from mdbridge.quote.spans import Span, find_spans
 
 _MASKED = re.compile(r" ?\0+")
 
@@ -66,25 +66,40 @@ def read_lines(texts: Sequence[str]) -> tuple[list[Line], int | None]:
     That is a code block, an HTML comment or `%%`. The lines get their roles later, from `Quote`.
     `["a %%b%%", "<!-- c"]` gives lines with the words "a" and "<!-- c", and the index 1.
     """
-    whole = masked = "\n".join(texts)
+    whole = "\n".join(texts)
     markers: dict[int, tuple[str, tuple[int, int]]] = {}
     code: set[int] = set()
     unclosed = None
-    for kind, start, end in find_spans(whole):
+    spans = find_spans(whole)
+    for kind, start, end in spans:
         first, last = whole.count("\n", 0, start), whole.count("\n", 0, end)
         if kind == "code":
             code.update(range(first + 1, last + 1))
         elif kind == "unclosed":
             unclosed = first if unclosed is None else unclosed
-        else:
-            if kind == "marker":
-                markers.setdefault(first, _read_marker(whole, start, end))
-            masked = _masked(masked, start, end)
+        elif kind == "marker":
+            markers.setdefault(first, _read_marker(whole, start, end))
+    masked = with_hidden_masked(whole, spans)
     lines = [
-        Line(text, _MASKED.sub("", words), *markers.get(index, ("", (0, 0))), is_code=index in code)
+        Line(text, unmasked(words), *markers.get(index, ("", (0, 0))), is_code=index in code)
         for index, (text, words) in enumerate(zip(texts, masked.split("\n"), strict=False))
     ]
     return lines, unclosed
+
+
+def with_hidden_masked(text: str, spans: Iterable[Span]) -> str:
+    """Return the text with NULs over its markers and private spans, so that offsets stay."""
+    parts, position = [], 0
+    for kind, start, end in spans:
+        if kind in ("marker", "private"):
+            parts += [text[position:start], re.sub(r"[^\n]", "\0", text[start:end])]
+            position = end
+    return "".join(parts) + text[position:]
+
+
+def unmasked(masked: str) -> str:
+    """Return a masked text without its NULs, and without the one space before each run of them."""
+    return _MASKED.sub("", masked)
 
 
 def shared_text(text: str) -> str:
@@ -144,11 +159,6 @@ def _read_marker(text: str, start: int, end: int) -> tuple[str, tuple[int, int]]
     said = text[start:end].partition(":")[2].removesuffix("-->")
     line_start = text.rfind("\n", 0, start) + 1
     return plain(said), (start - line_start, end - line_start)
-
-
-def _masked(text: str, start: int, end: int) -> str:
-    """Return the text with a span overwritten by NULs, so that offsets and lines stay the same."""
-    return text[:start] + re.sub(r"[^\n]", "\0", text[start:end]) + text[end:]
 
 
 def _without_blank_ends(texts: Sequence[str]) -> list[str]:

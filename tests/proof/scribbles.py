@@ -24,8 +24,8 @@ BLOCKS = [
     "Suggestion: {}",
     "\n<div>{}</div>\n",
 ]
-UNCLOSED = ["\n```\n{}", "<!-- {}", "%% {}"]
-PRIVATE = [" %%{}%%", " <!-- {} -->"]
+UNCLOSED = ["\n```\n{}", "<!-- {}", "%% {}", "%%time {} %%capture", "Put <!-- {} --> above"]
+PRIVATE = [" %%{}%%", " <!-- {} -->", " %% {} %%"]
 OUTSIDE = ["{}", "\n{}", "- {}", "\n```\n{}\n```"]
 
 _ITEM = re.compile(r"^- \[.\] T-\d+ .*\n(?:\n*  .*\n)*", re.MULTILINE)

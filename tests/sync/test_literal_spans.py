@@ -25,6 +25,7 @@ PRIVATE = {
     "a comment between sentences": ("Redis. <!-- secret --> Soon.", "Redis. Soon."),
     "a comment at the end": ("Redis <!-- secret -->", "Redis"),
     "a comment at the start": ("<!-- secret --> Redis", "Redis"),
+    "a comment after a bullet": ("Use:\n> - <!-- secret --> Redis", "Use:\n- Redis"),
 }
 PLACES = {
     "an answer": (ASKING, ASKING + " {}"),
