@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import stat
 import time
 from collections.abc import Callable, Iterable
@@ -11,6 +10,7 @@ from io import FileIO
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from mdbridge import encoding
 from mdbridge.errors import FileError
 
 MAX_BYTES = 32 * 2**20
@@ -111,9 +111,10 @@ def replace(
             raise FileError(
                 "unreadable_file", f"{path} is read-only.", "Make it writable, then try again."
             )
-        if _is_mounted_in_closed_folder(path):
-            return _overwrite(path, text.encode(), is_unchanged)
-        return write_atomically(path, text.encode(), is_unchanged)
+        data = encoding.encode(text)
+        if _has_other_names(path) or _is_mounted_in_closed_folder(path):
+            return _overwrite(path, data, is_unchanged)
+        return write_atomically(path, data, is_unchanged, snapshot)
     except OSError as error:
         raise FileError(
             "unreadable_file",
@@ -141,9 +142,14 @@ def rewrite(
 
 
 def write_atomically(
-    path: Path, data: bytes, only_if: Callable[[], bool] = lambda: True
+    path: Path,
+    data: bytes,
+    only_if: Callable[[], bool] = lambda: True,
+    expected: Snapshot | None = None,
 ) -> Stamp | None:
     """Replace a file by a rename, and return its stamp. None if `only_if` says no.
+
+    Also None if the file turns out not to be as `expected`, where the system can tell in time.
 
     The file keeps its mode and owner, and any symbolic link to it. One that is a mount point cannot
     be renamed over, and is written in place.
@@ -159,6 +165,8 @@ def write_atomically(
         written = stamp(temporary)
         if not only_if():
             return None
+        if expected and (is_placed := _place_if_expected(temporary, target, expected)) is not None:
+            return written if is_placed else None
         try:
             temporary.replace(target)
         except OSError as error:
@@ -178,21 +186,55 @@ def is_read_only(path: Path) -> bool:
     return False
 
 
-def is_conflict_copy(name: str, original: Path) -> bool:
-    """Whether a name is a conflict copy's, as "TODO.sync-conflict-1.md" is of "TODO.md"."""
-    if name == original.name or not name.startswith(original.stem):
-        return False
-    tail = r"(?: \(.*conflicted copy.*\)|\.sync-conflict-[\w-]+)" + re.escape(original.suffix)
-    return re.fullmatch(tail, name.removeprefix(original.stem), re.IGNORECASE) is not None
+def is_named_like_copy(name: str, original: Path) -> bool:
+    """Whether a name could be a conflict copy's, as "TODO 2.md" could be of "TODO.md"."""
+    is_own = name in (original.name, f"{original.stem}.archive.md")
+    return (
+        not is_own
+        and name.startswith(original.stem)
+        and name.endswith((".md", original.suffix or ".md"))
+    )
 
 
-def conflict_copies(path: Path) -> list[Path]:
-    """Return the copies that Dropbox, Nextcloud and Syncthing make of a file in a conflict."""
+def named_like_copies(path: Path) -> list[Path]:
+    """Return the files beside this one whose names could be those of its conflict copies."""
     real = Path(os.path.realpath(path))
     with suppress(OSError):
         names = sorted(os.listdir(real.parent))
-        return [real.with_name(name) for name in names if is_conflict_copy(name, real)]
+        return [real.with_name(name) for name in names if is_named_like_copy(name, real)]
     return []
+
+
+def _place_if_expected(new: Path, target: Path, expected: Snapshot) -> bool | None:
+    """Put the new file in the target's place, unless that was saved since the last look.
+
+    Return None if the system has no way to do that in one step.
+    """
+    from mdbridge.exchange import exchange
+
+    if expected.stamp == MISSING:
+        try:
+            target.hardlink_to(new)
+        except OSError as error:
+            return False if isinstance(error, FileExistsError) else None
+        return True
+    placed = stamp(new)
+    if not exchange(new, target):
+        return None if target.exists() else False
+    with suppress(FileError):
+        if _read(new) == expected:
+            return True
+    # The save goes back. If yet another has landed meanwhile, that one is the newest.
+    while (saved := stamp(new)) and exchange(new, target) and stamp(new) != placed:
+        placed = saved
+    return False
+
+
+def _has_other_names(path: Path) -> bool:
+    """Whether the file has a second hard link, which a rename would leave behind."""
+    with suppress(FileNotFoundError):
+        return path.stat().st_nlink > 1
+    return False
 
 
 def _read(path: Path) -> Snapshot:
@@ -206,16 +248,15 @@ def _read(path: Path) -> Snapshot:
                     f"{path} is larger than {MAX_BYTES // 2**20} MiB.",
                     "Move old parts of it, such as the Bot Log, to another file.",
                 )
-            return Snapshot(data.decode(), found)
+            if line := encoding.first_utf_16_line(data):
+                raise FileError(
+                    "unreadable_file",
+                    f"Line {line} of {path} is in UTF-16, as PowerShell's > and >> write it.",
+                    "Type that text again in an editor, and save the file as UTF-8.",
+                )
+            return Snapshot(encoding.decode(data), found)
     except FileNotFoundError:
         return Snapshot("", MISSING)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise FileError(
-            "unreadable_file",
-            f"{path} is not UTF-8 text (see line {line}).",
-            "Save it with the encoding UTF-8.",
-        ) from error
     except OSError as error:
         raise FileError(
             "unreadable_file",

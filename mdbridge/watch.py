@@ -12,7 +12,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from mdbridge import file
-from mdbridge.file import Stamp, is_conflict_copy
+from mdbridge.file import Stamp, is_named_like_copy
 
 _Signal = Literal["saved", "woken", "stop"]
 
@@ -144,5 +144,5 @@ class _Forwarder(events.FileSystemEventHandler):
         for path in map(os.fsdecode, (event.src_path, event.dest_path)):
             if signal := self._meaning.get(path):
                 self._signals.put(signal)
-            elif is_conflict_copy(os.path.basename(path), self._todo):
+            elif is_named_like_copy(os.path.basename(path), self._todo):
                 self._signals.put("woken")

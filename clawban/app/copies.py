@@ -1,14 +1,50 @@
-"""Remembers how each linked worktree's copy of the todo file stood when its answers were kept."""
+"""Finds the todo file's conflict copies, and remembers how each copy stood when it was read."""
 
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mdbridge import file
 from mdbridge.database import Database
+from mdbridge.errors import FileError
+
+if TYPE_CHECKING:
+    from mdbridge.sync.tracker import Profile
 
 _MIGRATIONS = [("CREATE TABLE copies_read (path BLOB PRIMARY KEY, state TEXT NOT NULL)",)]
+
+
+class ConflictCopies:
+    """Finds the copies that a sync service has left. It judges each state of a file only once."""
+
+    def __init__(self, todo: Path, profile: "Profile") -> None:
+        self._todo = todo
+        self._profile = profile
+        self._verdicts: dict[Path, tuple[file.Stamp, bool]] = {}
+
+    def find(self) -> list[Path]:
+        """Return the untracked files beside it, named like it, with this board's hidden lines."""
+        stamps = {path: file.stamp(path) for path in file.named_like_copies(self._todo)}
+        for path, stamp in stamps.items():
+            if path not in self._verdicts or self._verdicts[path][0] != stamp:
+                self._verdicts[path] = stamp, self._is_copy(path)
+        return [path for path in stamps if self._verdicts[path][1]]
+
+    def _is_copy(self, path: Path) -> bool:
+        from clawban.app.git import GitFile
+        from mdbridge.sync.read.index import read_whole
+
+        if not path.is_file() or path.resolve() == self._todo.resolve():
+            return False
+        try:
+            text = file.read(path).text
+            index = self._profile.bot in text and read_whole(text, self._profile)
+            has_tickets = bool(index and (index.lines or index.left_alone))
+        except FileError:
+            has_tickets = True  # It may have, and the pass says why it cannot be read.
+        return has_tickets and not GitFile(path).is_tracked()
 
 
 class CopiesRead:

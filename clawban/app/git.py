@@ -3,10 +3,11 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from clawban.app import reflog
 from clawban.app.layout import Checkout
-from mdbridge import file
+from mdbridge import encoding, file
 
 # By the entry in the git folder that shows it: an operation, and the entries that name its commits.
 _OPERATIONS = {
@@ -26,6 +27,13 @@ _COMMAND_NS = 2 * 10**9
 """How long a git command may go on after it has written the file."""
 _INDEX_WRITE_NS = 10**8
 """How soon the index follows a file that git has written, where birth times are unknown."""
+
+
+class Commit(NamedTuple):
+    name: str
+    address: str
+    """Its author's, for e-mail."""
+    author: str
 
 
 class GitFile:
@@ -85,6 +93,46 @@ class GitFile:
             or self._came_with_head(checkout, blob, found.modified_ns)
             or self._came_from_stash(checkout, blob, found.modified_ns)
         )
+
+    def is_tracked(self) -> bool:
+        return bool(self._git("ls-files", "--", str(self._path)))
+
+    def moves(self) -> list[reflog.Move]:
+        """Return the moves of the worktree's HEAD, the oldest first. This starts no git."""
+        return reflog.moves(self._checkout.git_dir) if self._checkout else []
+
+    def commits(self, *revisions: str) -> list[Commit]:
+        """Return the commits among these that change the file, the newest first."""
+        options = ("--no-show-signature", "--no-follow", "--format=%H%x00%aE%x00%aN")
+        log = self._git("log", *options, *revisions, "--", str(self._path)) or b""
+        return [Commit(*line.decode(errors="replace").split("\0")) for line in log.splitlines()]
+
+    def own_address(self) -> str | None:
+        """Return the person's address as an author, as `.mailmap` has it, in lower case."""
+        ident = (self._git("var", "GIT_AUTHOR_IDENT") or b"").rpartition(b">")[0]
+        mapped = ident and self._git("check-mailmap", "--stdin", stdin=ident + b">\n")
+        if not mapped:
+            return None
+        return mapped.rpartition(b"<")[2].rstrip(b">\n").decode(errors="replace").casefold()
+
+    def text_in(self, commit: str) -> str:
+        """Return the file's text in a commit, or "" if that has no such file."""
+        [blob] = self._blobs_in([commit.encode()]) or [None]
+        return encoding.decode((blob and self._git("cat-file", "blob", blob.decode())) or b"")
+
+    def may_be_staged_from_elsewhere(self) -> bool:
+        """Tell whether git has renewed its index since the file was written. This starts no git."""
+        index = file.stamp(self._checkout.git_dir / "index") if self._checkout else file.MISSING
+        return index.modified_ns >= file.stamp(self._path).modified_ns > 0
+
+    def unmerged_commit_with_text(self) -> str | None:
+        """Name a commit of another branch from which git has taken the file as it now is."""
+        if not self.was_written_by_git():
+            return None
+        blob = (self._git("hash-object", "--", str(self._path)) or b"").strip()
+        names = [each.name for each in self.commits("--branches", "--remotes", "--not", "HEAD")]
+        blobs = self._blobs_in([name.encode() for name in names]) or []
+        return next((name for name, each in zip(names, blobs, strict=False) if each == blob), None)
 
     def _came_with_head(self, checkout: Checkout, blob: bytes, written_ns: int) -> bool:
         """Tell whether a move of HEAD, such as a switch, a pull or a reset, wrote this blob."""

@@ -149,7 +149,7 @@ class Project:
 
         path = self.todo_file
         return file.stamp(path) != self.state.last_read or bool(
-            self.state.unsent() or file.conflict_copies(path) or self._has_unread_copies()
+            self.state.unsent() or self._has_unread_copies()
         )
 
     def notify(self, report: "Report") -> bool:
@@ -313,8 +313,11 @@ class Project:
         return found
 
     def _has_unread_copies(self) -> bool:
-        """Tell whether the todo file's copy in any linked worktree changed since it was read."""
-        if not (copies := self.layout.copies_of(self.todo_file)):
+        """Tell whether any file that may be a copy of the todo file changed since it was read."""
+        from mdbridge.file import named_like_copies
+
+        path = self.todo_file
+        if not (copies := [*self.layout.copies_of(path), *named_like_copies(path)]):
             return False
         from clawban.app.copies import CopiesRead
 

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from clawban.app.config import Config
 from clawban.app.config.loading import code_digest
-from clawban.app.copies import CopiesRead
+from clawban.app.copies import ConflictCopies, CopiesRead
+from clawban.app.drive import require_drive
 from clawban.app.git import GitFile
 from clawban.app.layout import Layout
+from clawban.app.origins import Origins
 from clawban.bridge.catalog import Catalog
 from clawban.bridge.profile import profile_of
 from clawban.bridge.tracker import BoardTracker
@@ -56,6 +58,8 @@ class Sync:
         self._path = layout.todo_file(config.file)
         self._git = GitFile(self._path)
         self._copies_read = CopiesRead(layout.state_db, board.name)
+        self._conflict_copies = ConflictCopies(self._path, profile_of(board))
+        self._origins = Origins(layout.state_db, self._git, profile_of(board))
         self._lock = Lock(layout.pass_lock, Code.FILE_CONFLICT)
 
     def run(self, *, dry_run: bool = False, confirmed: bool = False) -> Report:
@@ -121,7 +125,10 @@ class Sync:
                 self._reopen(report)
             return None
         with self._reading(report, settling, dry_run=dry_run) as todo:
-            return run_pass(todo, self.tracker(), self._state, report, options)
+            result = run_pass(todo, self.tracker(), self._state, report, options)
+            if not (dry_run or report.overtaken or report.is_file_full):
+                self._origins.forget_settled(result.text, is_anything_held=bool(report.held))
+            return result
 
     def keep_answers(self, settling: Settling) -> None:
         """Keep the file's answers safe from a stale save, without a call to the platform."""
@@ -254,20 +261,31 @@ class Sync:
         """Hold the pass lock, and yield the file with its copies once they have settled."""
         with self._turn(report, settling) as stamps, self._idle_items() as idle_items:
             copies = {path: stamp for path, stamp in stamps.items() if path != self._path}
+            last_read = self._state.last_read
+            was_read = last_read != file.MISSING
+            require_drive(self._path, self._layout.home, self._layout.state_db, was_read=was_read)
+            siblings = self._copies_read.changed(file.named_like_copies(self._path))
             todo = Todo(
                 self._path,
                 profile_of(self._board),
                 idle_items,
                 report,
                 copies=list(copies),
+                conflicts=self._conflict_copies.find(),
+                provenance=lambda found: self._origins.of(
+                    found.text, is_new=found.stamp != last_read, dry_run=dry_run
+                ),
                 may_write=self._may_write,
             )
             for path, stamp in stamps.items():
                 if settling and file.stamp(path) != stamp:
                     raise StillTypingError(path)
             yield todo
-            if copies and not dry_run:
-                self._copies_read.note(copies)
+            # A copy with a held answer is read each time, since the go-ahead may come.
+            if copies and not all(each.is_in_file for each in todo.held_answers(self._state)):
+                copies = {}
+            if (copies or siblings) and not dry_run:
+                self._copies_read.note({**copies, **siblings})
 
     @contextmanager
     def _turn(self, report: Report, settling: Settling | None) -> Iterator[dict[Path, Stamp]]:

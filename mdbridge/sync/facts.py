@@ -27,9 +27,16 @@ class Options(NamedTuple):
     """The kinds of edit that are sent besides those that always are, such as "description"."""
     only_waiting: bool = False
     """Add only the tickets that need the person."""
+    go_aheads: Collection[str] = ()
+    """The words with which the person has confirmed something in the file."""
 
-    def needs_go_ahead(self, closes_or_creates: Sequence[object]) -> bool:
-        return len(closes_or_creates) > MOST_UNCONFIRMED and not self.confirmed
+    def is_sure_to_hold(self, creates: Sequence[object]) -> bool:
+        """Tell whether these are too many, and no go-ahead of any kind was given."""
+        return len(creates) > MOST_UNCONFIRMED and not (self.confirmed or self.go_aheads)
+
+    def has_go_ahead(self, word: str) -> bool:
+        """Tell whether the person has typed this word, or has confirmed all such holds at once."""
+        return self.confirmed or word in self.go_aheads
 
 
 @dataclass(frozen=True)

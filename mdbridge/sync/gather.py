@@ -34,9 +34,12 @@ def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Fact
     unsupported = {f.share for f in OPTIONAL_FIELDS if not f.is_supported(tracker.profile)}
     options = options._replace(share=[key for key in options.share if key not in unsupported])
 
-    tracker.refresh({*todo.refs_in_doubt(), *(each.ref for each in todo.unsent_answers(state))})
+    held = [each.answer.ref for each in todo.held_answers(state)]
+    tracker.refresh(
+        {*held, *todo.refs_in_doubt(), *(each.ref for each in todo.unsent_answers(state))}
+    )
     revisions, left_out = _mirrored_revisions(todo, tracker, state, options)
-    tickets = _read_tickets(todo, tracker, revisions, _prepare_agent_tasks(todo, state))
+    tickets = _read_tickets(todo, tracker, revisions, [*held, *_prepare_agent_tasks(todo, state)])
     todo.keep_answers(state)  # Those that only their tickets have brought to light.
     unsent = todo.unsent_answers(state)
     answered = tracker.answered(unsent)

@@ -25,6 +25,7 @@ from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Facts, Options
 from mdbridge.sync.gather import gather, gather_answers, read_back
 from mdbridge.sync.plan import plan, plan_posts
+from mdbridge.sync.plan.withholding import with_holds
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.render import render
 from mdbridge.sync.report import Report
@@ -48,12 +49,13 @@ def run_pass(
     """Send the person's edits, and write the board's news. What happens is added to `report`."""
     if options.dry_run:
         state = state.rehearsal()
+    options = options._replace(go_aheads=todo.provenance.go_aheads)
     todo.keep_answers(state)
     try:
         facts = _gather_or_post(todo, tracker, state, report, options)
         if options.dry_run:
             tracker = tracker.rehearsal()
-        steps = plan(facts)
+        steps = with_holds(plan(facts), facts, todo.provenance, todo.held_answers(state))
         done = _told(report, apply(steps, tracker, state))
         afterwards = read_back(todo, facts, steps, done, tracker, state)
     except UnavailableError as outage:
@@ -76,6 +78,8 @@ def send_answers(todo: Todo, tracker: Tracker, state: State, report: Report) -> 
     gather_answers(todo, tracker, state)
     state.record_read(todo.snapshot.stamp)
     report.warn(*todo.index.unclear(todo.path.name))
+    if todo.held_answers(state):
+        report.warn(f"An answer is held. After a sync, a note in {todo.path.name} says why.")
     _post_answers(todo, tracker, state, report)
 
 

@@ -126,10 +126,12 @@ class Hold(Step):
     """Those of the task that must stay as they were typed."""
     keeps_out: tuple[str, ...] = ()
     """The tickets that the task may stand for, which therefore get no line of their own."""
+    has_note: bool = True
+    """False if the note under another task speaks for this one too."""
 
     def take(self, tracker: Tracker, done: Done) -> None:
         done.held.append(Held(self.label, self.words, self.reason))
-        done.keep_as_typed(self.line, self.reason, self.parts)
+        done.keep_as_typed(self.line, self.reason if self.has_note else "", self.parts)
         done.kept_out.update(self.keeps_out)
 
 
@@ -356,8 +358,3 @@ def hold_namesake(line: int, title: str, ticket: Ticket) -> Hold:
     """
     reason = f"Held: this is ticket {ticket.label} already. Reword it for a new one."
     return hold_task(line, title, reason)
-
-
-def ask_for_go_ahead(count: int, action: str) -> str:
-    """Return the reason for holding many closes or creates. `action` is "closed" or "created"."""
-    return f"Held: {count} tickets would be {action} at once. Confirm with sync --yes."

@@ -89,7 +89,7 @@ def test_an_answer_that_no_pass_has_seen_is_a_notice(asking):
 @pytest.mark.parametrize(
     ("spoil", "check"),
     [
-        (lambda text: text + b"\xff", "file"),
+        (lambda text: text + "Yes\r\n".encode("utf-16-le"), "file"),
         (lambda text: b"<<<<<<< HEAD\n" + text + b"=======\n>>>>>>> theirs\n", "file"),
         (lambda text: text + text, "tickets"),
         (lambda text: re.sub(rb" t=...", b" t=Far", text), "tickets"),

@@ -67,14 +67,14 @@ def test_empty_or_undecodable_stdin_is_refused(clawban, stdin):
 
 
 def test_an_unreadable_file_fails_sync_but_only_warns_next(clawban):
-    clawban.todo.write_bytes(b"- [ ] caf\xe9\n")
+    clawban.todo.write_bytes("- [ ] café\n".encode("utf-16"))
 
     assert clawban.fails("sync") == (7, "unreadable_file")
     result = clawban.run("next", "--json")
 
     assert (result.exit_code, result.json["ticket"]["id"]) == (0, "T-1")
     assert "TODO.md" in result.stderr
-    assert clawban.todo.read_bytes() == b"- [ ] caf\xe9\n"
+    assert clawban.todo.read_bytes() == "- [ ] café\n".encode("utf-16")
 
 
 def test_a_damaged_board_is_explained(clawban):
@@ -164,7 +164,7 @@ def test_a_stdout_that_takes_nothing_is_explained_on_stderr(clawban, command, sp
 
 
 def test_a_stderr_that_takes_nothing_stops_no_command(clawban):
-    clawban.todo.write_bytes(b"\xff")
+    clawban.todo.write_bytes(b"\xff\xfe")
     spoil = reopened(2, os.devnull, os.O_RDONLY)
 
     exit_code, stdout, _ = finish(clawban.spawn("next", "--json", preexec_fn=spoil))

@@ -72,10 +72,10 @@ def test_an_answer_to_an_older_question_does_not_hide_the_new_one(asking):
 
 
 def test_a_broken_file_is_a_warning(asking):
-    asking.todo.write_bytes(b"\xff")
+    asking.todo.write_bytes(b"\xff\xfe")
 
     assert list(waiting(asking)) == ["T-2", "T-1"]
-    assert "not UTF-8" in asking.run("board").stderr
+    assert "UTF-16" in asking.run("board").stderr
 
 
 def test_board_has_four_columns_and_cuts_a_long_one(asking):

@@ -85,7 +85,11 @@ def test_a_refusal_changes_nothing(path, arguments, exit_code, code):
 
 @pytest.mark.parametrize(
     ("content", "code"),
-    [(None, "unreadable_file"), (b"\xff", "unreadable_file"), (b"<<<<<<< a\n", "file_conflict")],
+    [
+        (None, "unreadable_file"),
+        (b"\xff\xfe", "unreadable_file"),
+        (b"<<<<<<< a\n", "file_conflict"),
+    ],
 )
 def test_an_unusable_file_is_exit_7(tmp_path, content, code):
     if content:

@@ -1,5 +1,6 @@
 """What the tests of the todo file do and check again and again."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -32,3 +33,16 @@ def on_board(clawban, statement, *values):
 def visible(clawban):
     """The file's lines without the hidden ones, whose tokens are random."""
     return [line for line in clawban.todo.read_text().splitlines() if "bot: clawban" not in line]
+
+
+def asked_word(todo):
+    """The go-ahead that the file's first note asks for."""
+    return re.search(r'type "(confirm-\w+)"', todo.read_text())[1]
+
+
+def give_go_ahead(todo):
+    """Do as the note says: type its word at the end of the title of the task above it."""
+    word = asked_word(todo)
+    above, note, below = todo.read_text().partition(f'"{word}"')
+    *_, title = re.finditer(r"(?m)^ *- \[.\] .*", above)
+    todo.write_text(f"{above[: title.end()]} {word}{above[title.end() :]}{note}{below}")

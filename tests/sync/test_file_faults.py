@@ -65,14 +65,6 @@ def test_a_conflict_copy_gives_up_its_answers_once(clawban, name):
     assert copy.read_bytes() == before
 
 
-def test_a_copy_that_the_person_made_is_not_read(clawban):
-    copy = clawban.folder / "TODO backup.md"
-    copy.write_bytes(clawban.todo.read_bytes())
-    answer(copy, "T-1", "Postgres")
-
-    assert (clawban.ok("sync")["warnings"], replies(clawban)) == ([], [])
-
-
 def test_a_file_that_is_empty_during_a_save_is_waited_for(clawban, monkeypatch):
     answer(clawban.todo, "T-1", "Postgres")
     saved = clawban.todo.read_text() + OWN_TASK

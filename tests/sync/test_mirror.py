@@ -164,11 +164,10 @@ def test_the_files_mode_and_a_link_to_it_are_kept(clawban):
     assert "T-2 Export" in real.read_text()
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
-def test_a_file_that_is_not_utf8_is_refused_by_sync_and_a_warning_for_next(clawban, encoding):
-    content = (clawban.todo.read_text() + "- [ ] Café\n").encode(encoding)
+def test_a_file_in_utf_16_is_refused_by_sync_and_a_warning_for_next(clawban):
+    content = (clawban.todo.read_text() + "- [ ] Café\n").encode("utf-16")
     clawban.todo.write_bytes(content)
     assert clawban.fails("sync") == (7, "unreadable_file")
     result = clawban.run("next")
-    assert (result.exit_code, "not UTF-8" in result.stderr) == (0, True)
+    assert (result.exit_code, "UTF-16" in result.stderr) == (0, True)
     assert clawban.todo.read_bytes() == content

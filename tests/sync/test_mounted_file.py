@@ -12,6 +12,12 @@ from mdbridge.errors import FileError
 from tests.sync.steps import append
 
 
+@pytest.fixture(autouse=True)
+def no_exchange(monkeypatch):
+    """A mount point cannot be exchanged with another file either."""
+    monkeypatch.setattr("mdbridge.exchange.exchange", lambda *_: False)
+
+
 @pytest.fixture(params=[errno.EBUSY, errno.EXDEV], ids=errno.errorcode.get)
 def mounted(request, monkeypatch):
     """Mounting takes privileges, so the rename fails as it would."""

@@ -66,7 +66,7 @@ def test_sigint_is_a_clean_stop(clawban):
 def test_it_outlives_a_broken_file_and_says_so_once(clawban):
     answer(clawban.todo, "T-1", "Postgres")
     whole = clawban.todo.read_bytes()
-    clawban.todo.write_bytes(b"\xff" + whole)
+    clawban.todo.write_bytes(b"\xff\xfe" + whole)
     with watching(clawban, "--poll", "0.01") as process:
         assert json.loads(process.stdout.readline())["code"] == "unreadable_file"
         clawban.todo.write_bytes(whole)

@@ -109,9 +109,8 @@ def check_file(path: Path) -> Iterator[Finding]:
         yield ok(f"{path} can be read and written.")
 
 
-def check_copies(path: Path) -> Iterator[Finding]:
+def check_copies(copies: list[Path]) -> Iterator[Finding]:
     """Check that no conflict copy lies beside the todo file."""
-    copies = file.conflict_copies(path)
     for copy in copies:
         yield problem(
             Code.FILE_CONFLICT,

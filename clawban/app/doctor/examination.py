@@ -13,14 +13,17 @@ from tempfile import TemporaryDirectory
 from clawban.app import views
 from clawban.app.config import Config
 from clawban.app.config.loading import load_config
+from clawban.app.copies import ConflictCopies
 from clawban.app.doctor import checks
 from clawban.app.doctor.checks import Finding, ok, problem
 from clawban.app.failures import explained
 from clawban.app.layout import LOCAL_SETTINGS, Layout
 from clawban.app.project import Project
 from clawban.app.views import Json
+from clawban.bridge.profile import profile_of
 from clawban.core.errors import ClawbanError
 from mdbridge.database import BUSY_TIMEOUT_SECONDS
+from mdbridge.file import named_like_copies
 
 
 def diagnose(start: Path) -> Json:
@@ -54,7 +57,7 @@ class _Examination:
         self._run("state", self._check_state, "config")
         self._run("platform", lambda: checks.check_platform(self._config, self._scratch), "config")
         self._run("file", lambda: checks.check_file(self._todo_file), "config")
-        self._run("copies", lambda: checks.check_copies(self._todo_file), "config")
+        self._run("copies", lambda: checks.check_copies(self._conflict_copies()), "config")
         self._run("tickets", lambda: checks.check_tickets(self._project), "state", "file")
         self._run("watcher", lambda: checks.check_watcher(self._layout), "config")
         self._run("answers", lambda: checks.check_answers(self._project), "state")
@@ -95,6 +98,13 @@ class _Examination:
     @cached_property
     def _project(self) -> Project:
         return Project(self._scratch, self._resources)
+
+    def _conflict_copies(self) -> list[Path]:
+        """Return the todo file's conflict copies. Without the state, their names have to do."""
+        siblings = named_like_copies(self._todo_file)
+        if not siblings or "state" in self._unusable:
+            return siblings
+        return ConflictCopies(self._todo_file, profile_of(self._project.board)).find()
 
     def _check_config(self) -> Iterator[Finding]:
         self._scratch.prepare_state_dir()

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.plan.description import description_steps
+from mdbridge.sync.plan.many import held_if_many
 from mdbridge.sync.plan.new_tickets import new_tickets
 from mdbridge.sync.plan.relations import with_relations
 from mdbridge.sync.plan.title_line import title_line_steps
 from mdbridge.sync.read.index import TicketIndex
-from mdbridge.sync.steps import Hold, Plan, Post, Reopen, SetState, Step, ask_for_go_ahead
+from mdbridge.sync.steps import Hold, Plan, Post, Reopen, SetState, Step
 from mdbridge.sync.tracker import Answer
 
 
@@ -52,12 +53,9 @@ def _reopenings(facts: Facts, comments: Sequence[Post]) -> list[Reopen]:
 
 def _unless_too_many_closes(steps: list[Step], facts: Facts) -> list[Step]:
     closes = [step for step in steps if isinstance(step, SetState) and step.closes]
-    if not facts.options.needs_go_ahead(closes):
-        return steps
-    reason = ask_for_go_ahead(len(closes), "closed")
+    holds = [Hold(each.line, each.ticket.label, each.words, "", ("state",)) for each in closes]
+    held = {hold.line: hold for hold in held_if_many(holds, "closed", facts.options)}
     return [
-        Hold(step.line, step.ticket.label, step.words, reason, ("state",))
-        if isinstance(step, SetState) and step.closes
-        else step
+        held.get(step.line, step) if isinstance(step, SetState) and step.closes else step
         for step in steps
     ]

@@ -71,7 +71,7 @@ def unknown_keys(facts: Facts) -> list[str]:
     absent = {name_of(each.title) for each in _lineless(facts)}
     unticked = [task for task in unknown if not task.task.checked]
     tasks = [task for task in unknown if task.name in absent]
-    tasks += [] if facts.options.needs_go_ahead(unticked) else unticked
+    tasks += [] if facts.options.is_sure_to_hold(unticked) else unticked
     lineless = _lineless_by_name(facts)
     keys = [key for task in tasks for key in task.keys]
     keys += (key_of(name) for task in tasks for name in _similar_names(task, lineless))

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mdbridge.quote.description import changed_blocks
 from mdbridge.quote.guards import guard
+from mdbridge.sync import go_ahead
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE
 from mdbridge.sync.plan.description import hold_description, merged_description_steps
+from mdbridge.sync.plan.many import held_if_many
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.plan.state import tick_of_task
 from mdbridge.sync.read.agent_tasks import AgentTask
@@ -20,7 +22,6 @@ from mdbridge.sync.steps import (
     Post,
     SetField,
     Step,
-    ask_for_go_ahead,
     hold_namesake,
     hold_task,
 )
@@ -39,7 +40,7 @@ def new_tickets(facts: Facts) -> Iterator[Step | Post]:
             continue
         elif ticket:
             yield hold_namesake(task.line, task.title, ticket)
-        elif doubtful and not facts.options.confirmed:
+        elif doubtful and not facts.options.has_go_ahead(_word_for_new(task)):
             yield _ask_which_one(task, doubtful)
         else:
             new[task.keys[0]].append(task)
@@ -49,9 +50,9 @@ def new_tickets(facts: Facts) -> Iterator[Step | Post]:
 def _creations(new: Mapping[str, list[AgentTask]], facts: Facts) -> Iterator[Step]:
     """Yield a `Create` for each key, or hold them all if they are too many."""
     tasks = [task for namesakes in new.values() for task in namesakes]
-    if facts.options.needs_go_ahead(tasks):
-        reason = ask_for_go_ahead(len(tasks), "created")
-        yield from (hold_task(task.line, task.title, reason) for task in tasks)
+    holds = [hold_task(task.line, task.title, "") for task in tasks]
+    if held := held_if_many(holds, "created", facts.options):
+        yield from held
         return
     for key, (task, *others) in new.items():
         namesakes = tuple((each.line, each.title) for each in others)
@@ -78,10 +79,14 @@ def _adoption(
     yield Adopt(task.line, found_by or task.keys[0], ticket, may_be_cut_off=bool(found_by))
 
 
+def _word_for_new(task: AgentTask) -> str:
+    return go_ahead.word_for("new", task.name)
+
+
 def _ask_which_one(task: AgentTask, tickets: Sequence[Ticket]) -> Hold:
     reason = (
         f"Held: this may be {' or '.join(each.label for each in tickets)} in other words. "
         "If so, delete it, and edit that ticket when it is back in the file. "
-        "If not, confirm with sync --yes."
+        f"If not, it is new. {go_ahead.ask(_word_for_new(task))} Or run sync --yes."
     )
     return hold_task(task.line, task.title, reason, tuple(each.ref for each in tickets))

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from mdbridge import file
 from mdbridge.errors import FileError
+from mdbridge.sync import go_ahead
 from mdbridge.sync.read.index import TicketIndex, read_whole
+from mdbridge.sync.read.provenance import Provenance
 from mdbridge.sync.read.skipping import IdleItems, Items
+from mdbridge.sync.read.withheld import HeldAnswer, why_held
 from mdbridge.sync.report import Report
 from mdbridge.sync.state import State
 from mdbridge.sync.tracker import Answer, Profile, Ticket
@@ -24,21 +27,25 @@ class Todo:
         report: Report,
         *,
         copies: Sequence[Path] = (),
+        conflicts: Sequence[Path] = (),
+        provenance: Callable[[file.Snapshot], Provenance] = lambda _: Provenance(),
         may_write: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`copies` are read for their answers, like the conflict copies beside the file.
+        """`conflicts` are read for their answers. So are `copies`, but theirs need a go-ahead.
 
         `may_write` is asked at the last moment. A no overtakes the pass, as a save does.
         """
         self.path = path
         self.snapshot = file.read(path)
+        self.provenance = provenance(self.snapshot)
+        self._conflicts = conflicts
         self._report = report
         self._may_write = may_write
         self._idle_items = idle_items
         report.begin(self.snapshot.stamp)
         self._were_idle = idle_items.load()
         with _naming(path):
-            self.items = Items(self.snapshot.text, self._were_idle, profile)
+            self.items = Items(go_ahead.without_words(self.snapshot.text), self._were_idle, profile)
             self.index = self.items.index()
         report.warn(*self.index.warnings())
         self._copies = dict(self._read_copies(copies, profile))
@@ -61,7 +68,19 @@ class Todo:
     def answers_in_copies(self) -> list[Answer]:
         for path, copy in self._copies.items():
             self._report.warn(*copy.unclear(str(path)))
-        return [answer for copy in self._copies.values() for answer in copy.answers()]
+        return [a for path in self._copies for a, reason in self._judged(path) if not reason]
+
+    def held_answers(self, state: State) -> list[HeldAnswer]:
+        """Return the unsent answers, in the file and its copies, that must not be sent yet."""
+        judged = (
+            (*each, not path) for path in (*self._copies, None) for each in self._judged(path)
+        )
+        held = {a.key: HeldAnswer(a, reason, is_here) for a, reason, is_here in judged if reason}
+        if not held:
+            return []
+        free = {answer.key for answer in (*self._all_answers(), *state.unsent())}
+        free |= state.sent(each.answer for each in held.values())
+        return [each for key, each in held.items() if key not in free]
 
     def keep_answers(self, state: State) -> None:
         """Put the answers on disk. This needs nothing of the tracker, so it works offline."""
@@ -96,15 +115,23 @@ class Todo:
         return True
 
     def _all_answers(self) -> list[Answer]:
-        return [*self.index.answers(), *self.answers_in_copies()]
+        typed = (answer for answer, reason in self._judged(None) if not reason)
+        return [*typed, *self.answers_in_copies()]
+
+    def _judged(self, copy: Path | None) -> Iterator[tuple[Answer, str | None]]:
+        """Yield each answer of a copy, or of the file itself, with any reason to hold it."""
+        index = self._copies[copy] if copy else self.index
+        is_linked = copy is not None and copy not in self._conflicts
+        source = f"the copy {copy}" if is_linked else None
+        return ((a, why_held(a, index, self.provenance, source)) for a in index.answers())
 
     def _read_copies(
         self, others: Sequence[Path], profile: Profile
     ) -> Iterator[tuple[Path, TicketIndex]]:
-        conflicts = file.conflict_copies(self.path)
+        conflicts = self._conflicts
         for copy in (*conflicts, *others):
             try:
-                text = file.read(copy).text
+                text = go_ahead.without_words(file.read(copy).text)
                 with _naming(copy):
                     index = read_whole(text, profile)
             except FileError as error:

@@ -54,7 +54,7 @@ class Page:
 
     def reason(self, task: Task) -> str | None:
         """Return the text for the task's note, if anything that was typed there is not sent."""
-        return " ".join(dict.fromkeys(self.done.reasons.get(task.line, ()))) or None
+        return " ".join(dict.fromkeys(filter(None, self.done.reasons.get(task.line, ())))) or None
 
     def log_overruled_edits(self, ticket: Ticket) -> None:
         """Add to the Bot Log the person's edits of this ticket over which the board has won."""

@@ -1,0 +1,52 @@
+"""Turns the todo file's bytes into text and back, and keeps each byte that is not UTF-8.
+
+Such a stray byte becomes one of the last 128 code points, which Unicode leaves to private use.
+Unlike Python's surrogate escapes, those can be hashed, stored and printed like any other text.
+"""
+
+import codecs
+import re
+
+_FIRST = 0x10FF00
+_STAND_IN = re.compile("[\U0010ff80-\U0010ffff]")
+_ESCAPE = re.compile("[\udc80-\udcff\U0010ff80-\U0010ffff]")
+_ENCODED_STAND_IN = (b"\xf4\x8f\xbe", b"\xf4\x8f\xbf")
+# Two characters in a row with a zero byte each, or a line end that has one.
+_UTF_16 = re.compile(rb"[^\0]\0[^\0]\0|\n\0\Z")
+
+
+def decode(data: bytes) -> str:
+    """Return the text, from which `encode` gives exactly these bytes again."""
+    if not any(start in data for start in _ENCODED_STAND_IN):
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            pass
+    return _ESCAPE.sub(_stand_ins, data.decode(errors="surrogateescape"))
+
+
+def encode(text: str) -> bytes:
+    """Return the bytes of a text, with its stray bytes as they were read."""
+    escaped = _STAND_IN.sub(lambda found: chr(0xDC00 + ord(found[0]) - _FIRST), text)
+    return escaped.encode(errors="surrogateescape")
+
+
+def has_stray_bytes(text: str) -> bool:
+    return _STAND_IN.search(text) is not None
+
+
+def legible(text: str) -> str:
+    """Return the text with the replacement character in the place of each stray byte."""
+    return _STAND_IN.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def first_utf_16_line(data: bytes) -> int | None:
+    """Return the number of the first line that is in UTF-16, if there is one."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return 1
+    found = b"\0" in data and _UTF_16.search(data)
+    return data.count(b"\n", 0, data.index(b"\0", found.start())) + 1 if found else None
+
+
+def _stand_ins(found: re.Match[str]) -> str:
+    return "".join(chr(_FIRST + byte) for byte in found[0].encode(errors="surrogateescape"))
