@@ -79,8 +79,9 @@ class Watcher:
         }
         observer = Observer()
         handler = _Forwarder(meaning, Path(os.path.realpath(self._path)), self._signals)
-        for folder in {os.path.dirname(path) for path in meaning}:
-            os.makedirs(folder, exist_ok=True)
+        self._wake_file.parent.mkdir(parents=True, exist_ok=True)
+        # A missing folder may be on a drive that is away. The loop's own looks cover its file.
+        for folder in filter(os.path.isdir, {os.path.dirname(path) for path in meaning}):
             observer.schedule(handler, folder, event_filter=_WRITES)
         try:
             observer.start()

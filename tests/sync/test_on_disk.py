@@ -8,6 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mdbridge import encoding, exchange, file
+from tests.support.processes import running, wait_until
 from tests.support.todo import answer, entry
 from tests.sync.steps import append, on_board, replies, ticket
 
@@ -134,3 +135,19 @@ def test_a_save_after_the_last_look_is_kept(tmp_path, monkeypatch, save, texts):
 
     assert file.replace(path, file.read(path), "The bot's text") is None
     assert (path.read_text(), os.listdir(path.parent)) == (texts[-1], ["TODO.md"])
+
+
+def test_a_watcher_waits_for_the_drive_and_catches_up(clawban, tmp_path_factory):
+    drive = tmp_path_factory.mktemp("drive")
+    clawban.todo.symlink_to(shutil.move(clawban.todo, drive))
+    clawban.ok("sync")
+    answer(clawban.todo, "T-1", "Postgres")
+    away = drive.rename(drive.with_suffix(".away"))
+
+    with running(clawban.spawn("watch", "--json", "--settle", "0.1", "--poll", "0.1")) as watcher:
+        assert "watching" in watcher.stdout.readline()
+        assert "seems to be away" in watcher.stdout.readline()
+        assert not drive.exists()
+        away.rename(drive)
+        wait_until(lambda: replies(clawban), watcher)
+    assert replies(clawban) == ["Postgres"]
