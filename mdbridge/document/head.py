@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
@@ -10,6 +10,7 @@ from itertools import groupby
 from markdown_it.common.utils import unescapeAll
 
 from mdbridge.document import additions
+from mdbridge.document.literal import as_typed, survives_formatters
 from mdbridge.document.rows import (
     LINK,
     PUNCTUATION,
@@ -26,7 +27,9 @@ from mdbridge.document.rows import (
 from mdbridge.document.text import CODE_SPAN, blank_out, names_itself, plain, read_inline
 
 WORDS = (Kind.LABEL, Kind.TEXT)
+AGENT_TAG = "agent"
 
+_STAGE_TAG = re.compile(r"backlog|blocked|in[-_]?progress|in[-_]?review")
 _LINK = re.compile(LINK)
 _NOT_TITLE = (Kind.MARKER, Kind.ANSWER)
 _TAG_WORD = rf"(?:\\_|\+|[^\s{PUNCTUATION}])++"
@@ -53,8 +56,8 @@ class Link:
 class Head:
     """What a task's title line says. No field holds private text.
 
-    `title` is plain text and `markdown` is as typed. Both start with the ticket's id, if the line
-    has one, and lack the tags and other additions.
+    `title` has the characters that were typed, and `markdown` a formatter's escapes too. Both start
+    with the ticket's id, if the line has one, and lack the person's own tags and other additions.
     """
 
     title: str
@@ -66,24 +69,83 @@ class Head:
     after: frozenset[str]
     """The ids in each `after:`."""
     has_links: bool
+    untagged: str
+    """`markdown` without any tag."""
+
+    @property
+    def rendered(self) -> str:
+        """The title with no markup and no tags, which is how release 0.2.0 read it."""
+        return read_title(self.untagged)
+
+    @property
+    def needs_escapes(self) -> bool:
+        """Whether a formatter, or the loss of the stage tag, could change the title."""
+        return self.markdown != self.untagged or not survives_formatters(self.markdown)
 
 
-def read_head(rows: Sequence[Row]) -> Head:
+def read_head(rows: Sequence[Row], *, is_ticket: bool = False) -> Head:
     """Read a title's rows: "Pay %%x%% #home ⏫" gives the title "Pay" and the tag "home"."""
     lines = cut_head(rows)
-    markdown = "\n".join(map(_words, lines)).strip()
     pieces = [piece for line in lines for piece in line]
+    joining = additions_in_title(pieces, is_ticket=is_ticket)
+    markdown = "\n".join(_words(line, joining) for line in lines).strip()
+    has_id = is_ticket or not any(map(_is_agent_tag, pieces))
     dates = [piece.text for piece in pieces if piece.kind is Kind.DUE]
     dates += [additions.due_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
     return Head(
-        title=read_title(markdown),
+        title=_with_plain_id(markdown) if has_id else as_typed(markdown),
         markdown=markdown,
         link=read_link(markdown),
         tags=tuple(dict.fromkeys(tag_name(piece) for piece in pieces if piece.kind is Kind.TAG)),
         due=next(filter(None, map(due_date, dates)), None),
         after=frozenset(id_ for e in pieces if e.kind is Kind.AFTER for id_ in ids_in(e)),
         has_links=has_links(markdown),
+        untagged="\n".join(map(_words, lines)).strip() if joining else markdown,
     )
+
+
+def additions_in_title(pieces: Sequence[Piece], *, is_ticket: bool) -> list[Piece]:
+    """Return the tags and ornaments that are words of the title.
+
+    On a ticket's line, those are the tags between its id and its stage tag. In an `#agent` task
+    they are all that stand left of that tag, or all of them if it comes first.
+    """
+    kinds = [piece.kind for piece in pieces]
+    is_divider = is_stage_tag if is_ticket else _is_agent_tag
+    end = next((place for place, piece in enumerate(pieces) if is_divider(piece)), None)
+    if end is None:
+        return []
+    if is_ticket:
+        start = kinds.index(Kind.LABEL) if Kind.LABEL in kinds else 0
+        return [piece for piece in pieces[start:end] if _is_unread_tag(piece)]
+    is_first = not any(piece.kind in WORDS or _is_unread_tag(piece) for piece in pieces[:end])
+    return [
+        piece
+        for place, piece in enumerate(pieces)
+        if piece.kind is Kind.ORNAMENT or (_is_unread_tag(piece) and (is_first or place < end))
+    ]
+
+
+def is_stage_tag(piece: Piece) -> bool:
+    return piece.kind is Kind.TAG and _STAGE_TAG.fullmatch(tag_name(piece)) is not None
+
+
+def _is_agent_tag(piece: Piece) -> bool:
+    return piece.kind is Kind.TAG and tag_name(piece) == AGENT_TAG
+
+
+def _is_unread_tag(piece: Piece) -> bool:
+    """Whether it is a tag that means nothing to the bot."""
+    return piece.kind is Kind.TAG and not is_stage_tag(piece) and not _is_agent_tag(piece)
+
+
+def _with_plain_id(markdown: str) -> str:
+    """Return a title as typed, but for its id: "[T-1](u) *Fix*" gives "T-1 *Fix*"."""
+    found = additions.LABELLED.match(markdown) or _LINK.match(markdown)
+    if found is None:
+        return as_typed(markdown)
+    rest = markdown[found.end() :]
+    return plain(read_title(found[0]) + " " * rest[:1].isspace() + as_typed(rest))
 
 
 def ids_in(after: Piece) -> set[str]:
@@ -162,12 +224,12 @@ def _title_text(piece: Piece) -> str:
     return piece.lead + (" " * len(piece.text) if piece.kind in _NOT_TITLE else piece.text)
 
 
-def _words(pieces: list[Piece]) -> str:
-    """Return the Markdown of the pieces that are the ticket's id or the title's words."""
+def _words(pieces: list[Piece], joining: Collection[Piece] = ()) -> str:
+    """Return the Markdown of the pieces that are the ticket's id, words, or `joining` those."""
     parts = []
     gap = ""  # That of an addition which the next word touches, as in "a %%b%%c".
     for piece in pieces:
-        if piece.kind not in WORDS:
+        if piece.kind not in WORDS and piece not in joining:
             gap = gap or piece.lead
             continue
         text = unstruck(piece) if piece.kind is Kind.LABEL else piece.text

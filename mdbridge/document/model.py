@@ -117,7 +117,7 @@ class Task:
     @cached_property
     def head(self) -> Head:
         """The title, tags and dates that the title line holds."""
-        return read_head(self.title_rows)
+        return read_head(self.title_rows, is_ticket=bool(self.ticket_format))
 
     @property
     def question(self) -> Marker | None:

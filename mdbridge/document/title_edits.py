@@ -4,7 +4,15 @@ from collections.abc import Collection
 from datetime import date
 
 from mdbridge.document.draft import Draft
-from mdbridge.document.head import WORDS, cut_head, ids_in, read_title, unstruck
+from mdbridge.document.head import (
+    WORDS,
+    additions_in_title,
+    cut_head,
+    ids_in,
+    read_title,
+    unstruck,
+)
+from mdbridge.document.literal import as_typed
 from mdbridge.document.rows import Kind, Piece, Row, is_ticked, tag_name, text_in
 
 _TRAILING = (Kind.MARKER, Kind.ANSWER, Kind.DONE, Kind.SPACE, Kind.ANCHOR, Kind.UNCLOSED)
@@ -24,6 +32,7 @@ def set_words(draft: Draft, label: str, words: str) -> None:
     # If the line says these words already, what looks like an addition is the ticket's own text.
     if read_title(f"{label} {words}".strip()) != read_title(text_in(draft.task.title_rows)):
         _recut(draft)
+    _clear_additions_in_title(draft, as_typed(words))
     first, *further = draft.title()
     old_label = next((piece for piece in first.pieces if piece.kind is Kind.LABEL), None)
     if old_label and unstruck(old_label) != label:
@@ -53,13 +62,17 @@ def set_label(draft: Draft, label: str) -> None:
 
 
 def replace_tags(draft: Draft, remove: Collection[str], add: str | None) -> None:
-    """Put one tag in the place of others, or after the title if none of them is there."""
+    """Put one tag in the place of others, or before the person's own if none of them is there."""
     _recut(draft)
     wanted = add.lower() if add else None
     names = {name.lower() for name in remove} | {wanted}
     tags = [tag for tag in _pieces(draft, Kind.TAG) if tag_name(tag) in names]
     present = next((tag.text for tag in tags if tag_name(tag) == wanted), None)
-    _keep_one(draft, tags, Kind.TAG, present or (add and f"#{add}"))
+    pieces = draft.rows[0].pieces
+    if add and not tags and (own := _first_tag_after_id(pieces)):
+        pieces.insert(pieces.index(own), Piece(Kind.TAG, " ", f"#{add}"))
+    else:
+        _keep_one(draft, tags, Kind.TAG, present or (add and f"#{add}"))
 
 
 def set_due(draft: Draft, due: date | None) -> None:
@@ -94,6 +107,25 @@ def _recut(draft: Draft) -> None:
     rows = draft.title()
     for row, pieces in zip(rows, cut_head(rows), strict=True):
         row.pieces = pieces
+
+
+def _clear_additions_in_title(draft: Draft, title: str) -> None:
+    """Remove the tags that the new title has too, and move the others out of the title."""
+    pieces = [piece for row in draft.title() for piece in row.pieces]
+    joining = additions_in_title(pieces, is_ticket=bool(draft.task.ticket_format))
+    kept = [each for each in joining if each.kind is Kind.TAG and as_typed(each.text) not in title]
+    for piece in joining:
+        draft.swap(piece, None)
+    tags = _pieces(draft, Kind.TAG)
+    for row in draft.title():
+        if kept and tags[-1] in row.pieces:
+            place = row.pieces.index(tags[-1]) + 1
+            row.pieces[place:place] = [Piece(Kind.TAG, " ", each.text) for each in kept]
+
+
+def _first_tag_after_id(pieces: list[Piece]) -> Piece | None:
+    start = next((place for place, piece in enumerate(pieces) if piece.kind is Kind.LABEL), 0)
+    return next((piece for piece in pieces[start:] if piece.kind is Kind.TAG), None)
 
 
 def _words_place(pieces: list[Piece]) -> int:

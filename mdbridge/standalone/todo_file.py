@@ -111,7 +111,7 @@ class TodoFile:
 
 def _is_answered_in_log(task: ListedTask, question: str) -> bool:
     """Whether the Bot Log has an entry for this question under this task's title."""
-    titles = {task.title, format1.title_of(task.parsed)}  # Older entries have the second.
+    titles = {task.title, task.parsed.head.rendered, format1.title_of(task.parsed)}  # Or older.
     entries = task.todo.log_entries()
     return any(is_log_entry_for(entry, title, question) for entry in entries for title in titles)
 

@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple
 
 from mdbridge.document import Editor, Task, plain
 from mdbridge.document.head import normalised_id, unreadable_date
-from mdbridge.sync.hidden_line import HiddenLine, Sharing, digest, short_digest
+from mdbridge.sync.hidden_line import HiddenLine, Sharing, short_digest, title_digest
 from mdbridge.sync.report import Action
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Profile, Ticket, Tracker
@@ -183,7 +183,7 @@ class Title(Field):
         return typed if typed and not line.is_written_title(typed) else None
 
     def base_of(self, value: str) -> str:
-        return digest(value)
+        return title_digest(value)
 
     def on_ticket(self, ticket: Ticket) -> str:
         return plain(ticket.title)
@@ -196,7 +196,7 @@ class Title(Field):
         return not versions.hidden.has_title(theirs) if sent is None else theirs != sent
 
     def on_new_line(self, ticket: Ticket) -> NewWords:
-        return NewWords(digest(self.on_ticket(ticket)))  # The line starts with the title.
+        return NewWords(self.base_of(self.on_ticket(ticket)))  # The line starts with the title.
 
     def write(self, editor: Editor, task: Task, ticket: Ticket) -> None:
         editor.set_title(task, ticket.title, ticket.label, ticket.url)
@@ -212,9 +212,14 @@ class Title(Field):
         is_shared: bool,
     ) -> HiddenLine:
         theirs = self.on_ticket(ticket)
-        if line.title(ticket.label) != theirs:
+        head = line.task.head
+        is_shown = line.title(ticket.label) == theirs
+        is_as_typed = theirs in (head.title, head.title.partition(" ")[2])
+        if is_shown and not is_as_typed and hidden.has_released_title(theirs):
+            return hidden  # Its tags and markup stay the person's own until it is renamed.
+        if not is_shown or not is_as_typed or head.needs_escapes:
             self.write(editor, line.task, ticket)
-        return hidden if hidden.has_title(theirs) else hidden.with_base(self.name, digest(theirs))
+        return hidden.with_base(self.name, self.base_of(theirs))
 
 
 class Due(Field):

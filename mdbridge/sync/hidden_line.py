@@ -9,7 +9,7 @@ import hashlib
 import re
 import unicodedata
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from enum import IntEnum
@@ -77,6 +77,11 @@ def key_of(*parts: str) -> str:
 def digest(text: str) -> str:
     """Return the six digits by which the hidden line remembers a text."""
     return key_of(text)[:6]
+
+
+def title_digest(title: str) -> str:
+    """Return the digest of a title. It is not `digest`, which marks the lines of older releases."""
+    return digest(f"as typed\0{title}")
 
 
 def short_digest(names: Iterable[str]) -> str | None:
@@ -158,7 +163,14 @@ class HiddenLine:
 
     def has_title(self, title: str) -> bool:
         """Tell whether this is the title that was last written, however its accents are saved."""
-        spellings = (digest(title), digest(unicodedata.normalize("NFC", title)))
+        return self._has_digest_of(title, title_digest) or self.has_released_title(title)
+
+    def has_released_title(self, title: str) -> bool:
+        """Tell the same of a line from 0.2.0 or before, when tags and markup were in no title."""
+        return self._has_digest_of(title, digest)
+
+    def _has_digest_of(self, title: str, digest_of: Callable[[str], str]) -> bool:
+        spellings = (digest_of(title), digest_of(unicodedata.normalize("NFC", title)))
         return self.bases.get("title", "").startswith(spellings)
 
     def can_remember(self, name: str) -> bool:

@@ -6,8 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import ClassVar, Self
 
-from mdbridge.document import Document, Editor, Task
+from mdbridge.document import Document, Editor, Task, plain
 from mdbridge.document.head import read_title
+from mdbridge.document.literal import in_one_spelling
+from mdbridge.links import with_definitions
 from mdbridge.quote.compare import wording
 from mdbridge.quote.doubts import doubt_in
 from mdbridge.quote.lines import Role, private_texts, shared_text
@@ -54,12 +56,29 @@ class TicketLine:
     def title(self, label: str) -> str:
         """Return the title as the file has it, less the ticket's label, which is "" if unknown."""
         head = self.task.head
-        first, _, rest = head.title.partition(" ")
-        if label_of(self.task) == label.casefold():
+        typed = self._without_label(head.title, label)
+        if self.hidden.has_title(typed):
+            return typed
+        rendered = self._without_label(head.rendered, label)
+        has_markup_around_id = typed == head.title and rendered != head.rendered
+        if has_markup_around_id or self.hidden.has_released_title(rendered):
+            return rendered
+        theirs = plain(self.ticket.title) if self.ticket else None
+        if theirs is None or self.hidden.has_title(theirs):
+            return typed
+        # The line is older than the board's title, which may have been sent from this very line.
+        is_reformatted = in_one_spelling(typed) == in_one_spelling(theirs)
+        has_lost_its_base = "title" not in self.hidden.bases
+        return theirs if is_reformatted or (has_lost_its_base and rendered == theirs) else typed
+
+    def _without_label(self, title: str, label: str) -> str:
+        first, _, rest = title.partition(" ")
+        if first.rstrip(":").casefold() == label.casefold():
             return rest
         # A link keeps the label that the ticket had when it was written.
-        may_be_label = not label or (head.link and head.link.label == first)
-        return rest if may_be_label and self.hidden.has_title(rest) else head.title
+        link = self.task.head.link
+        may_be_label = not label or (link and link.label == first)
+        return rest if may_be_label and self.hidden.has_title(rest) else title
 
     def is_written_title(self, title: str) -> bool:
         """Tell whether the title that the line has now is the one that was last written."""
@@ -133,7 +152,11 @@ class TicketLine:
         # So that the same words, typed again on another occasion, are a new answer.
         occasion = ask or self._occasion()
         typed = self._typed_texts()
-        return [Answer(key_of(ref, occasion, key), ref, ask, text) for key, text in typed if text]
+        return [
+            Answer(key_of(ref, occasion, key), ref, ask, with_definitions(text, self.document))
+            for key, text in typed
+            if text
+        ]
 
     @property
     def has_typing(self) -> bool:
@@ -211,7 +234,7 @@ class TicketLine:
 
 def label_of(task: Task) -> str:
     """Return the title's first word, in lower case. On a ticket's line that is its id."""
-    return task.head.title.partition(" ")[0].rstrip(":").casefold()
+    return task.head.rendered.partition(" ")[0].rstrip(":").casefold()
 
 
 def with_note(quote: Quote, reason: str | None, state: str | None = None) -> Quote:

@@ -155,7 +155,7 @@ def _title_is_ours(line: TicketLine, ticket: Ticket) -> bool:
     head = line.task.head
     return (
         line.hidden.has_title(line.title(ticket.label))
-        and head.title == format1.title_of(line.task)  # It keeps what other tools add.
+        and head.rendered == format1.title_of(line.task)  # It keeps what other tools add.
         and is_unformatted(head.markdown.partition(" ")[2])
         and not head.tags
         and head.due in (None, ticket.due)

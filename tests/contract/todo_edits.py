@@ -3,7 +3,7 @@
 from tests.contract.steps import blocked_ticket, forget_local_state, next_id, rendered, said, show
 from tests.support.todo import add_lines, answer, bot_log, entry, retype, tick, untick
 
-AGENT_TASK = "- [ ] Plan the sale #shop #agent\n  > Start with the coupons.\n\n"
+AGENT_TASK = "- [ ] Plan the sale #agent #shop\n  > Start with the coupons.\n\n"
 PLAN = "- [ ] Checkout #agent\n  1. [ ] Table #agent\n  2. [ ] Endpoint #agent\n- [ ] Dark #agent\n"
 PRIVATE = (
     "- [x] Renew the domain #blocked\n  > Answer: a private note\n\n"
@@ -20,6 +20,16 @@ def is_settled(clawban):
 
 
 class TodoEdits:
+    def test_a_title_arrives_as_typed_and_a_long_one_is_cut(self, clawban, platform):
+        title = "Use #ff0000 in pkg/__init__.py for `List<T>` &amp; *.md"
+        long = "Fix the cart. " + "It loses items. " * 112 + "End."
+        clawban.todo.write_text(f"- [ ] {title} #agent\n- [ ] {long} #agent\n")
+        clawban.ok("sync")
+
+        assert platform.titles() == [title, "Fix the cart."]
+        assert long in clawban.todo.read_text()
+        assert is_settled(clawban)
+
     def test_ticks_tags_and_titles_reach_the_board(self, clawban, platform):
         done, moved = platform.add_ticket("Carts"), platform.add_ticket("Tax")
         platform.move(done, "in-review")
@@ -27,7 +37,7 @@ class TodoEdits:
 
         retype(clawban.todo, done, "Carts", "Carts @done(2026-12-24)")
         tick(clawban.todo, done)
-        retype(clawban.todo, moved, "Tax #backlog", "Tax & duty: 5 < 7 #shop #inprogress")
+        retype(clawban.todo, moved, "Tax #backlog", "Tax & duty: 5 < 7 #inprogress #shop")
         clawban.ok("sync")
 
         assert show(clawban, done)["closed"] is True

@@ -39,7 +39,7 @@ def head(line):
 )
 def test_what_tools_add_is_no_part_of_the_title_and_outlasts_a_new_one(added, tags, due):
     found = head(f"[T-1](u) Fix *it* {added}")
-    assert (found.title, found.markdown) == ("T-1 Fix it", "[T-1](u) Fix *it*")
+    assert (found.title, found.markdown) == ("T-1 Fix *it*", "[T-1](u) Fix *it*")
     assert (found.tags, found.due, found.link) == (tags, due, Link("T-1", "u"))
     after = edit(f"- [ ] [T-1](u) Fix *it* {added}", "set_title", "New", "T-1", "u")
     assert after.rstrip() == "- [ ] [T-1](u) New " + added.replace("\n  ", " ")
@@ -69,7 +69,7 @@ def test_what_only_resembles_an_addition(title):
 
 
 def test_punctuation_after_a_tag_and_comments_in_code_are_words():
-    assert (head("Do `%%` #agent.").title, head("Do #agent, now").tags) == ("Do %%.", ("agent",))
+    assert (head("Do `%%` #agent.").title, head("Do #agent, now").tags) == ("Do `%%`.", ("agent",))
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_another_meaning_is_another_fingerprint(one, other):
 def test_tags_and_dates_are_only_words_of_their_own():
     [task] = parse(r"- [ ] C# #12 `a #b` [c #d](e) #In\_Review #日本 due:2026-13-01").tasks
     assert (task.head.tags, task.head.due) == (("in_review", "日本"), None)
-    assert task.head.title == "C# #12 a #b c #d due:2026-13-01"
+    assert task.head.title == "C# #12 `a #b` [c #d](e) due:2026-13-01"
 
 
 @pytest.mark.parametrize("text", ["-", "    - [ ] a", "```\n- [ ] a", "<div>\n- [ ] a", "- [ ]a"])

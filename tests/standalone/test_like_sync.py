@@ -55,7 +55,7 @@ def test_both_read_the_same_title_due_date_and_answer(clawban, seed):
     chance = random.Random(seed)
     titles = [f"No{n} {phrase(chance, [*PRIVATE, *ADDITIONS])}" for n in range(TASKS)]
     typed = [typing(chance) for _ in titles]
-    own = "".join(f"- [ ] {a}\n  > {Q}{b}\n" for a, b in zip(titles, typed, strict=True))
+    own = "".join(f"- [ ] {a} #agent\n  > {Q}{b}\n" for a, b in zip(titles, typed, strict=True))
     tasks = saved(clawban.folder / "own.md", own).tasks()
 
     saved(clawban.todo, "".join(f"- [ ] {title} #agent\n" for title in titles))

@@ -113,7 +113,7 @@ def test_a_description_that_both_sides_changed_becomes_a_comment(clawban):
 def test_a_missing_stage_tag_is_put_back_beside_the_persons_tags(clawban):
     edit(clawban.todo, "#blocked", "#shop")
     clawban.ok("sync")
-    assert "- [ ] T-1 Keep carts #shop #blocked" in visible(clawban)
+    assert "- [ ] T-1 Keep carts #blocked #shop" in visible(clawban)
 
 
 @pytest.mark.parametrize(

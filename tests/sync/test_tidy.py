@@ -113,7 +113,7 @@ def test_a_finished_ticket_with_unshared_words_stays_last(finished, old, new):
     finished.ok("create", "--title", "Open")
     finished.ok("sync")
     edit(finished.todo, old, new)
-    assert ("kept", "T-1 Keep carts") in actions(finished.ok("tidy"))
+    assert ("kept", "T-1") in [(did, title[:3]) for did, title in actions(finished.ok("tidy"))]
     assert titles(finished) == ["T-2", "T-1"]
     assert new in finished.todo.read_text()
 

@@ -30,7 +30,7 @@ ADDITIONS = [
 @pytest.mark.parametrize("addition", ADDITIONS)
 def test_an_addition_is_no_part_of_the_title_and_outlasts_renames(desk, addition):
     desk.type_after(LINE, f" {addition}")
-    desk.type_after("Dark mode", f" {addition}" * (addition[0] != "^"))
+    desk.type_after("Dark mode", f" {addition}" * (addition[0] not in "^#"))
     desk.sync()
     assert desk.column("title") == ["Keep carts", "Dark mode"]
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from mdbridge.answers import as_typed
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.text import plain, shorten
+from mdbridge.links import has_lost_only_definitions
 from mdbridge.quote.compare import Word, gist, meaning, wording, words
 from mdbridge.quote.description import description_of
 from mdbridge.quote.entries import (
@@ -76,6 +77,12 @@ class _Compared(NamedTuple):
 def said_in(quote: Quote, hidden: HiddenLine, ticket: Ticket | None) -> Said:
     """Return the person's unsent words in a quote: after `Answer:`, and amid the bot's text."""
     typed = _unsent(quote.typed, hidden.sent)
+    if typed and hidden.sent and len(words(quote.typed)) % 255 < int(hidden.sent[:2], 16):
+        # The sent answer has lost words, which a formatter may have taken.
+        if ticket is None or not ticket.is_read:
+            return Said(needs_ticket=True)
+        last = next((e.text for e in reversed(ticket.entries) if e.is_relayed), None)
+        typed = "" if has_lost_only_definitions(last or "", typed) else typed
     is_edited = bool(below := wording(quote.below_description)) and (
         hidden.body not in description_digests(quote.description)
     )

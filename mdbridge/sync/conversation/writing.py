@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from mdbridge.document import flatten, tombstone
+from mdbridge.links import without_definitions
 from mdbridge.quote.compare import wording
 from mdbridge.quote.description import description_of
 from mdbridge.quote.entries import PROGRESS, key_sentence
@@ -189,8 +190,8 @@ def _is_echo(entry: Entry, answer: str) -> bool:
     """Tell whether the comment came from these very words, which show where they were typed."""
     if not (answer and entry.is_relayed and entry.text):
         return False
-    said = wording(entry.text)
-    return said in wording(answer) if said else entry.text in answer
+    said = wording(without_definitions(entry.text))  # Those may have come from the file's foot.
+    return said in wording(without_definitions(answer)) if said else entry.text in answer
 
 
 def _with_entries(quote: Quote, entries: Sequence[Entry], ticket: Ticket, now: datetime) -> Quote:

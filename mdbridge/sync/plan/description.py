@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mdbridge.links import with_inline_links
 from mdbridge.quote.compare import gist, meaning, wording
 from mdbridge.quote.description import changed_blocks, description_of, merge_description
 from mdbridge.quote.doubts import doubt_in
@@ -36,7 +37,8 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
         return []
     if reason := _reason_to_hold(line, ticket):
         return [hold_description(number, ticket, reason)]
-    edit = Edit(ticket.ref, "body", line.hidden.at or "", line.description)
+    typed = with_inline_links(line.description, line.document, unless_in=ticket.body)
+    edit = Edit(ticket.ref, "body", line.hidden.at or "", typed)
     versions = map(description_of, (ticket.body, *reversed(ticket.former_bodies)))
     # A digest by 0.2.0 may fit several versions, which differ in their code.
     bases = (each for each in versions if line.hidden.body in description_digests(each))

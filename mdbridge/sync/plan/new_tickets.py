@@ -68,7 +68,7 @@ def _adoption(
         yield SetField(task.line, ticket, rename, TITLE.in_words(task.title), TITLE)
     if task.task.checked:
         yield tick_of_task(task, ticket, facts)
-    edit = Edit(ticket.ref, "body", AS_TASK, guard(task.body))
+    edit = Edit(ticket.ref, "body", AS_TASK, guard(task.body_for(ticket)))
     if versions := facts.journal.values_before(edit):
         yield from merged_description_steps(task.line, ticket, edit, versions[0], versions[1:])
     elif changed_blocks(edit.value, guard(ticket.body)):

@@ -9,8 +9,11 @@ from itertools import takewhile
 
 from mdbridge.document import Document, Task
 from mdbridge.document.blocks import indent_under
-from mdbridge.document.head import Head, read_head
+from mdbridge.document.head import AGENT_TAG, Head, has_links, read_head
+from mdbridge.document.literal import in_one_spelling
 from mdbridge.document.rows import Row, Zone
+from mdbridge.document.text import plain, shorten
+from mdbridge.links import with_inline_links
 from mdbridge.quote.doubts import doubt_in, doubt_in_title
 from mdbridge.quote.guards import unguard
 from mdbridge.quote.lines import private_texts, read_lines, shared_text
@@ -18,9 +21,12 @@ from mdbridge.quote.parts import Quote
 from mdbridge.quote.task_lines import own_lines
 from mdbridge.sync import format1
 from mdbridge.sync.hidden_line import key_of
+from mdbridge.sync.tracker import Ticket
 
-TAG = "agent"
+TAG = AGENT_TAG
 
+_LONGEST_TITLE = 255  # Plane's limit, which is the lowest of the platforms'.
+_SENTENCE_END = re.compile(r"(?<=[^\W\d][\w)][.!?])(?= [^a-z])|(?<=[\u3002\uff01\uff1f])")
 _LIKE_A_TASK = re.compile(rf"\s*(?:[-*+]|[0-9]+[.)])\s[^`]*(?<!\S)#{TAG}(?!\S)")
 _LIKE_AN_ITEM = re.compile(r"\s*(?:[-*+][\s\[]|[0-9]+[.)][0-9.]*[\s\[]|[A-Za-z][.)]\s|\[.?\])")
 _COMMENT_END = re.compile(r"(?<!\S)%%|%%\s*$")  # Not that of "100%% sure".
@@ -33,8 +39,12 @@ class AgentTask:
     task: Task
     number: int
     """Its line, as an editor counts."""
+    head: Head
+    """What its title says, as far as the line with the tag."""
     title: str
     body: str
+    released_body: str
+    """The body as releases up to 0.2.0 sent it."""
     private: Sequence[str]
     """The comments among the lines of the body."""
     title_end: int
@@ -62,8 +72,18 @@ class AgentTask:
 
     @cached_property
     def keys(self) -> list[str]:
-        """The key for a new ticket, and then any other with which release 0.1.0 made one."""
-        return list(dict.fromkeys(map(key_of, (self.name, name_of(format1.title_of(self.task))))))
+        """The key for a new ticket, and then any other with which a release made one."""
+        released = map(_folded, (self.head.rendered, format1.title_of(self.task)))
+        return list(dict.fromkeys(map(key_of, (self.name, *released))))
+
+    def has_title(self, title: str) -> bool:
+        """Tell whether the task gave this title, perhaps before a formatter or an upgrade."""
+        return title == self.head.rendered or in_one_spelling(title) == in_one_spelling(self.title)
+
+    def body_for(self, ticket: Ticket) -> str:
+        """Return the body, read as it was when this ticket was made of the task."""
+        is_released = plain(ticket.title) == self.head.rendered != self.title
+        return self.released_body if is_released else self.body
 
 
 def agent_tasks(document: Document, own_tasks: Sequence[Task], bot: str) -> Iterator[AgentTask]:
@@ -93,6 +113,10 @@ def comment_ends(document: Document) -> list[int]:
 
 def name_of(title: str) -> str:
     """Return the name by which a task is known again: "Dark  Mode" gives "dark mode"."""
+    return _folded(in_one_spelling(title))
+
+
+def _folded(title: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
@@ -106,7 +130,10 @@ def _read(
     texts = _body_texts(document, task, numbers)
     quote = Quote(texts, bot).with_note(None)
     text = "\n".join(quote.texts)
-    parts = (head.markdown if head.has_links else "", unguard(shared_text(text)))
+    head = head if head.title else task.head
+    title, below = _short_title(head.title), unguard(shared_text(text))
+    linked = with_inline_links(head.markdown, document)
+    opening = linked if title != head.title or has_links(linked) else ""
     # A sub-task stays where it is if a ticket hangs on it.
     holders = (e for e in inside if any(e.line < each.line < e.end for each in apart))
     staying = {line.number for each in holders for line in own_lines(each)}
@@ -114,8 +141,10 @@ def _read(
     return AgentTask(
         task=task,
         number=document.line_number(task.line),
-        title=head.title or task.head.title,
-        body="\n\n".join(filter(None, parts)),
+        head=head,
+        title=title,
+        body=_paragraphs(opening, with_inline_links(below, document)),
+        released_body=_paragraphs(head.untagged if head.has_links else "", below),
         private=private_texts(text),
         title_end=rows[-1].end,
         body_lines=body_lines,
@@ -128,6 +157,17 @@ def _read(
         ),
         subtasks=[e.head.title for e in inside if e.line in body_lines and not e.checked],
     )
+
+
+def _short_title(whole: str) -> str:
+    """Return the text, or its first sentence if it is too long for a title."""
+    if len(whole) <= _LONGEST_TITLE:
+        return whole
+    return shorten(_SENTENCE_END.split(whole, maxsplit=1)[0], _LONGEST_TITLE)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def _title_rows(task: Task) -> tuple[list[Row], Head]:

@@ -83,10 +83,11 @@ def _show_title_line(page: Page, each: AgentTask, line: TicketLine, ticket: Tick
     """Give the task the ticket's id, stage and fields. Return the hidden line for those."""
     title = TITLE.on_ticket(ticket)
     page.editor.replace_tags(each.task, [TAG], ticket.stage)
-    if each.title == title:
+    if each.head.title == title and not each.head.needs_escapes:
         page.editor.set_label(each.task, ticket.label, ticket.url)
     else:
-        page.log.add_overruled(ticket, TITLE.in_words(each.title))
+        if not each.has_title(title):
+            page.log.add_overruled(ticket, TITLE.in_words(each.title))
         TITLE.write(page.editor, each.task, ticket)
     hidden = replace(line.hidden, state=page.show_state(line, ticket) or ticket.state)
     hidden = hidden.with_base(TITLE.name, TITLE.base_of(title))

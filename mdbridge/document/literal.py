@@ -1,0 +1,51 @@
+"""Reads a title's Markdown as the characters that were typed. `spelling.title` is its inverse."""
+
+import re
+from html import unescape
+
+from markdown_it.common.utils import unescapeAll
+
+from mdbridge.document.rows import LINK
+from mdbridge.document.text import CODE_SPAN, names_itself, plain, read_inline
+
+# The backslashes that formatters add. Any other was typed, as in `\d+\.\d+` or `\\server`.
+_ESCAPE = (
+    r"\\(?:[_*\[\]<&#~`]|\\(?![^\W_])|!(?=\\?\[))|(?<!\S)\\[-+=>|]|(?<=\])\\\("
+    r"|(?<=[0-9])\\[.)](?!\S)|(?<=[Ww])\\\.(?=[-.\w])|(?<=[ps])\\:(?=/)|(?<=[-+.\w])\\@(?=[-.\w])"
+)
+_SPELLING = re.compile(
+    rf"(?P<escape>{_ESCAPE})|\\\\|{CODE_SPAN}|{LINK}|(?P<space>&#x20;)"
+    r"|<(?P<address>(?i:https?)://[^\s<>]+|[-+.\w]+@[-\w]+(?:\.[-\w]+)+)>"
+)
+_LEFT_ALONE = re.compile(r"(\\.)|(?<!`)`[^`\s](?:[^`]*[^`\s])?`(?!`)|\[([^][`\\]+)\]\([^\s()<]+\)")
+_STRIKE = re.compile(r"(?<!\\)~.*(?<!\\)~", re.DOTALL)
+_EMPHASIS_MARKS = re.compile(r"(?<!\w)_+|_+(?!\w)")
+
+
+def as_typed(markdown: str) -> str:
+    r"""Return a line of Markdown less what formatters add: "*a* b\_c" gives "*a* b_c"."""
+    return plain(_SPELLING.sub(_typed_form, markdown))
+
+
+def survives_formatters(markdown: str) -> bool:
+    """Whether `as_typed` gives the same after a formatter's rewrite. For "_a_" it does not."""
+    prose = _LEFT_ALONE.sub(lambda found: found[1] or f"({found[2] or ''})", markdown)
+    return as_typed(prose) == read_inline(prose) and not _STRIKE.search(prose)
+
+
+def in_one_spelling(title: str) -> str:
+    """Return a typed title in a form that a formatter's rewrite shares: "_a_" gives "*a*"."""
+    starred = _EMPHASIS_MARKS.sub(lambda found: "*" * len(found[0]), title)
+    return re.sub(r"&#?\w+;", lambda found: unescape(found[0]), starred).replace("~~", "~")
+
+
+def _typed_form(found: re.Match[str]) -> str:
+    if found["escape"]:
+        return found["escape"][1:]
+    if found["space"]:
+        return " "
+    if found["target"] is None:
+        return found["address"] or found[0]
+    label = _SPELLING.sub(_typed_form, found["label"])
+    target = re.sub(r"\\[()&\\]", lambda escape: unescapeAll(escape[0]), found["target"])
+    return label if names_itself(label, target) else f"[{label}]({target})"
