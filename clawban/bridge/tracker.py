@@ -17,6 +17,8 @@ from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Comment, Move, Stage, Thread
 from mdbridge.document.head import normalised_id
 from mdbridge.errors import RefusedError, SignedOutError, UnavailableError
+from mdbridge.sync.conversation.reading import with_what_was_seen
+from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.tracker import (
     CLOSED,
     OFF_BOARD,
@@ -337,7 +339,13 @@ def _state_of(card: Card) -> str:
 
 
 def _relayed(thread: Thread, answer: Answer) -> tuple[str, Mark]:
-    return conversation.relay(thread, answer.key, answer.question, answer.text)
+    if answer.question == ASIDE:
+        return answer.text, conversation.aside_mark(answer.key)
+    asked = next((e for e in _entries(thread) if e.mark and e.mark == answer.question), None)
+    text = with_what_was_seen(answer, asked)
+    return conversation.relay(
+        thread, answer.key, answer.question, text, has_quotation=text != answer.text
+    )
 
 
 def _with_answers(ref: str, thread: Thread, answers: Sequence[Answer]) -> Thread:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import takewhile
 from typing import NamedTuple
 
-from clawban.core.marks import QUESTION_DIGITS, Kind, Mark, derive_key
+from clawban.core.marks import ASIDE_TAG, QUESTION_DIGITS, Kind, Mark, derive_key
 from clawban.core.tickets import Comment, Stage, Thread
 
 HEADINGS = {Kind.ASK: "Clarification needed", Kind.COMPLETE: "Completed"}
@@ -21,7 +21,8 @@ class ReopenBy(StrEnum):
 
     def counts(self, comment: Comment) -> bool:
         """Tell whether the comment is by a person who may answer a question."""
-        return comment.human and (comment.member or self is ReopenBy.ANYONE)
+        is_allowed = comment.member or self is ReopenBy.ANYONE
+        return comment.human and is_allowed and not comment.is_aside
 
 
 class Question(NamedTuple):
@@ -104,6 +105,11 @@ class Conversation:
         since_agent = takewhile(lambda c: c.human or c.is_claim or not c.mark, newest_first)
         return any(map(self.is_reply, since_agent))
 
+    def is_said_while_waiting(self, comment: Comment) -> bool:
+        """Tell whether the comment came after the newest question, which still has no reply."""
+        newest = self.questions[-1] if self.questions else None
+        return newest is not None and not newest.replies and comment.created_at >= newest.asked_at
+
     def _record(self, comment: Comment) -> None:
         """Add the comment as a new question, or as a reply to the question that it answers."""
         mark = comment.mark
@@ -145,14 +151,21 @@ def last_exchange(thread: Thread, reopen_by: ReopenBy) -> Exchange | None:
     return None
 
 
-def relay(thread: Thread, key: str, question_id: str | None, text: str) -> tuple[str, Mark]:
+def relay(
+    thread: Thread, key: str, question_id: str | None, text: str, *, has_quotation: bool = False
+) -> tuple[str, Mark]:
     """Return the text and mark of the comment that posts a person's answer from the todo file.
 
     An answer that comes late quotes its question, since readers would assume the newest.
     """
     asked = Conversation(thread, ReopenBy.MEMBERS).questions
     question = next((q for q in asked if q.id == question_id), None)
-    if question and (question is not asked[-1] or thread.card.closed):
+    if question and not has_quotation and (question is not asked[-1] or thread.card.closed):
         quotation = "\n".join(f"> {line}" for line in question.text.splitlines())
         text = f"In answer to:\n\n{quotation}\n\n{text}"
     return text, Mark(Kind.ANSWER, derive_key(Kind.ANSWER, key), question and question.id)
+
+
+def aside_mark(key: str) -> Mark:
+    """Return the mark of a person's comment from the todo file that leaves the question open."""
+    return Mark(Kind.ANSWER, derive_key(Kind.ANSWER, key), ASIDE_TAG)

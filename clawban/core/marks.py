@@ -16,6 +16,8 @@ QUESTION_DIGITS = 8
 SIGNED_TAG = "a9e00001"
 CLAIM_TAG = "c1a10001"
 FORMER_DESCRIPTION_TAG = "de5c0001"
+ASIDE_TAG = "a51de001"
+"""On an answer, in the place of a question's id: it answers none."""
 
 
 class Kind(StrEnum):

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from clawban.core.marks import CLAIM_TAG, FORMER_DESCRIPTION_TAG, Kind, Mark
+from clawban.core.marks import ASIDE_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG, Kind, Mark
 
 
 class Stage(StrEnum):
@@ -126,6 +126,12 @@ class Comment(NamedTuple):
         """Tell whether the comment only records a claim, and is no part of the conversation."""
         mark = self.mark
         return mark is not None and (mark.kind, mark.question) == (Kind.UPDATE, CLAIM_TAG)
+
+    @property
+    def is_aside(self) -> bool:
+        """Tell whether a person's comment answers no question, as a reply to a suggestion."""
+        mark = self.mark
+        return mark is not None and (mark.kind, mark.question) == (Kind.ANSWER, ASIDE_TAG)
 
     @property
     def is_former_description(self) -> bool:

@@ -10,6 +10,7 @@ from clawban.app.failures import explained
 from clawban.app.project import Project
 from clawban.core import claiming
 from clawban.core.claim_history import claim_of, read_claim
+from clawban.core.conversation import Conversation
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
 from clawban.core.tickets import Claim, Comment, Stage, Thread
@@ -140,7 +141,10 @@ class BoardChannel:
         if not is_trusted:
             self._warn(f"Left out the title and body of {card.id}: their author {_UNTRUSTED}.")
         remarks = []
+        talk = Conversation(thread, self.project.config.reopen_by)
         for comment in thread.comments:
+            if comment.is_aside and talk.is_said_while_waiting(comment):
+                continue  # It would pass for the answer, so it is heard only along with that.
             is_heard = self._hears(comment)
             is_handover = comment.mark and comment.mark.kind in (Kind.ASK, Kind.COMPLETE)
             if is_heard and (is_handover or comment.human):

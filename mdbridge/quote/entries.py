@@ -6,6 +6,7 @@ from itertools import chain
 from mdbridge.document.spelling import CALLOUT_LENGTH
 from mdbridge.document.text import plain, read_inline, shorten
 from mdbridge.quote.blocks import BLOCK_PARSER, normalized, spaced_blocks
+from mdbridge.quote.excerpt import excerpt
 from mdbridge.quote.guards import guard, guard_line
 
 REVIEW_PROMPT = "Tick to accept, or say what to change."
@@ -14,7 +15,7 @@ YOU = "You"
 ENTRY_HEAD = re.compile(r" {0,3}> ?(\*\*|__)(?P<who>[^\n]*?)(?P<date>, \d{4}-\d\d-\d\d)[^\n]*?\1 ?")
 """The start of an entry's first line, such as `> **Ann, 2026-12-24:** `."""
 
-_MOST_LINES = 2_000  # The file has a limit, which one pasted log must not use up.
+_MOST_LINES = 2_000  # Where release 0.2.0 cut an entry.
 _SYNTAX_IN_NAME = re.compile(r"[\\*`\[\]<>%&]|(?<![^\W_])_|_(?![^\W_])")
 _STARTS_PARAGRAPH = re.compile(
     r"(?![-*+]\s|\d+[.)]\s|[>|\s]|```|~~~|[-*_ ]+$)(?!.*\n[-:| ]+$)", re.M
@@ -22,13 +23,16 @@ _STARTS_PARAGRAPH = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\b\w\.\w\.)(?<!\bvs\.)(?<=[.!?]) |(?<=[\u3002\uff01\uff1f]) ?")
 
 
-def format_entry(who: str, day: str, markdown: str) -> str:
+def format_entry(who: str, day: str, markdown: str, *, is_cut: bool = True) -> str:
     """Return a comment from the board as an entry of the conversation: guarded, and cut if long.
 
-    Ann's "Yes." gives "> **Ann, 2026-12-24:** Yes.".
+    Ann's "Yes." gives "> **Ann, 2026-12-24:** Yes.". Without `is_cut`, it is as
+    release 0.2.0 wrote it.
     """
     name = _SYNTAX_IN_NAME.sub("", plain(who))
     source = normalized(markdown)
+    if is_cut:
+        return verbatim_entry(name, day, guard("\n".join(excerpt(source, key_sentence(source)))))
     lines = list(chain.from_iterable(spaced_blocks(source))) or source.split("\n")
     text = guard("\n".join(lines[:_MOST_LINES]))
     if len(lines) > _MOST_LINES:
@@ -42,8 +46,12 @@ def verbatim_entry(who: str, day: str, text: str) -> str:
     "Yes. %%Hm.%%" gives "> **You, 2026-12-24:** Yes. %%Hm.%%".
     """
     gap = " " if _STARTS_PARAGRAPH.match(text) else "\n\n"
-    lines = f"**{who}, {day}:**{gap}{text}".rstrip().split("\n")
-    return "\n".join(f"> {line}" if line else ">" for line in lines)
+    return quoted(f"**{who}, {day}:**{gap}{text}".rstrip())
+
+
+def quoted(text: str) -> str:
+    """Return the text as a block quote: "Yes." gives "> Yes."."""
+    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
 
 
 def undated(text: str) -> str:

@@ -105,6 +105,42 @@ class Quote:
                 _add_suggestion_line(found, index, line)
         return found
 
+    def is_suggested(self, own: BotText) -> bool:
+        """Return whether a text is a suggestion with a marker, which the app may have moved."""
+        if own.role is not Role.SUGGESTION or not own.text.strip():
+            return False
+        bare = (each for each in self.bot_texts if not each.text.strip())
+        return bool(self.lines[own.line].marker) or any(e.role is Role.SUGGESTION for e in bare)
+
+    def replies(self) -> dict[BotText, str]:
+        """Return by suggestion the words that the person has typed on the lines below it."""
+        lines = self._reply_lines.items()
+        typed = {own: join_lines(self.lines[n].words for n in below) for own, below in lines}
+        return {own: text for own, text in typed.items() if text}
+
+    @cached_property
+    def _reply_lines(self) -> dict[BotText, list[int]]:
+        """By suggestion, the typed lines below it, up to a marker or a label such as `Answer:`."""
+
+        def is_reply(index: int) -> bool:
+            line = self.lines[index]
+            is_labelled = line.marker or starts_with_answer_label(line) or index == self._you_line
+            return line.role is Role.TYPED and not is_labelled
+
+        return {
+            own: list(takewhile(is_reply, range(self._end_of(own), len(self.lines))))
+            for own in self.bot_texts
+            if self.is_suggested(own)
+        }
+
+    def _end_of(self, own: BotText) -> int:
+        """Return the index after the last line of an entry, a suggestion or the question."""
+        later = (each.line for each in self.bot_texts if each.line > own.line)
+        below = range(
+            own.line, own.line + 1 if own.role is Role.TYPED else next(later, len(self.lines))
+        )
+        return max(index for index in below if self.lines[index].role is own.role) + 1
+
     @property
     def question(self) -> str | None:
         """This bot's open question as its marker shows it, or None if there is no such marker."""
@@ -267,6 +303,44 @@ class Quote:
             texts += (only_markers_and_private(text) if is_typed else text).split("\n")
         return self._with_texts(texts)
 
+    def without_replies(self) -> "Quote":
+        """Return the quote less the words below its suggestions. Lines and private spans stay."""
+        texts = list(self.texts)
+        for lines in filter(None, self._reply_lines.values()):
+            below = slice(lines[0], lines[-1] + 1)
+            texts[below] = only_markers_and_private("\n".join(texts[below])).split("\n")
+        return self._with_texts(texts)
+
+    def with_rewritten(self, own: BotText, text: str) -> "Quote":
+        """Return the quote with a new text for an entry, a suggestion or the question.
+
+        The person's lines and private spans in the old one stay, and no line below moves up.
+        """
+        first, end = self.lines[own.line], self._end_of(own)
+        if own.role is Role.TYPED:
+            start, stop = first.marker_span
+            new = [first.text[:start] + _question_marker(text) + first.text[stop:]]
+        else:
+            old = self.lines[own.line : end]
+            private = private_texts("\n".join(e.text for e in old if e.role is own.role))
+            if own.role is Role.SUGGESTION:
+                head = marker("suggested") if first.marker else ""
+                text = f"{head} {format_suggestion(text)}".lstrip()
+            new = with_blanks_between(
+                text.split("\n"),
+                *(span.split("\n") for span in private),
+                [line.text for line in old if line.role is not own.role],
+            )
+            new += [""] * (len(old) - len(new))
+        return self._with_texts([*self.texts[: own.line], *new, *self.texts[end:]])
+
+    def with_entries_above_answer(self, entries: Sequence[str]) -> "Quote":
+        """Return the quote with these entries added, and its answer as it is."""
+        end = self._conversation_end()
+        new = (entry.split("\n") for entry in entries)
+        below = without_spare_blanks(self.texts[end:])
+        return self._with_texts(with_blanks_between(self.texts[:end], *new, below))
+
     def with_entries(self, entries: Sequence[str], sent_on: str) -> "Quote":
         """Return the quote with these entries added at the end of its conversation.
 
@@ -277,10 +351,7 @@ class Quote:
             entries = [*self._sent_answer_as_entries(sent_on), *entries]
             for index in self._typed_lines():
                 texts[index] = ""
-        end = self._conversation_end()
-        new = (entry.split("\n") for entry in entries)
-        below = without_spare_blanks(texts[end:])
-        return self._with_texts(with_blanks_between(texts[:end], *new, below))
+        return self._with_texts(texts).with_entries_above_answer(entries)
 
     def _sent_answer_as_entries(self, sent_on: str) -> list[str]:
         """Return the typed lines as one entry, or as none if they are empty.
@@ -321,7 +392,7 @@ class Quote:
             (i for i, line in enumerate(self.lines) if line.marker or line.role is Role.SUGGESTION),
             len(self.lines),
         )
-        asking = f"{marker(f'question: {guard_line(question)}')} Answer:"
+        asking = f"{_question_marker(question)} Answer:"
         texts = with_blanks_between(self.texts[:index], [asking], self.texts[index:])
         return Quote(texts, self._bot, is_asking=True)
 
@@ -361,6 +432,10 @@ class Quote:
     def _with_texts(self, texts: Sequence[str]) -> "Quote":
         """Return a quote of these lines, for the same bot and the same open question."""
         return Quote(texts, self._bot, is_asking=self.is_asking)
+
+
+def _question_marker(question: str) -> str:
+    return marker(f"question: {guard_line(question)}")
 
 
 def _has_answer_label(lines: Sequence[Line]) -> bool:

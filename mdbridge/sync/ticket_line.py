@@ -18,6 +18,7 @@ from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import Said, is_as_written, said_in
 from mdbridge.sync.conversation.writing import Shown, show_conversation
 from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, key_of
+from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
 
 STATE_NOTES = {
@@ -152,11 +153,18 @@ class TicketLine:
         # So that the same words, typed again on another occasion, are a new answer.
         occasion = ask or self._occasion()
         typed = self._typed_texts()
-        return [
-            Answer(key_of(ref, occasion, key), ref, ask, with_definitions(text, self.document))
-            for key, text in typed
-            if text
+        answers = [
+            *(
+                Answer(key_of(ref, occasion, ASIDE, key), ref, ASIDE, text)
+                for key, text in self.said.asides
+            ),
+            *(
+                Answer(key_of(ref, occasion, key), ref, ask, text, self.said.seen)
+                for key, text in typed
+                if text
+            ),
         ]
+        return [each._replace(text=with_definitions(each.text, self.document)) for each in answers]
 
     @property
     def has_typing(self) -> bool:
@@ -203,6 +211,7 @@ class TicketLine:
         """Return the quote with the ticket's new comments. The tracker must have its answers."""
         answer = self.said.text
         quote = self.place.quote.with_note(None) if answer else self.place.quote_alone
+        quote = quote.without_replies() if self.said.asides else quote
         return show_conversation(quote, hidden, ticket, answer, now, is_logged=is_logged)
 
     def _said_in_quote(self) -> Said:

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from clawban.bridge.catalog import FULL_READ_SECONDS
 from tests.contract.steps import blocked_ticket, forget_local_state, next_id, rendered, said, show
 from tests.support.processes import running, wait_until
-from tests.support.todo import answer, bot_log, entry
+from tests.support.todo import answer, bot_log, entry, retype
 
 ARCHIVED = "<!-- bot: Archived: moved to Bot Log (answered) -->"
 PRIVATE = "(a private reply)"
@@ -93,6 +94,47 @@ class TodoLoop:
         assert clawban.ok("sync")["changed"] is False
         assert len(platform.comments(ticket)) == 3
 
+    def test_words_at_a_suggestion_leave_the_question_open(self, clawban, platform):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("suggest", ticket, "--text", "Expire carts.")
+        clawban.ok("sync")
+
+        retype(clawban.todo, ticket, "Expire carts.", "Expire carts. Yes, do it.")
+        clawban.ok("sync")
+
+        shown = show(clawban, ticket)
+        assert re.search("Expire carts.*Yes, do it", said(shown)[0], re.DOTALL)
+        assert (shown["last_exchange"]["replies"], platform.stage(ticket)) == ([], "blocked")
+        assert clawban.ok("next")["ticket"] is None
+        assert ticket in str(clawban.ok("inbox"))
+        assert clawban.ok("sync")["changed"] is False
+
+        answer(clawban.todo, ticket, "Postgres")
+        clawban.ok("sync")
+        [reply] = show(clawban, ticket)["last_exchange"]["replies"]
+        assert ("Postgres" in reply["body"], platform.stage(ticket)) == (True, "backlog")
+
+    def test_an_edited_question_is_followed_and_an_answer_quotes_what_was_seen(
+        self, clawban, platform, put_clock_off
+    ):
+        ticket = blocked_ticket(clawban, platform)
+        clawban.ok("sync")
+        stale = clawban.todo.read_bytes()
+
+        platform.let_time_pass()
+        platform.edit_comment(ticket, "Redis", "SQLite")
+        put_clock_off(FULL_READ_SECONDS + 1)  # Not every platform reports an edited comment.
+        clawban.ok("sync")
+        assert entry(clawban.todo, ticket).count("SQLite or Postgres?") == 2
+        assert "Redis" not in entry(clawban.todo, ticket)
+
+        clawban.todo.write_bytes(stale)
+        answer(clawban.todo, ticket, "The first.")
+        clawban.ok("sync")
+        assert re.search("Redis or Postgres.*The first", said(show(clawban, ticket))[0], re.DOTALL)
+        assert (platform.stage(ticket), len(platform.comments(ticket))) == ("backlog", 2)
+        assert clawban.ok("sync")["changed"] is False
+
     def test_progress_is_one_entry_that_is_replaced_in_place(self, clawban, platform):
         ticket = platform.add_ticket("Keep carts")
         clawban.ok("start", ticket)
@@ -106,7 +148,7 @@ class TodoLoop:
             lengths.add(clawban.todo.read_text().count("\n"))
 
         assert len(lengths) == 1
-        assert "The details" not in clawban.todo.read_text()
+        assert clawban.todo.read_text().count("The details") == 1
         assert len(platform.comments(ticket)) == 2
 
     def test_the_hidden_line_is_at_most_90_characters(self, clawban, platform):

@@ -34,11 +34,12 @@ def test_a_name_holds_no_markdown(name, shown):
 
 
 @pytest.mark.parametrize(
-    ("length", "last"), [(2000, "> a"), (2001, "> *This goes on in the ticket.*")]
+    ("length", "shown", "last"),
+    [(50, 50, "> a"), (51, 16, "> *This is cut. The whole text is in the ticket.*")],
 )
-def test_an_entry_shows_2000_lines_and_says_if_it_is_cut(length, last):
+def test_an_entry_shows_50_lines_or_says_that_it_is_cut(length, shown, last):
     lines = format_entry("Ann", DAY, "a\n" * length).split("\n")
-    assert (sum(line.endswith(" a") for line in lines), lines[-1]) == (2000, last)
+    assert (sum(line.endswith(" a") for line in lines), lines[-1]) == (shown, last)
 
 
 @pytest.mark.parametrize(

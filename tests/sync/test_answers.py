@@ -378,7 +378,8 @@ def test_a_comment_that_was_edited_on_the_board_is_not_the_persons(desk, new, is
         desk.lose_state()
     desk.sync_quietly()
 
-    desk.type_after(ASKING, " Neither")
+    assert "Redis or Postgres?" not in desk.text
+    desk.type_after("--> Answer:", " Neither")
     desk.sync()
     assert desk.said() == ["Neither"]
 
@@ -539,7 +540,7 @@ def test_notes_under_a_ticket_with_no_quote_stay_private(desk, notes):
     assert (desk.said("T-3"), desk.text.count("secret")) == (["Monday."], 1)
 
 
-@pytest.mark.parametrize("old", ["Two ways would work. ", "> > **Agent asked", ASKING])
+@pytest.mark.parametrize("old", ["> > **Agent asked", ASKING])
 def test_deleting_clawbans_text_sends_nothing(desk, old):
     if old.startswith(">"):
         old = re.search(rf"  {re.escape(old)}.*\n", desk.text)[0]

@@ -113,10 +113,10 @@ def test_a_ticket_in_the_file_misses_no_entry(desk):
     assert re.findall(r"\*\* Reply (\d+)", desk.item()) == list(map(str, range(12)))
 
 
-def test_an_entry_is_never_rewritten(desk):
+def test_an_entry_follows_its_comment(desk):
     on_board(desk, "UPDATE comments SET body = replace(body, 'Two ways', 'Three ways')")
     desk.sync_quietly()
-    assert desk.quote() == [BODY, ASKED, ASKING]
+    assert desk.quote() == [BODY, ASKED.replace("Two", "Three"), ASKING]
 
 
 def test_progress_is_replaced_in_place_while_it_is_the_last_entry(desk):
@@ -133,6 +133,7 @@ def test_progress_is_replaced_in_place_while_it_is_the_last_entry(desk):
     desk.sync()
     assert desk.quote("T-2")[4:] == [
         "> **Progress:** Three.",
+        "> Details.",
         "> **You:** Good.",
         "> **Progress:** Four.",
     ]
@@ -296,8 +297,8 @@ def test_a_guard_that_is_copied_into_an_answer_does_not_reach_the_board(desk):
 def test_a_pasted_log_cannot_fill_the_file(desk):
     agent(desk, "ask", "Why does it fail?\n\n```\n" + "at line\n" * 2_100 + "```", "T-2")
     desk.sync()
-    assert desk.text.count("at line") == 1_997
-    assert "goes on in the ticket" in desk.item("T-2")
+    assert desk.text.count("at line") < 16
+    assert "This is cut. The whole text is in the ticket." in desk.item("T-2")
     desk.type_after("fail? --> Answer:", " No disk.")
     desk.sync()
     assert desk.said("T-2") == ["No disk."]

@@ -1,41 +1,60 @@
 """What the person has said under a ticket: all words in its quote that are not the bot's. No I/O.
 
 The hidden line has a digest of the bot's own text. While that fits, an answer needs nothing of
-the tracker. If not, the person has typed into that text, and the ticket's comments tell where.
+the tracker. If not, the person has changed that text, and the ticket's comments tell where.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 from mdbridge.answers import as_typed
-from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.document.text import plain, shorten
 from mdbridge.links import has_lost_only_definitions
-from mdbridge.quote.compare import Word, gist, meaning, wording, words
+from mdbridge.quote.compare import gist, meaning, wording, words
 from mdbridge.quote.description import description_of
-from mdbridge.quote.entries import (
-    PROGRESS,
-    REVIEW_PROMPT,
-    YOU,
-    format_entry,
-    format_suggestion,
-    key_sentence,
-    undated,
-)
-from mdbridge.quote.guards import guard_line, unguard
+from mdbridge.quote.entries import REVIEW_PROMPT, YOU, quoted
+from mdbridge.quote.guards import unguard
 from mdbridge.quote.lines import Role
 from mdbridge.quote.parts import BotText, Quote
-from mdbridge.sync.hidden_line import NO_ENTRY, HiddenLine, digest
-from mdbridge.sync.tracker import Entry, Ticket
+from mdbridge.sync.conversation.changes import (
+    Compared,
+    are_runs_typed,
+    compare,
+    is_of_release_0_2,
+    proven_changes,
+)
+from mdbridge.sync.conversation.shown import (
+    ASKERS,
+    digest_of,
+    gist_after_head,
+    has_words,
+    says,
+    shown_entries,
+    speaker_of,
+    spellings,
+    talk_digest,
+    without_head,
+)
+from mdbridge.sync.hidden_line import HiddenLine, digest
+from mdbridge.sync.tracker import Answer, Entry, Ticket
 
-_SPEAKERS = {"question": "Agent asked", "completion": "Agent completed", "progress": PROGRESS}
+AT_EARLIER_WORDING = "In answer to the question as it read before it was edited:"
+
+_AT_SUGGESTION = "In reply to the suggestion:"
 _STARTS_BLOCK = re.compile(r"\s*(?:```|~~~|[|>]|(?:[-*+]|\d+[.)])\s)")
 _MOST_LINES_TRIED = 100
 _IN_DESCRIPTION = "an answer or a suggestion stands inside the description. Move it to the end."
+
+
+class Aside(NamedTuple):
+    """A comment that leaves the question open: a reply to a suggestion, or only a correction."""
+
+    meaning: str
+    text: str
 
 
 class Said(NamedTuple):
@@ -48,30 +67,9 @@ class Said(NamedTuple):
     """Why nothing can be sent."""
     needs_ticket: bool = False
     """It cannot be told without the ticket's comments."""
-
-
-class _Run(NamedTuple):
-    """Words in a piece of the bot's text that the tracker's version of it lacks."""
-
-    start: int
-    end: int
-
-
-class _Compared(NamedTuple):
-    """A piece of the bot's text, held against the comment that it came from."""
-
-    own: BotText
-    words: list[Word]
-    original: list[str]
-    runs: list[_Run]
-
-    @property
-    def is_all_new(self) -> bool:
-        return self.own.role is not Role.TYPED and self.runs == [(0, len(self.words))]
-
-    def without_runs(self) -> str:
-        new = {index for run in self.runs for index in range(*run)}
-        return " ".join(word.text for index, word in enumerate(self.words) if index not in new)
+    seen: str = ""
+    """The question as the quote showed it."""
+    asides: Sequence[Aside] = ()
 
 
 def said_in(quote: Quote, hidden: HiddenLine, ticket: Ticket | None) -> Said:
@@ -82,34 +80,41 @@ def said_in(quote: Quote, hidden: HiddenLine, ticket: Ticket | None) -> Said:
         if ticket is None or not ticket.is_read:
             return Said(needs_ticket=True)
         last = next((e.text for e in reversed(ticket.entries) if e.is_relayed), None)
-        typed = "" if has_lost_only_definitions(last or "", typed) else typed
+        if has_lost_only_definitions(last or "", typed):
+            hidden = replace(hidden, sent=sent_digest(quote.typed))
     is_edited = bool(below := wording(quote.below_description)) and (
         hidden.body not in description_digests(quote.description)
     )
-    if not is_edited and talk_digest(quote) == hidden.talk:
-        return _as_said(quote, [], typed)
+    texts = quote.bot_texts
+    is_current = talk_digest(texts) == hidden.talk
+    is_untouched = is_current or digest_of(wording(own.text) for own in texts) == hidden.talk
+    if not is_edited and (is_current or (is_untouched and not _unsent_replies(quote, hidden))):
+        return _sorted_out(quote, hidden, [], [])
     if ticket is None or not ticket.is_read:
         return Said(needs_ticket=True)
     if is_edited and _takes_in_description(below, quote, ticket):
         return Said(unclear=_IN_DESCRIPTION)
-    compared = _compare(quote, hidden, ticket)
-    inserted = [_typed_text(each, run) for each in compared for run in each.runs]
-    if inserted and not _is_proven(compared, hidden):
-        start = shorten(plain(inserted[0].rpartition("\n\n")[2]), 40)
+    compared = [] if is_untouched else compare(quote, hidden, ticket)
+    if (is_untouched and not is_current) or is_of_release_0_2(compared, hidden):
+        return _said_on_line_of_0_2(quote, hidden, ticket, compared)
+    if (changed := () if is_untouched else proven_changes(compared, hidden)) is not None:
+        return _sorted_out(quote, hidden, changed, changed)
+    if doubt := _first_in_doubt(compared, hidden):
         return Said(
-            unclear=f'"{start}" may be yours or an older version of a comment. '
+            unclear=f'"{shorten(plain(doubt), 40)}" may be yours or an older version of a comment. '
             'Type your words after "Answer:", and delete the quote that holds these.'
         )
-    if typed and typed == quote.typed:  # What only looks like ours keeps its place in it.
-        typed = quote.typed_with([each.own for each in compared if each.is_all_new])
-        ours = (each for each in compared if not each.is_all_new)
-        inserted = [_typed_text(each, run) for each in ours for run in each.runs]
-    return _as_said(quote, inserted, typed)
+    return _sorted_out(quote, hidden, compared, [])
 
 
-def talk_digest(quote: Quote) -> str:
-    """Return the hidden line's digest of the bot's own text below the description."""
-    return _digest_of(wording(own.text) for own in quote.bot_texts)
+def with_what_was_seen(answer: Answer, asked: Entry | None) -> str:
+    """Return an answer's text, under the question that the person saw if that was edited since."""
+    if not (answer.seen and asked):
+        return answer.text
+    on_board = (gist_after_head(without_head(text)) for text in spellings(asked))
+    if gist_after_head(answer.seen) in on_board:
+        return answer.text
+    return f"{AT_EARLIER_WORDING}\n\n{quoted(unguard(answer.seen))}\n\n{answer.text}"
 
 
 def description_digest(description: str) -> str:
@@ -141,47 +146,114 @@ def sent_digest(typed: str) -> str | None:
     return f"{len(words(typed)) % 255:02x}{digest(_meaning(typed))}" if typed else None
 
 
-def entry_text(entry: Entry) -> str:
-    """Return a comment as the conversation shows it, under its speaker and its date."""
-    who = _SPEAKERS.get(entry.kind) or _name_of(entry.author)
-    text = "(a private reply)" if entry.text is None else entry.text
-    if entry.kind == "progress":
-        who += f" by {entry.author}" if entry.author else ""
-        text = text.strip().partition("\n")[0]
-    return format_entry(who, f"{entry.at:%Y-%m-%d}", text)
+def _sorted_out(
+    quote: Quote, hidden: HiddenLine, typed_into: Sequence[Compared], proven: Sequence[Compared]
+) -> Said:
+    """Return what was typed as an answer and asides. `proven` are surely the person's edits."""
+    replies = _unsent_replies(quote, hidden)
+    rest = quote.without_replies() if replies else quote
+    typed, typed_into = _typed_and_ours(rest, hidden, typed_into)
+    inserted: list[str] = []
+    is_answered = bool(typed)
+    for each in typed_into:
+        correction = each.correction() if each in proven and each.original.text else None
+        texts = [correction] if correction else each.insertions()
+        if each.own.role is Role.SUGGESTION and each.original.text:
+            replies[each.original] = "\n\n".join([*texts, replies.pop(each.own, "")]).strip()
+        else:
+            inserted += texts
+            is_answered |= bool(each.runs)
+    asides = [_reply_to(suggestion, text) for suggestion, text in replies.items() if text]
+    said = _as_said(rest, hidden, inserted, typed)
+    if said.text and not is_answered:
+        return Said(asides=[*asides, Aside(said.meaning, said.text)])
+    return said._replace(seen=_question_seen(quote, typed_into), asides=asides)
 
 
-def entry_wording(entry: Entry) -> str:
-    """Return the words of a comment as they would be read back from the quote."""
-    if entry.kind == "suggestion":
-        return wording(format_suggestion(entry.text or ""))
-    return wording(Quote(entry_text(entry).split("\n"), "").bot_texts[0].text)
+def _said_on_line_of_0_2(
+    quote: Quote, hidden: HiddenLine, ticket: Ticket, compared: Sequence[Compared]
+) -> Said:
+    """Return what was typed under a line of release 0.2.0, which sent all of it as one answer."""
+    typed, ours = _typed_and_ours(quote, hidden, compared)
+    as_one = _as_said(quote, hidden, [text for each in ours for text in each.insertions()], typed)
+    since = ticket.entries[len(shown_entries(hidden, ticket) or ()) :]
+    if any(e.is_relayed and wording(e.text or "") == wording(as_one.text) for e in since):
+        return as_one
+    return _sorted_out(quote, hidden, compared, [])
 
 
-def question_line(entry: Entry) -> str:
-    """Return the short text that stands before `Answer:` for a question or a completion."""
-    return REVIEW_PROMPT if entry.kind == "completion" else key_sentence(entry.text or "")
+def _first_in_doubt(compared: Sequence[Compared], hidden: HiddenLine) -> str | None:
+    """Return the first text that the person has changed, or perhaps someone on the board."""
+    if inserted := [text for each in compared for text in each.insertions()]:
+        return None if are_runs_typed(compared, hidden) else inserted[0].rpartition("\n\n")[2]
+    if hidden.talk is None:
+        return None
+    # An entry of the person's own may join several comments. To delete a whole one changes none.
+    has_all = has_words(hidden.talk, (wording(each.own.text) for each in compared))
+    doubtful = (
+        each.own.text
+        for each in compared
+        if each.differs
+        and (has_all or each.has_lost_words or speaker_of(each.own.text) != wording(YOU))
+    )
+    return next(map(without_head, doubtful), None)
 
 
-def shown_entries(hidden: HiddenLine, ticket: Ticket) -> Sequence[Entry] | None:
-    """Return the comments up to the line's cursor, or None if that is unknown or was deleted."""
-    ids = [NO_ENTRY, *(digest(entry.id) for entry in ticket.entries)]
-    return ticket.entries[: ids.index(hidden.cursor)] if hidden.cursor in ids else None
+def _typed_and_ours(
+    quote: Quote, hidden: HiddenLine, compared: Sequence[Compared]
+) -> tuple[str, Sequence[Compared]]:
+    """Return the unsent typing, with what only looks like the bot's text, and the other pieces."""
+    typed = _unsent(quote.typed, hidden.sent)
+    if not typed or typed != quote.typed:
+        return typed, compared
+    lookalikes = [each.own for each in compared if each.is_all_new]
+    return quote.typed_with(lookalikes), [each for each in compared if not each.is_all_new]
 
 
-def _as_said(quote: Quote, inserted: Sequence[str], typed: str) -> Said:
+def _unsent_replies(quote: Quote, hidden: HiddenLine) -> dict[BotText, str]:
+    """Return by suggestion the lines that were typed below it, and not sent."""
+    if not (replies := quote.replies()):
+        return {}
+    unsent = _unsent(quote.typed, hidden.sent)
+    return {suggestion: text for suggestion, text in replies.items() if text in unsent}
+
+
+def _reply_to(suggestion: BotText, typed: str) -> Aside:
+    quotation = quoted(unguard(plain(without_head(suggestion.text))))
+    text = f"{_AT_SUGGESTION}\n\n{quotation}\n\n{unguard(typed)}"
+    return Aside(f"{says(suggestion)} {_meaning(typed)}", text)
+
+
+def _question_seen(quote: Quote, typed_into: Sequence[Compared]) -> str:
+    """Return the entry of the open question, or "" if it is gone or the person has changed it."""
+    askers = set(map(wording, ASKERS.values()))
+    own = next((e for e in reversed(quote.bot_texts) if speaker_of(e.text) in askers), None)
+    if not (own and quote.is_asking) or any(each.own == own and each.runs for each in typed_into):
+        return ""
+    own = next(
+        (each.original for each in typed_into if each.own == own and each.original.text), own
+    )
+    asked = wording(quote.question or "").split()[:-1]  # Its last word may be cut.
+    is_its_entry = quote.question == REVIEW_PROMPT or set(asked) <= set(wording(own.text).split())
+    return without_head(own.text) if is_its_entry else ""
+
+
+def _as_said(quote: Quote, hidden: HiddenLine, inserted: Sequence[str], typed: str) -> Said:
     """Join what was typed amid the bot's text and after it into one comment, less its guards."""
     texts = [text for text in (*inserted, typed) if text]
+    if typed and not _stands_alone(typed, quote.typed, hidden.sent):
+        typed = quote.typed
     text = "\n\n".join(filter(None, (*map(unguard, inserted), as_typed(quote, typed))))
     return Said(text.rstrip(), " ".join(map(_meaning, texts)))
 
 
-def _name_of(author: str | None) -> str:
-    """Return the name to show above a reply. Anyone may call themselves "You" or "Agent asked"."""
-    if not author:
-        return YOU
-    passes_for_ours = wording(author).casefold() in map(str.casefold, (YOU, *_SPEAKERS.values()))
-    return f"Someone named {author}" if passes_for_ours else author
+def _stands_alone(added: str, typed: str, sent: str | None) -> bool:
+    """Tell whether an addition to a sent answer makes sense alone. "++" after "C" does not."""
+    if not sent or added not in typed:
+        return True
+    before = typed.rpartition(added)[0]
+    is_joined = bool(before) and not before[-1].isspace()
+    return not is_joined and (bool(wording(added)) or before.endswith("\n"))
 
 
 def _meaning(typed: str) -> str:
@@ -219,107 +291,3 @@ def _takes_in_description(below: str, quote: Quote, ticket: Ticket) -> bool:
     bodies = (ticket.body, *ticket.former_bodies)
     lines = {wording(line) for body in bodies for line in description_of(body).split("\n")} - {""}
     return any(f" {line} " in f" {below} " and f" {line} " not in above for line in lines)
-
-
-def _compare(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[_Compared]:
-    """Find in each piece of the bot's text the words that its comment lacks."""
-    entries = list(ticket.entries)
-    originals = [(place, entry_wording(entry).split()) for place, entry in enumerate(entries)]
-    questions = [
-        (place, wording(guard_line(question_line(entry))).split())
-        for place, entry in enumerate(entries)
-        if entry.kind in ("question", "completion")
-    ]
-    shown = shown_entries(hidden, ticket)
-    compared = []
-    for own in quote.bot_texts:
-        found = words(own.text)
-        texts = [word.text for word in found]
-        place, original = _closest(texts, questions if own.role is Role.TYPED else originals)
-        # Words that were typed here before, and sent, are still here.
-        later = (entries if shown is None else shown)[place:]
-        sent = [
-            wording(spelling).split()
-            for entry in later
-            if entry.is_relayed and entry.text
-            for paragraph in (entry.text, *entry.text.split("\n\n"))
-            for spelling in {paragraph, undated(paragraph)}
-        ]
-        runs = (
-            _without(run, texts, [[YOU.lower()], *sent] if run.start == 0 else sent)
-            for run in _insertions(original, texts)
-        )
-        compared.append(
-            _Compared(own, found, original, [run for run in runs if run.start < run.end])
-        )
-    return compared
-
-
-def _closest(texts: list[str], originals: Sequence[tuple[int, list[str]]]) -> tuple[int, list[str]]:
-    """Return the original whose words are most nearly all in `texts`, the newest among equals."""
-    present = set(texts)
-
-    def score(original: tuple[int, list[str]]) -> tuple[bool, int]:
-        kept = sum(word in present for word in original[1])
-        return original[1] == texts, 2 * kept - len(original[1])
-
-    best = max(reversed(originals), key=score, default=(0, []))
-    return best if score(best)[1] > 0 else (0, [])
-
-
-def _insertions(old: list[str], new: list[str]) -> Iterator[_Run]:
-    """Yield the runs of words that only `new` has. A repeated word counts as typed last."""
-    same = next(
-        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
-        min(len(old), len(new)),
-    )
-    for tag, _, _, start, end in SequenceMatcher(
-        None, old[same:], new[same:], autojunk=False
-    ).get_opcodes():
-        if tag in ("insert", "replace"):
-            yield _Run(same + start, same + end)
-
-
-def _without(run: _Run, texts: list[str], known: Sequence[list[str]]) -> _Run:
-    """Return the run without any of the `known` texts at its start or its end."""
-    for part in sorted(filter(None, known), key=len, reverse=True):
-        inside = texts[run.start : run.end]
-        if inside[: len(part)] == part:
-            return _without(run._replace(start=run.start + len(part)), texts, known)
-        if inside[-len(part) :] == part:
-            return _without(run._replace(end=run.end - len(part)), texts, known)
-    return run
-
-
-def _is_proven(compared: Sequence[_Compared], hidden: HiddenLine) -> bool:
-    """Tell whether the runs are the person's, and not what remains of a comment that was edited."""
-    return hidden.talk in (
-        None,
-        _digest_of(each.without_runs() for each in compared),
-        _digest_of(" ".join(each.original) for each in compared),
-    )
-
-
-def _typed_text(compared: _Compared, run: _Run) -> str:
-    """Return a run as it was typed. From the middle of an entry, it quotes the line around it."""
-    text, found = compared.own.text, compared.words
-    first, last = found[run.start], found[run.end - 1]
-    line_start = text.rfind("\n", 0, first.start) + 1
-    line_end = text.find("\n", last.end) % (len(text) + 1)
-    start, end = line_start, line_end
-    if run.start and (before := found[run.start - 1].end) >= line_start:
-        gap = re.search(r"\s", text[before : first.start])
-        start = before + gap.end() if gap else first.start
-    if run.end < len(found) and (after := found[run.end].start) <= line_end:
-        end = last.end + len(re.sub(r"\s+\S*$", "", text[last.end : after]))
-    typed = text[start:end].strip()
-    if label := ANSWER_LABEL.match(typed):
-        typed = typed[label.end() :].removesuffix(label["unclosed"] or "").strip()
-    around = re.sub(r"^(\*\*|__).*?\1", "", text[line_start:start] + text[end:line_end]).strip()
-    is_amid = run.end < len(found) and compared.own.role is Role.ENTRY
-    return f"> {around}\n\n{typed}" if typed and is_amid and wording(around) else typed
-
-
-def _digest_of(wordings: Iterable[str]) -> str:
-    """Return one digest of these texts, whatever their order, since the app moves markers."""
-    return digest("\n".join(sorted(filter(None, wordings))))

@@ -13,13 +13,21 @@ from mdbridge.quote.entries import PROGRESS, key_sentence
 from mdbridge.quote.guards import lacks_guards
 from mdbridge.quote.lines import Role, private_texts
 from mdbridge.quote.parts import Quote
+from mdbridge.sync.conversation.following import (
+    has_outdated_answer,
+    with_comments_followed,
+    with_few_entries,
+)
 from mdbridge.sync.conversation.reading import (
+    AT_EARLIER_WORDING,
     description_digest,
+    is_as_written,
+    sent_digest,
+)
+from mdbridge.sync.conversation.shown import (
     entry_text,
     entry_wording,
-    is_as_written,
     question_line,
-    sent_digest,
     shown_entries,
     talk_digest,
 )
@@ -84,8 +92,17 @@ def show_conversation(
     `answer` is what the person has typed in the quote, which the tracker has by now.
     """
     question = ticket.open_question
-    new = [entry for entry in _new_entries(quote, hidden, ticket) if not _is_echo(entry, answer)]
     exchange = _exchange(quote, hidden, ticket, answer, now)
+    quote = with_comments_followed(quote, hidden, ticket)
+    new = _new_entries(quote, hidden, ticket)
+    shown = shown_entries(hidden, ticket) or ()
+    if not answer and hidden.sent and has_outdated_answer(quote, shown):
+        quote = quote.without_answer()
+        new.insert(0, next(entry for entry in reversed(shown) if entry.is_relayed))
+    elif answer and _says_more_than_typed(new, answer, quote.typed):
+        quote, answer = quote.without_answer(), ""  # Its comment is shown in its place.
+    elif answer:
+        quote, new = _with_entries_before_answer(quote, new, answer)
     marker = tombstone(exchange.fate, logged=is_logged) if exchange else ""
     # A question that is followed by no other keeps its tombstone until after its reply is shown.
     if answer or (exchange and question) or (hidden.ask and quote.question is None):
@@ -109,6 +126,7 @@ def show_conversation(
     if question and asking:
         quote, ask = quote.with_question(question_line(asking)), question.id
         events.append(Event("asked", ticket.label, question.text))
+    quote = with_few_entries(quote)
     return Shown(
         quote, _hidden_for(quote, hidden, ask, ticket), events, [exchange] if exchange else []
     )
@@ -139,7 +157,7 @@ def _hidden_for(quote: Quote, hidden: HiddenLine, ask: str | None, ticket: Ticke
         hidden,
         ask=ask if quote.is_asking else None,
         sent=None if quote.is_asking else sent_digest(quote.typed),
-        talk=talk_digest(quote),
+        talk=talk_digest(quote.bot_texts),
         cursor=cursor if ticket.is_read else hidden.cursor,
     )
 
@@ -192,6 +210,26 @@ def _is_echo(entry: Entry, answer: str) -> bool:
         return False
     said = wording(without_definitions(entry.text))  # Those may have come from the file's foot.
     return said in wording(without_definitions(answer)) if said else entry.text in answer
+
+
+def _says_more_than_typed(new: Sequence[Entry], answer: str, typed: str) -> bool:
+    """Tell whether the answer's comment holds words that do not stand after `Answer:`."""
+    said = wording(answer)
+    posted = (e.text for e in new if e.is_relayed and e.text and wording(e.text).endswith(said))
+    return any(said not in wording(typed) or e.startswith(AT_EARLIER_WORDING) for e in posted)
+
+
+def _with_entries_before_answer(
+    quote: Quote, new: Sequence[Entry], answer: str
+) -> tuple[Quote, list[Entry]]:
+    """Show what the person had sent before this answer above it. Return the other entries too."""
+    last = max((place for place, entry in enumerate(new) if _is_echo(entry, answer)), default=0)
+    others = [entry for entry in new if not _is_echo(entry, answer)]
+    earlier = [e for e in others if e in new[:last] and e.kind != "suggestion"]
+    if not any(entry.is_relayed for entry in earlier):
+        return quote, others
+    quote = quote.with_entries_above_answer(list(map(entry_text, _condensed(earlier))))
+    return quote, [entry for entry in others if entry not in earlier]
 
 
 def _with_entries(quote: Quote, entries: Sequence[Entry], ticket: Ticket, now: datetime) -> Quote:

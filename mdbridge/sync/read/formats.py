@@ -6,7 +6,8 @@ from mdbridge.document import Document, Task
 from mdbridge.quote.compare import wording
 from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync import format1
-from mdbridge.sync.conversation.reading import entry_wording, sent_digest
+from mdbridge.sync.conversation.reading import sent_digest
+from mdbridge.sync.conversation.shown import entry_wording
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Profile, Ticket
