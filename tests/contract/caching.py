@@ -6,7 +6,7 @@ import pytest
 
 from clawban.bridge.catalog import FULL_READ_SECONDS
 from tests.contract.steps import blocked_ticket, next_id, rendered, said, show
-from tests.support.todo import answer, entry, retype
+from tests.support.todo import answer, entry
 
 REMOVALS = {
     "deleted": lambda platform, ticket: platform.delete(ticket),
@@ -102,8 +102,6 @@ class Caching:
         platform.edit_comment(ticket, "Postgres", "SQLite")
 
         assert said(show(clawban, ticket))[0].endswith(rendered("Redis or SQLite?"))
-        # An entry is never rewritten, so have the ticket written anew.
-        retype(clawban.todo, ticket, entry(clawban.todo, ticket), "")
         put_clock_off(FULL_READ_SECONDS)
         clawban.ok("sync")
         assert "Redis or SQLite?" in entry(clawban.todo, ticket)

@@ -126,7 +126,7 @@ def show_conversation(
     if question and asking:
         quote, ask = quote.with_question(question_line(asking)), question.id
         events.append(Event("asked", ticket.label, question.text))
-    quote = with_few_entries(quote)
+    quote = with_few_entries(quote) if ticket.entries[len(shown) :] else quote
     return Shown(
         quote, _hidden_for(quote, hidden, ask, ticket), events, [exchange] if exchange else []
     )
