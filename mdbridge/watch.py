@@ -2,8 +2,9 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple
@@ -12,12 +13,16 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from mdbridge import file
-from mdbridge.file import Stamp, is_named_like_copy
+from mdbridge.errors import FileError
+from mdbridge.file import Snapshot, Stamp, is_named_like_copy
 
 _Signal = Literal["saved", "woken", "stop"]
 
 _FILE_CHECK_SECONDS = 1
 """How often the stamp is checked, since a bind mount or a network drive reports no saves."""
+
+_MOST_SAVES_KEPT = 30
+"""Between two passes. Each holds the whole text."""
 
 # Not the events of reading, which each pass would cause.
 _WRITES: list[type[events.FileSystemEvent]] = [
@@ -54,6 +59,15 @@ class Watcher:
         self._poll_file = poll_file
         self._last_wake = file.stamp(wake_file)
         self._signals: SimpleQueue[_Signal] = SimpleQueue()
+        self._saves: deque[Snapshot] = deque(maxlen=_MOST_SAVES_KEPT)
+
+    def take_saves(self) -> list[Snapshot]:
+        """Return each text that the file has had since the last call, but the one it has now."""
+        saves = {save.stamp: save for save in (self._saves.popleft() for _ in self._saves.copy())}
+        current = saves.pop(file.stamp(self._path), None)
+        if current:  # A save may yet overwrite it before a pass has read it.
+            self._saves.appendleft(current)
+        return list(saves.values())
 
     def stop(self) -> None:
         """End `run` after the current pass. Safe to call from a signal handler."""
@@ -78,7 +92,7 @@ class Watcher:
             os.path.realpath(self._wake_file): "woken",
         }
         observer = Observer()
-        handler = _Forwarder(meaning, Path(os.path.realpath(self._path)), self._signals)
+        handler = _Forwarder(meaning, Path(os.path.realpath(self._path)), self._on_signal)
         self._wake_file.parent.mkdir(parents=True, exist_ok=True)
         # A missing folder may be on a drive that is away. The loop's own looks cover its file.
         for folder in filter(os.path.isdir, {os.path.dirname(path) for path in meaning}):
@@ -94,6 +108,11 @@ class Watcher:
             observer.stop()
             observer.join()
 
+    def _on_signal(self, signal: _Signal) -> None:
+        if signal == "saved":
+            self._keep_save()
+        self._signals.put(signal)
+
     def _loop(self, run_pass: Callable[[Stamp], PassResult], has_news: Callable[[], bool]) -> None:
         known = file.stamp(self._path)
         due = time.monotonic()
@@ -108,12 +127,20 @@ class Watcher:
             # Events only prompt a look. The stamp decides, so a lost event loses no save.
             if (current := file.stamp(self._path)) != known:
                 known, due, settled = current, now, now + self._settle
+                self._keep_save()
             if any(["woken" in signals, self._finds_wake_up(), has_news()]):
                 due = now
             if now >= max(due, settled):
                 result = run_pass(known)
                 known = result.stamp or known
                 due = time.monotonic() + (result.pause or self._poll)
+
+    def _keep_save(self) -> None:
+        """Read the file at once, even during a pass, since the next save may follow any moment."""
+        found = file.stamp(self._path)
+        if found.size > 0 and all(save.stamp != found for save in self._saves.copy()):
+            with suppress(FileError):
+                self._saves.append(file.read(self._path))
 
     def _finds_wake_up(self) -> bool:
         """Whether the wake file has changed since the last call."""
@@ -132,18 +159,18 @@ class Watcher:
 
 
 class _Forwarder(events.FileSystemEventHandler):
-    """Queues a signal for each event on the todo file, its conflict copies or the wake file."""
+    """Sends a signal for each event on the todo file, its conflict copies or the wake file."""
 
     def __init__(
-        self, meaning: dict[str, _Signal], todo: Path, signals: "SimpleQueue[_Signal]"
+        self, meaning: dict[str, _Signal], todo: Path, send: Callable[[_Signal], None]
     ) -> None:
         self._meaning = meaning
         self._todo = todo
-        self._signals = signals
+        self._send = send
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, (event.src_path, event.dest_path)):
             if signal := self._meaning.get(path):
-                self._signals.put(signal)
+                self._send(signal)
             elif is_named_like_copy(os.path.basename(path), self._todo):
-                self._signals.put("woken")
+                self._send("woken")

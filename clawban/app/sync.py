@@ -1,8 +1,8 @@
 """The use cases that read or write the todo file."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from clawban.app.config import Config
@@ -21,10 +21,12 @@ from clawban.lock import Lock
 from mdbridge import file, size_limits
 from mdbridge.document import parse
 from mdbridge.errors import FileError
-from mdbridge.file import Settling, Stamp
+from mdbridge.file import Settling, Snapshot, Stamp
 from mdbridge.sync import tidy
 from mdbridge.sync.facts import Options
+from mdbridge.sync.go_ahead import without_words
 from mdbridge.sync.read.index import TicketIndex, read, read_whole
+from mdbridge.sync.read.saves import hidden_lines_digest, note_save
 from mdbridge.sync.read.skipping import IdleItems, Items
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.report import Event, Report
@@ -134,7 +136,15 @@ class Sync:
         """Keep the file's answers safe from a stale save, without a call to the platform."""
         if not _is_passing_through(self._git):
             with self._reading(Report(), settling) as todo:
-                todo.keep_answers(self._state)
+                todo.keep(self._state)
+
+    def note_saves(self, saves: Iterable[Snapshot]) -> None:
+        """Add to their views the saves that a later one has overwritten before any pass."""
+        with self._lock:
+            last_read_ns = self._state.last_read.modified_ns
+            for save in (each for each in saves if each.stamp.modified_ns > last_read_ns):
+                with suppress(FileError):  # The pass reports it, if the file still has the fault.
+                    note_save(save, self.items(without_words(save.text)), self._state)
 
     def post_answers(self, settling: Settling | None = None) -> Report:
         """Post the file's answers, which is all that `next` needs of a pass. It writes no file."""
@@ -172,6 +182,8 @@ class Sync:
                 _, tidied = plan(synced.text)
             else:
                 tidied = file.rewrite(self._path, plan, self._may_write)
+                hidden_lines = hidden_lines_digest(tidied.text, tracker.profile.bot)
+                self._state.record_tidied(tidied.dropped, hidden_lines)
         report.warn(*tidied.warnings)
         return report, tidied.entries
 
@@ -276,6 +288,7 @@ class Sync:
                     found.text, is_new=found.stamp != last_read, dry_run=dry_run
                 ),
                 may_write=self._may_write,
+                is_by_git=self._git.was_written_by_git,
             )
             for path, stamp in stamps.items():
                 if settling and file.stamp(path) != stamp:

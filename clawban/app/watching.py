@@ -64,7 +64,9 @@ def watch(
             emit({"event": "watching", "file": str(path), "settle": settle, "poll": poll})
             gc.freeze()  # Keeps the modules out of each later collection.
             git_monitor = _GitMonitor(layout, path, settle)
-            passes = _Passes(start, emit, poll, git_monitor, held.enter_context(Sessions()))
+            passes = _Passes(
+                start, emit, poll, git_monitor, held.enter_context(Sessions()), watcher.take_saves
+            )
             try:
                 watcher.run(passes.run, git_monitor.has_news)
             except NoFileEventsError as error:
@@ -124,7 +126,9 @@ class _Passes:
         poll: float,
         git_monitor: _GitMonitor,
         sessions: Sessions,
+        take_saves: Callable[[], list[file.Snapshot]],
     ) -> None:
+        self._take_saves = take_saves
         self._sessions = sessions
         self._git_monitor = git_monitor
         self._start = start
@@ -158,6 +162,8 @@ class _Passes:
             # Opened anew each time, so that a changed config or deleted state does no harm.
             with open_project(self._start, sessions=self._sessions) as project:
                 settling.mark_settled(project.todo_file, settled)
+                if saves := self._take_saves():
+                    project.sync.note_saves(saves)
                 if wait > 0:
                     project.sync.keep_answers(settling)
                     return PassResult(pause=self._pause_for_limit(wait))

@@ -171,10 +171,8 @@ class BoardTracker:
             # First, so that a mistake in one id changes nothing.
             new = list(map(self._card, sorted(added)))
             self._related.add(card.uid)
-            for blocker in card.blockers or ():
-                names = (normalised_id(blocker.id), f"{self._board.name}#{blocker.uid}")
-                if any(n in removed for n in names) and all(e.uid != blocker.uid for e in new):
-                    self._plan.remove_blocker(card, blocker.uid)
+            for uid in self._blockers_named(card, removed) - {each.uid for each in new}:
+                self._plan.remove_blocker(card, uid)
             for each in new:
                 self._plan.add_blocker(card, each)
 
@@ -245,6 +243,16 @@ class BoardTracker:
         if value == CLOSED:
             return self._board.close(card)
         return self._board.move(card, _STAGES[value])
+
+    def _blockers_named(self, card: Card, names: Collection[str]) -> set[str]:
+        """Return the uids of these blockers. A bare number among the names costs a call."""
+        blockers = card.blockers or ()
+        uids = {normalised_id(each.id): each.uid for each in blockers}
+        uids |= {f"{self._board.name}#{each.uid}": each.uid for each in blockers}
+        for name in (name for name in names if name.lstrip("#").isdigit() and name not in uids):
+            with unless_gone():
+                uids[name] = self._board.thread(name).card.uid
+        return {uids[name] for name in names if name in uids} & {each.uid for each in blockers}
 
     def _card(self, name: str) -> Card:
         """Read a ticket with all its relatives. `name` is a ref, or what the person has typed."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from mdbridge.quote.block_merge import BlockMerge
+from mdbridge.quote.block_merge import BlockMerge, changed_places
 from mdbridge.quote.blocks import Block, blocks_of, normalized, spaced_blocks
 from mdbridge.quote.body_edits import apply_edits, lines_for_board
 from mdbridge.quote.compare import meaning, without_guards
@@ -50,24 +50,30 @@ def changed_blocks(typed: str, known: str, by: Callable[[str], str] = meaning) -
     return [block.text for block in _unguarded_blocks(typed) if by(block.text) not in old]
 
 
-def merge_description(
-    base: str, typed: str, body: str, sent: Sequence[str] = (), *, editable: bool
-) -> Merged:
+def merge_description(base: str, typed: str, body: str, *, editable: bool) -> Merged:
     r"""Make in `body` the changes that led from the description `base` to `typed`.
 
     All other lines of the body keep their bytes: from "A\n\nB" to "A\n\nC", the body "Z\n\nB"
     becomes "Z\n\nC". Where the board has changed the same block, the person's is left over. So
     are all of theirs if the body is not `editable`.
-
-    `sent` are earlier edits of that same base, which a view that has not reloaded still shows.
-    One of them is replaced by its later wording, but never removed: `typed` may be the older.
     """
     board = blocks_of(normalized(body))
-    earlier = [_unguarded_blocks(text) for text in sent]
-    edits = BlockMerge(_unguarded_blocks(base), _unguarded_blocks(typed), board, earlier).edits(
-        editable=editable
-    )
+    merge = BlockMerge(_unguarded_blocks(base), _unguarded_blocks(typed), board)
+    edits = merge.edits(editable=editable)
     return Merged(apply_edits(body, board, edits), "\n".join(lines_for_board(edits.left_over)))
+
+
+def is_branch(origin: str, edited: str, typed: str) -> bool:
+    r"""Tell whether `typed` has nothing of the edit from `origin` to `edited`, not even reworded.
+
+    From "A" and its edit "A\n\nB", "A" and "Z" are branches. "A\n\nC" may be a rewording.
+    """
+    blocks = _unguarded_blocks(origin)
+    theirs, ours = (changed_places(blocks, _unguarded_blocks(each)) for each in (edited, typed))
+    is_gone = len(changed_blocks(edited, origin)) == len(
+        changed_blocks(edited, f"{origin}\n\n{typed}")
+    )
+    return bool(theirs) and is_gone and theirs.isdisjoint(ours)
 
 
 def _unguarded_blocks(description: str) -> Sequence[Block]:

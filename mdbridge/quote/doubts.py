@@ -5,12 +5,12 @@ So it is left out of every reading, like a private span, and new words around it
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mdbridge.document import Task, plain
+from mdbridge.document import plain
 from mdbridge.document.head import cut_head
-from mdbridge.document.rows import ANSWER_LABEL, Kind, Zone, join
+from mdbridge.document.rows import ANSWER_LABEL, Kind, Row, Zone, join
 from mdbridge.quote.compare import wording, words
 from mdbridge.quote.entries import ENTRY_HEAD
 from mdbridge.quote.lines import unmasked, with_hidden_masked
@@ -74,13 +74,13 @@ def doubt_in(text: str, unsent: str | None = None) -> str | None:
     return next((each.reason for each in doubts), None)
 
 
-def doubt_in_title(task: Task) -> str | None:
-    """Return why a task's title is held if a span in it may be meant literally, or else None."""
-    rows = cut_head([row for row in task.rows if row.zone is Zone.TITLE])
-    pieces = [piece for row in rows for piece in row]
+def doubt_in_title(rows: Sequence[Row]) -> str | None:
+    """Return why the title in these rows is held, if a span in it may be meant literally."""
+    cut = cut_head([row for row in rows if row.zone is Zone.TITLE])
+    pieces = [piece for row in cut for piece in row]
     if unclosed := next((piece.text for piece in pieces if piece.kind is Kind.UNCLOSED), None):
         return _UNCLOSED.format(*(("%%", "%%") if unclosed.startswith("%%") else ("<!--", "-->")))
-    lines = (join([e for e in row if e.kind in (Kind.TEXT, Kind.PRIVATE)]) for row in rows)
+    lines = (join([e for e in row if e.kind in (Kind.TEXT, Kind.PRIVATE)]) for row in cut)
     # A title's comment is private even with the backslash that todolist-md may put before it.
     return doubt_in("\n".join(lines).replace("\\<!--", "<!--"))
 

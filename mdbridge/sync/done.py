@@ -32,6 +32,8 @@ class Done:
     """The edits that the tracker has, by a write or without one."""
     overruled: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By ticket, the edits that have lost to the board, in words for the Bot Log."""
+    dropped: set[tuple[str, str]] = field(default_factory=set)
+    """The tickets that have an overruled edit, each with its field."""
     given_up: list[GivenUp] = field(default_factory=list)
     unposted: set[tuple[str, str]] = field(default_factory=set)
     """The tickets that have refused a comment, each with the part in which that was typed."""

@@ -9,6 +9,7 @@ from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.order import Order
 from mdbridge.sync.state import Journal
 from mdbridge.sync.tracker import Answer, Edit, Ticket
+from mdbridge.sync.view import View
 
 MOST_UNCONFIRMED = 10
 """More closes, or more creates, than this in one pass are more likely an accident."""
@@ -53,6 +54,10 @@ class Facts:
     text: str = ""
     """The whole file, of which `index` may omit parts."""
     journal: Journal = field(default_factory=Journal)
+    view: View = field(default_factory=View)
+    """The one that saved the file."""
+    newest_date: int = 0
+    """Of the file's hidden lines, if it has `#agent` tasks."""
     unsent: Sequence[Answer] = ()
     """The answers that the tracker is not known to have."""
     in_copies: Collection[Answer] = ()
@@ -60,8 +65,8 @@ class Facts:
     answered: Sequence[str] = ()
     """The tickets that are due to reopen once `unsent` is posted."""
     order: Order = field(default_factory=Order)
-    found: Mapping[str, Ticket] = field(default_factory=dict)
-    """By key, the tickets that the tracker has made of `#agent` tasks and the journal lacks."""
+    found: Mapping[str, Ticket | None] = field(default_factory=dict)
+    """By each key of an `#agent` task that the journal lacks, the ticket that the tracker has."""
     drafts: Collection[str] = ()
     """The tickets that were made of `#agent` tasks, and still wait for their relations."""
     replayed: Collection[Edit] = ()

@@ -9,13 +9,15 @@ A value is always a text, since the journal keeps it so. The empty text means th
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import chain, combinations, islice
 from typing import ClassVar, NamedTuple
 
 from mdbridge.document import Editor, Task, plain
 from mdbridge.document.head import normalised_id, unreadable_date
+from mdbridge.sync.conversation.reading import description_digest
 from mdbridge.sync.hidden_line import HiddenLine, Sharing, short_digest, title_digest
 from mdbridge.sync.report import Action
 from mdbridge.sync.ticket_line import TicketLine
@@ -40,7 +42,7 @@ class Versions(NamedTuple):
 
     typed: str
     sent: str | None
-    """The last edit that was sent from this same hidden line. An open view goes on from it."""
+    """The value of the view's previous edit, of which `hidden` has only a digest."""
     hidden: HiddenLine
     ticket: Ticket
 
@@ -90,7 +92,7 @@ class Field(ABC):
     def edited_value(self, line: TicketLine, around: Surroundings) -> str | None:
         """Return the value on a ticket's line, if the person has changed it while it was shared."""
         typed = self.on_task(line.task, around) or ""
-        is_edited = self.base_of(typed) != line.hidden.bases.get(self.name)
+        is_edited = not self.is_base(typed, line.hidden)
         return typed if is_edited and line.hidden.sharing(self.share or "") else None
 
     def mistake_in(self, title: str, known_title: str) -> str | None:
@@ -100,6 +102,10 @@ class Field(ABC):
     def base_of(self, value: str) -> str | None:
         """Return what the hidden line remembers of a value."""
         return value or None
+
+    def is_base(self, value: str, hidden: HiddenLine) -> bool:
+        """Tell whether this is the value that a hidden line remembers."""
+        return self.base_of(value) == hidden.bases.get(self.name)
 
     # On the board.
 
@@ -121,9 +127,7 @@ class Field(ABC):
         theirs, hidden = self.on_ticket(versions.ticket), versions.hidden
         if hidden.sharing(self.share or "") is Sharing.PRIVATE:
             return False  # The base is a private edit, which the board never had.
-        if versions.sent is not None:
-            return theirs != versions.sent
-        return self.base_of(theirs) != hidden.bases.get(self.name)
+        return not self.is_base(theirs, hidden)
 
     def send(self, tracker: Tracker, ticket: Ticket, value: str, base: str) -> bool:
         """Write the value. Return False if the board has changed the field since it was read."""
@@ -191,9 +195,8 @@ class Title(Field):
     def in_words(self, value: str) -> str:
         return f"title: {value}"
 
-    def is_opposed(self, versions: Versions) -> bool:
-        theirs, sent = self.on_ticket(versions.ticket), versions.sent
-        return not versions.hidden.has_title(theirs) if sent is None else theirs != sent
+    def is_base(self, value: str, hidden: HiddenLine) -> bool:
+        return hidden.has_title(value)
 
     def on_new_line(self, ticket: Ticket) -> NewWords:
         return NewWords(self.base_of(self.on_ticket(ticket)))  # The line starts with the title.
@@ -337,8 +340,7 @@ class Parent(Field):
             return None
         if typed:
             return Difference(f"nesting under {label_of(typed)}")
-        base = versions.hidden.bases.get(self.name)
-        has_left_it = versions.sent == theirs or self.base_of(theirs) == base
+        has_left_it = self.is_base(theirs, versions.hidden)
         return Difference("end of the nesting") if has_left_it else None
 
     def is_opposed(self, versions: Versions) -> bool:
@@ -379,6 +381,24 @@ FIELDS: Sequence[Field] = (TITLE, *OPTIONAL_FIELDS)
 def has_edited_field(line: TicketLine) -> bool:
     """Tell whether the words of a ticket's title line have an edit that is to be sent."""
     return any(field.edited_value(line, Surroundings()) is not None for field in FIELDS)
+
+
+def rebased(hidden: HiddenLine, sent: Mapping[str, str], profile: Profile) -> HiddenLine:
+    """Return the hidden line as if it had been rewritten when its view's edits were sent.
+
+    `sent` has their last values, by the names in `Edit.field`.
+    """
+    for field in (field for field in FIELDS if field.name in sent):
+        words = sent[field.name].split(" ")
+        # The step before a line is sent by its ref, and does not show on that line.
+        typed = (word for word in words if not (field is AFTER and profile.owns(word)))
+        hidden = hidden.with_base(field.name, field.base_of(" ".join(typed)))
+    return replace(
+        hidden,
+        state=sent.get("state", hidden.state),
+        body=description_digest(sent["body"]) if "body" in sent else hidden.body,
+        rank=int(sent["rank"]) if "rank" in sent else hidden.rank,
+    )
 
 
 def mistyped_field(title: str, share: Collection[str], known_title: str = "") -> str | None:

@@ -13,10 +13,18 @@ from mdbridge.errors import RefusedError
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
 from mdbridge.sync.fields import AFTER, OPTIONAL_FIELDS
-from mdbridge.sync.plan.matching import journal_keys, possibly_made_of, unknown_keys
+from mdbridge.sync.hidden_line import newest_date
+from mdbridge.sync.plan.matching import (
+    is_outgrown,
+    journalled_refs,
+    match_tasks,
+    possibly_made_of,
+    unknown_keys,
+)
+from mdbridge.sync.plan.merge import Subject
 from mdbridge.sync.plan.state import doubtful_edits
 from mdbridge.sync.read.index import needs_ticket
-from mdbridge.sync.read.order import Order, read_order
+from mdbridge.sync.read.order import Slot, read_order
 from mdbridge.sync.read.outline import is_numbered
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.render import new_items
@@ -30,7 +38,7 @@ _Tickets = Mapping[str, Ticket]
 
 def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Facts:
     """Return the facts for `plan`. Of the file, only the items that need a look get parsed."""
-    now = datetime.now(UTC)
+    now, text = datetime.now(UTC), todo.snapshot.text
     unsupported = {f.share for f in OPTIONAL_FIELDS if not f.is_supported(tracker.profile)}
     options = options._replace(share=[key for key in options.share if key not in unsupported])
 
@@ -39,32 +47,35 @@ def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Fact
         {*held, *todo.refs_in_doubt(), *(each.ref for each in todo.unsent_answers(state))}
     )
     revisions, left_out = _mirrored_revisions(todo, tracker, state, options)
-    tickets = _read_tickets(todo, tracker, revisions, [*held, *_prepare_agent_tasks(todo, state)])
+    facts = Facts(
+        index=todo.index,
+        tickets={},
+        options=options,
+        now=now,
+        text=text,
+        view=todo.view,
+        newest_date=newest_date(text, tracker.profile) if todo.index.agent_tasks else 0,
+        left_out=left_out,
+    )
+    edited = filter(todo.index.holds, todo.view.tickets)
+    tickets = _read_tickets(
+        todo, tracker, revisions, [*held, *edited, *_prepare_agent_tasks(todo, facts, state)]
+    )
     todo.keep_answers(state)  # Those that only their tickets have brought to light.
     unsent = todo.unsent_answers(state)
     answered = tracker.answered(unsent)
 
     lacking = {*answered, *(answer.ref for answer in unsent)} - tickets.keys()
-    order, reranked = _read_order(todo, tickets, options)
-    if _read_blockers(tracker, tickets, _showing_blockers(todo)) or lacking or reranked:
+    facts, reranked = _with_file(facts, todo, tickets, tracker, state)
+    if _read_blockers(tracker, tickets, _showing_blockers(facts)) or lacking or reranked:
         todo.parse(reranked)
         tickets = _read_tickets(todo, tracker, revisions, [*tickets, *lacking])
-        order, _ = _read_order(todo, tickets, options)  # Parsing more has renumbered the lines.
+        # Parsing more has renumbered the lines.
+        facts, _ = _with_file(facts, todo, tickets, tracker, state)
 
-    facts = Facts(
-        index=todo.index,
-        tickets=tickets,
-        options=options,
-        now=now,
-        text=todo.snapshot.text,
-        journal=state.journal(tickets, journal_keys(todo.index, tickets)),
-        unsent=unsent,
-        in_copies=todo.answers_in_copies(),
-        answered=[ref for ref in answered if ref in tickets],
-        order=order,
-        left_out=left_out,
-    )
-    return _with_history(_with_tickets_of_tasks(facts, tracker), tracker)
+    answered = [ref for ref in answered if ref in tickets]
+    facts = replace(facts, unsent=unsent, in_copies=todo.answers_in_copies(), answered=answered)
+    return _with_history(_with_drafts(facts, tracker), tracker)
 
 
 def gather_answers(todo: Todo, tracker: Tracker, state: State) -> None:
@@ -124,17 +135,20 @@ def _look_alikes(todo: Todo, tracker: Tracker, state: State) -> set[str]:
 
     found = {each.ref for each in absent() if each.label.casefold() in labels} if labels else set()
     if index.agent_tasks:
-        found |= possibly_made_of(index.agent_tasks, absent(), state.created_refs())
+        found |= possibly_made_of(index.agent_tasks, absent(), set(state.created().values()))
     return found
 
 
-def _prepare_agent_tasks(todo: Todo, state: State) -> list[str]:
-    """Parse what the `#agent` tasks may come after. Return the tickets that were made of them."""
+def _prepare_agent_tasks(todo: Todo, facts: Facts, state: State) -> list[str]:
+    """Parse what the `#agent` tasks may come after. Return the tickets that they may have made."""
     index = todo.index
+    if not index.agent_tasks:
+        return []
     if any(is_numbered(each.task) and not each.task.depth for each in index.agent_tasks):
         todo.parse(index.left_alone)  # The step before such a task is an item of its own.
-    keys = [key for task in index.agent_tasks for key in task.keys]
-    return list(filter(index.profile.owns, state.created(keys).values()))
+    refs = list(filter(index.profile.owns, journalled_refs(index.agent_tasks, state.created())))
+    facts = replace(facts, journal=state.journal(refs, with_tasks=True))
+    return [ref for ref in refs if not is_outgrown(ref, facts)]
 
 
 def _read_tickets(
@@ -156,20 +170,44 @@ def _read_tickets(
             return tickets
 
 
-def _read_order(todo: Todo, tickets: _Tickets, options: Options) -> tuple[Order, set[str]]:
-    """Return the order of the file, and the tickets of unparsed items that get another rank."""
-    if "order" not in options.share:
-        return Order(), set()
-    index = todo.index
-    added = [ref for ref, ticket in tickets.items() if ticket.stage and not index.holds(ref)]
-    slots = todo.items.slots(index, added)
+def _with_file(
+    facts: Facts, todo: Todo, tickets: _Tickets, tracker: Tracker, state: State
+) -> tuple[Facts, set[str]]:
+    """Add what is parsed by now, with its journal, its tasks' tickets and its order.
+
+    Also return the tickets of unparsed items that get another rank.
+    """
+    tasks = todo.index.agent_tasks
+    made = journalled_refs(tasks, state.created()) if tasks else ()
+    journal = state.journal({*tickets, *made}, with_tasks=bool(tasks))
+    facts = replace(facts, index=todo.index.with_sent_edits(journal), journal=journal)
+    found = dict(facts.found)
+    while True:
+        tickets = {**tickets, **{e.ref: e for e in found.values() if e and e.ref not in tickets}}
+        facts = replace(facts, tickets=tickets, found=dict(found))
+        if not (keys := unknown_keys(facts)):
+            break
+        found |= {key: _find(tracker, key) for key in keys}
+    if "order" not in facts.options.share:
+        return facts, set()
+    slots = _slots(facts, todo)
     order = read_order(slots)
     reranked = {str(name) for name, rank in slots if rank != order.ranks[name]}
-    return order, reranked.intersection(index.left_alone)
+    return replace(facts, order=order), reranked.intersection(facts.index.left_alone)
 
 
-def _showing_blockers(todo: Todo) -> Iterator[str]:
-    for ref, line in todo.index.lines.items():
+def _slots(facts: Facts, todo: Todo) -> list[tuple[str | int, int | None]]:
+    """Return the file's order. A task that has a ticket goes by that, with its last rank."""
+    subjects = (Subject.of_task(e.task, e.ticket, facts) for e in match_tasks(facts) if e.ticket)
+    of_tasks = {each.task.line: Slot(each.ticket.ref, each.hidden.rank) for each in subjects}
+    adopted = {slot.name for slot in of_tasks.values()}
+    open_ones = (ref for ref, ticket in facts.tickets.items() if ticket.stage)
+    added = [ref for ref in open_ones if not (facts.index.holds(ref) or ref in adopted)]
+    return todo.items.slots(facts.index, added, of_tasks)
+
+
+def _showing_blockers(facts: Facts) -> Iterator[str]:
+    for ref, line in facts.index.lines.items():
         if line.task.head.after or AFTER.name in line.hidden.bases:
             yield ref
 
@@ -181,20 +219,14 @@ def _read_blockers(tracker: Tracker, tickets: _Tickets, refs: Iterable[str]) -> 
     return untold
 
 
-def _with_tickets_of_tasks(facts: Facts, tracker: Tracker) -> Facts:
-    """Add the tickets that were made of `#agent` tasks which are still in the file."""
-    found = {key: ticket for key in unknown_keys(facts) if (ticket := _find(tracker, key))}
-    tickets = {**facts.tickets, **{ticket.ref: ticket for ticket in found.values()}}
-    made = {*facts.journal.created.values(), *(ticket.ref for ticket in found.values())}
-    made = {ref for ref in made if ref in tickets and not facts.index.holds(ref)}
+def _with_drafts(facts: Facts, tracker: Tracker) -> Facts:
+    """Add the blockers of the tickets that `#agent` tasks have made, and which are drafts."""
+    made = [match.ticket.ref for match in match_tasks(facts) if match.ticket]
+    tickets = dict(facts.tickets)
     if untold := _read_blockers(tracker, tickets, made):
         tickets.update(tracker.tickets(untold))
-    return replace(
-        facts,
-        tickets=tickets,
-        found={key: tickets[ticket.ref] for key, ticket in found.items()},
-        drafts=list(filter(tracker.is_draft, made)),
-    )
+    found = {key: ticket and tickets[ticket.ref] for key, ticket in facts.found.items()}
+    return replace(facts, tickets=tickets, found=found, drafts=list(filter(tracker.is_draft, made)))
 
 
 def _find(tracker: Tracker, key: str) -> Ticket | None:

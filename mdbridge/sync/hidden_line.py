@@ -197,6 +197,14 @@ class HiddenLine:
         return replace(self, at=f"{milliseconds:x}")
 
 
+def newest_date(text: str, profile: Profile) -> int:
+    """Return the highest `at` among this board's hidden lines in a text, or 0 if it has none."""
+    tags = set(map(_tag, profile.ids))
+    tokens = map(_TOKEN.match, re.findall(rf"{re.escape(profile.bot)} v=2 t=(\S+)", text))
+    starts = (token["pack"][:8] for token in tokens if token and token["board"] in tags)
+    return max((int.from_bytes(b64decode(start)) >> 6 for start in starts), default=0)
+
+
 def _ref_in(token: re.Match[str], profile: Profile) -> str:
     board = profile.board if token["board"] in map(_tag, profile.ids) else token["board"]
     uid = token["uid"] or re.sub(

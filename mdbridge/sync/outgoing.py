@@ -29,9 +29,9 @@ class Edit(NamedTuple):
 
     ref: str
     field: str
-    """The name of one of `fields.FIELDS`, or "state", "body" or "order".
+    """The name of one of `fields.FIELDS`, or "state", "body" or "rank".
 
-    The journal also has "line": the number of the line on which an `#agent` task stood.
+    The journal also keeps other facts of a view in this form, such as where an `#agent` task stood.
     """
     base: str
     """The `at` of the hidden line on which the edit was made, or "" if that was lost."""

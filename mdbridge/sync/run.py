@@ -3,9 +3,11 @@
 A pass compares three versions of each ticket: what the file shows, what the ticket's hidden line
 says was last written there, and what the board has. Where the file differs from the hidden line,
 the person has made an edit. Where the board differs, there is news to show. Where both do, the
-board wins, and the person's words go to the Bot Log or into a comment.
+board wins, and a note says so. An editor that has not reloaded saves old hidden lines again and
+again, so these are first brought up to what that view has sent. Its undo is then an edit like any.
 
 1. The answers in the file are kept on disk, where neither a crash nor a stale save reaches them.
+   The save is added to its view.
 2. `gather` asks the tracker and the journal for all that the pass has to know.
 3. `plan` turns those facts into steps. It does no I/O, and runs once.
 4. `apply` takes the steps. Each write has a key or a journal entry, so a repeat does no harm.
@@ -50,7 +52,7 @@ def run_pass(
     if options.dry_run:
         state = state.rehearsal()
     options = options._replace(go_aheads=todo.provenance.go_aheads)
-    todo.keep_answers(state)
+    todo.keep(state)
     try:
         facts = _gather_or_post(todo, tracker, state, report, options)
         if options.dry_run:
@@ -74,7 +76,7 @@ def run_pass(
 
 def send_answers(todo: Todo, tracker: Tracker, state: State, report: Report) -> None:
     """Post the file's answers, and leave the rest and the file as they are."""
-    todo.keep_answers(state)
+    todo.keep(state)
     gather_answers(todo, tracker, state)
     state.record_read(todo.snapshot.stamp)
     report.warn(*todo.index.unclear(todo.path.name))

@@ -14,6 +14,9 @@ from mdbridge.database import Database
 from mdbridge.file import MISSING, Stamp
 from mdbridge.sync.outgoing import AS_TASK, Answer, Edit
 
+SEEN_IN = "seen in"
+"""As the field of an `#agent` task's edit: the view that had the task, and its `newest_date`."""
+
 _MIGRATIONS = [
     (
         """CREATE TABLE answers (
@@ -41,7 +44,13 @@ _MIGRATIONS = [
     ("CREATE TABLE last_clean (checksum TEXT)", "INSERT INTO last_clean VALUES (NULL)"),
     ("CREATE TABLE hints (key TEXT PRIMARY KEY)",),
     ("ALTER TABLE answers ADD seen TEXT NOT NULL DEFAULT ''",),
+    (
+        "CREATE TABLE views (hidden_lines TEXT PRIMARY KEY, view TEXT NOT NULL)",
+        "CREATE TABLE tidied (ref TEXT PRIMARY KEY)",
+        "DELETE FROM attempts WHERE (ref, field, base, value) IN (SELECT * FROM edits)",
+    ),
 ]
+_MOST_VIEWS = 200
 _INTO_ANSWERS = "INTO answers (key, ref, question, text, seen, done)"
 
 
@@ -49,7 +58,7 @@ class Journal(NamedTuple):
     """What earlier passes did, as far as it concerns this one."""
 
     edits: Mapping[str, Sequence[Edit]] = {}
-    """By ref, those that have reached the tracker, oldest first."""
+    """By ref, those that have reached the tracker, in the order in which each last did."""
     attempts: Mapping[Edit, datetime] = {}
     """When the ticket had last changed as the edit was first about to be sent."""
     bases: Mapping[str, str] = {}
@@ -58,6 +67,8 @@ class Journal(NamedTuple):
     """By key, the ref of the ticket that an `#agent` task became."""
     first_bases: Mapping[str, str] = {}
     """By ref, the `at` of the first hidden line that was seen or written."""
+    tidied: Collection[str] = ()
+    """The tickets that `tidy` has taken out of the file."""
 
     def covers(self, edit: Edit) -> bool:
         """Tell whether the journal would know if this edit had been sent before."""
@@ -73,6 +84,10 @@ class Journal(NamedTuple):
     def last_value(self, edit: Edit) -> str | None:
         """Return the newest of `values_before`, from which a view that is still open goes on."""
         return next(reversed(self.values_before(edit)), None)
+
+    def last_values(self, ref: str, base: str) -> dict[str, str]:
+        """Return by field the last value that was sent from this hidden line."""
+        return {each.field: each.value for each in self.edits.get(ref, ()) if each.base == base}
 
     def is_superseded(self, ref: str, base: str | None) -> bool:
         """Tell whether a hidden line newer than one with this `at` was written for the ticket."""
@@ -186,30 +201,60 @@ class State:
                 ((answer.key,) for answer in answers),
             )
 
-    def journal(self, refs: Collection[str], keys: Collection[str]) -> Journal:
-        """Return what is recorded of these tickets, and of the `#agent` tasks with these keys."""
+    def journal(self, refs: Collection[str], *, with_tasks: bool = False) -> Journal:
+        """Return what is recorded of these tickets, and perhaps of all `#agent` tasks."""
         edits = defaultdict(list)
         rows = self._db.among("SELECT rowid, * FROM edits WHERE ref", refs)
         for _, *row in sorted(map(tuple, rows)):
             edits[row[0]].append(Edit(*row))
         attempts = self._db.among("SELECT * FROM attempts WHERE ref", refs)
+        tidied = self._db.execute("SELECT ref FROM tidied") if with_tasks else ()
         return Journal(
             edits=dict(edits),
             attempts={Edit(*row[:4]): datetime.fromisoformat(row["at"]) for row in attempts},
             bases=dict(map(tuple, self._db.among("SELECT * FROM bases WHERE ref", refs))),
-            created=self.created(keys),
+            created=self.created() if with_tasks else {},
             first_bases=dict(
                 map(tuple, self._db.among("SELECT * FROM first_bases WHERE ref", refs))
             ),
+            tidied={ref for (ref,) in tidied},
         )
 
-    def created(self, keys: Collection[str]) -> dict[str, str]:
-        """Return by key the refs of the tickets that the tasks with these keys became."""
-        return dict(map(tuple, self._db.among("SELECT * FROM creations WHERE key", keys)))
+    def created(self) -> dict[str, str]:
+        """Return by key the refs of the tickets that `#agent` tasks became."""
+        return dict(map(tuple, self._db.execute("SELECT * FROM creations")))
 
-    def created_refs(self) -> set[str]:
-        """Return all the tickets that were made of `#agent` tasks."""
-        return {ref for (ref,) in self._db.execute("SELECT ref FROM creations")}
+    def view(self, hidden_lines: str) -> str | None:
+        """Return the stored view that has these hidden lines, or else the one that saved last."""
+        view: str | None = self._db.value(
+            """SELECT view FROM views WHERE rowid = coalesce(
+                (SELECT rowid FROM views WHERE hidden_lines = ?), (SELECT max(rowid) FROM views)
+            )""",
+            hidden_lines,
+        )
+        return view
+
+    def record_view(self, hidden_lines: str, view: str) -> None:
+        """Store a view as the one that saved last, and forget the oldest."""
+        with self._db.transaction():
+            self._db.execute("REPLACE INTO views VALUES (?, ?)", (hidden_lines, view))
+            self._db.execute(
+                "DELETE FROM views WHERE rowid IN "
+                "(SELECT rowid FROM views ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+                (_MOST_VIEWS,),
+            )
+
+    def record_tidied(self, refs: Collection[str], hidden_lines: str) -> None:
+        """Record the tickets that `tidy` drops, which leaves the file with these hidden lines.
+
+        An earlier view that had the same ones can no longer be told from the tidy file.
+        """
+        with self._db.transaction():
+            self._db.executemany("REPLACE INTO tidied VALUES (?)", ((ref,) for ref in refs))
+            self._db.execute("DELETE FROM views WHERE hidden_lines = ?", (hidden_lines,))
+            self._db.execute(
+                "DELETE FROM edits WHERE field = ? AND value LIKE ?", (SEEN_IN, f"{hidden_lines} %")
+            )
 
     def record_attempts(self, attempts: Mapping[Edit, datetime]) -> None:
         """Record edits that are about to be sent, each with its ticket's last change."""
@@ -217,10 +262,13 @@ class State:
         with self._db.transaction():
             self._db.executemany("INSERT OR IGNORE INTO attempts VALUES (?, ?, ?, ?, ?)", rows)
 
-    def record_steps(self, edits: Iterable[Edit], created: Mapping[str, str]) -> None:
+    def record_steps(self, edits: Collection[Edit], created: Mapping[str, str]) -> None:
         """Record the edits that the tracker has, and by key the tickets that were created."""
         with self._db.transaction():
-            self._db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?)", edits)
+            self._db.executemany("REPLACE INTO edits VALUES (?, ?, ?, ?)", edits)
+            self._db.executemany(
+                "DELETE FROM attempts WHERE (ref, field, base, value) = (?, ?, ?, ?)", edits
+            )
             self._db.executemany("REPLACE INTO creations VALUES (?, ?)", created.items())
 
     def record_written(

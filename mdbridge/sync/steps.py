@@ -8,19 +8,23 @@ has a stand-in, whose ref is `Profile.new_ref`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from mdbridge.errors import RefusedError
-from mdbridge.quote.guards import guard
 from mdbridge.sync.done import Done, GivenUp
 from mdbridge.sync.fields import Field
 from mdbridge.sync.read.order import Drag
+from mdbridge.sync.reasons import BOARD_CHANGED
 from mdbridge.sync.report import Event, Held
 from mdbridge.sync.state import State
+from mdbridge.sync.ticket_line import OVERRULED
 from mdbridge.sync.tracker import AS_TASK, CLOSED, UNKNOWN_LABEL, Answer, Edit, Ticket, Tracker
+
+STAGE_BEFORE_TICK = "stage before tick"
+"""As a field in the journal: the stage that the line showed, and the one that the ticket had."""
 
 _AWAITS_REFUSED_TASK = "Waiting: a task that this one stands under, or comes after, was refused."
 
@@ -105,13 +109,24 @@ class CountAsSent(Step):
 
 @dataclass(frozen=True)
 class Overrule(Step):
-    """Moves an edit to the Bot Log: both sides changed the field, or there is no telling."""
+    """Lets the board's value stand against an edit, which goes to the Bot Log and gets a note."""
 
-    ref: str
+    line: int
+    ticket: Ticket
+    field: str
     words: str
+    reason: str | None
+    """None for an old copy of the file, whose difference is nobody's edit."""
+    is_held: bool = False
+    """It is also reported as held, since it only waits for the person to repeat it."""
 
     def take(self, tracker: Tracker, done: Done) -> None:
-        done.overruled[self.ref].append(self.words)
+        done.dropped.add((self.ticket.ref, self.field))
+        if self.reason:
+            done.overruled[self.ticket.ref].append(self.words)
+            done.reasons[self.line].append(f"{OVERRULED}: {self.words}. {self.reason}")
+        if self.reason and self.is_held:
+            done.held.append(Held(self.ticket.label, self.words, f"Held: {self.reason}"))
 
 
 @dataclass(frozen=True)
@@ -159,6 +174,10 @@ class Change(Step):
         else:
             self._overtaken(tracker, done)
 
+    def overruled(self, reason: str | None) -> Overrule:
+        """Return the step that takes this one's place if the board's value is to stand."""
+        return Overrule(self.line, self.ticket, self.edit.field, self.words, reason)
+
     @abstractmethod
     def _send(self, tracker: Tracker) -> Event | None:
         """Write the edit. Return None if the board has changed the field since it was read."""
@@ -168,15 +187,21 @@ class Change(Step):
         done.events.append(event)
 
     def _overtaken(self, tracker: Tracker, done: Done) -> None:
-        Overrule(self.ticket.ref, self.words).take(tracker, done)
+        self.overruled(BOARD_CHANGED).take(tracker, done)
 
     def _refused(self, reason: str, tracker: Tracker, done: Done) -> None:
         parts = (self.edit.field,)
         Hold(self.line, self.ticket.label, self.words, reason, parts).take(tracker, done)
 
 
+@dataclass(frozen=True)
 class SetState(Change):
     """Closes a ticket, or moves it to a stage."""
+
+    state: str
+    """As in the edit, unless that names an outdated stage."""
+    shown: str | None
+    """The state that the person saw before."""
 
     @property
     def closes(self) -> bool:
@@ -186,12 +211,15 @@ class SetState(Change):
         return {self.edit: self.ticket}
 
     def _send(self, tracker: Tracker) -> Event | None:
-        if not tracker.change(self.ticket, "state", self.edit.value):
+        if not tracker.change(self.ticket, "state", self.state):
             return None
-        return Event("closed" if self.closes else "moved", self.ticket.label, self.edit.value)
+        return Event("closed" if self.closes else "moved", self.ticket.label, self.state)
 
     def _sent(self, event: Event, done: Done) -> None:
         super()._sent(event, done)
+        if self.closes and self.ticket.stage:
+            stages = f"{self.shown} {self.ticket.stage}"
+            done.accepted.append(self.edit._replace(field=STAGE_BEFORE_TICK, value=stages))
         done.placed.add(self.ticket.ref)
 
 
@@ -252,13 +280,9 @@ class Reorder(Change):
     """Gives a ticket the place in the backlog to which its line was dragged."""
 
     drag: Drag
-    is_further: bool = False
-    """An old view has dragged it before, so it may as well have gone the other way since."""
 
     def _send(self, tracker: Tracker) -> Event:
         drag = self.drag
-        if self.is_further:
-            tracker.reorder(drag.ref, drag.opposite, is_up=not drag.is_up)
         tracker.reorder(drag.ref, drag.others, is_up=drag.is_up)
         return Event("reordered", self.ticket.label, self.words)
 
@@ -274,32 +298,19 @@ class Create(Step):
     key: str
     title: str
     body: str
-    number: int
-    """The task's line as an editor counts, by which it is known again under another title."""
-    namesakes: tuple[tuple[int, str], ...] = ()
-    """The lines and titles of further tasks with this key, which are held."""
+    as_saved: Mapping[str, str]
+    """By field, what the journal is to know of the task. Its view's next save goes on from that."""
     as_draft: bool = False
-
-    def held(self, reason: str) -> list[Hold]:
-        """Return the steps that hold the task and its namesakes instead."""
-        tasks = ((self.line, self.title), *self.namesakes)
-        return [hold_task(line, title, reason) for line, title in tasks]
 
     def take(self, tracker: Tracker, done: Done) -> None:
         try:
             ticket, is_new = tracker.create(self.key, self.title, self.body, as_draft=self.as_draft)
         except RefusedError as refusal:
-            for hold in self.held(f"Refused: {refusal}"):
-                hold.take(tracker, done)
+            hold_task(self.line, self.title, f"Refused: {refusal}").take(tracker, done)
             done.unfinished.add(self.line)
             return
         done.created[tracker.profile.new_ref(self.key)] = ticket
-        done.adopted[self.line] = self.key, ticket
-        # What a view that has not reloaded goes on from.
-        done.accepted.append(Edit(ticket.ref, "body", AS_TASK, guard(self.body)))
-        done.accepted.append(Edit(ticket.ref, "line", AS_TASK, str(self.number)))
-        for line, title in self.namesakes:
-            hold_namesake(line, title, ticket).take(tracker, done)
+        Adopt(self.line, self.key, ticket, self.as_saved).take(tracker, done)
         if is_new:
             done.events.append(Event("created", ticket.label, ticket.title))
 
@@ -311,6 +322,8 @@ class Adopt(Step):
     line: int
     key: str
     ticket: Ticket
+    as_saved: Mapping[str, str]
+    """As in `Create`."""
     may_be_cut_off: bool = False
     """The journal does not know the ticket, so its creation may have stopped half-way."""
 
@@ -319,6 +332,8 @@ class Adopt(Step):
             with suppress(RefusedError):
                 tracker.create(self.key, self.ticket.title, self.ticket.body, as_draft=False)
         done.adopted[self.line] = self.key, self.ticket
+        ref = self.ticket.ref
+        done.accepted += (Edit(ref, name, AS_TASK, value) for name, value in self.as_saved.items())
 
 
 @dataclass(frozen=True)
@@ -349,12 +364,3 @@ class Release(Step):
 def hold_task(line: int, title: str, reason: str, keeps_out: tuple[str, ...] = ()) -> Hold:
     """Return the step that keeps an `#agent` task from becoming a ticket."""
     return Hold(line, None, f"create: {title}", reason, keeps_out=keeps_out)
-
-
-def hold_namesake(line: int, title: str, ticket: Ticket) -> Hold:
-    """Return the step that holds an `#agent` task whose title has already made a ticket.
-
-    Even a finished ticket's name is taken: this could as well be a merged old copy.
-    """
-    reason = f"Held: this is ticket {ticket.label} already. Reword it for a new one."
-    return hold_task(line, title, reason)

@@ -9,10 +9,12 @@ from typing import ClassVar, Self
 from mdbridge.document import Document, Editor, Task, plain
 from mdbridge.document.head import read_title
 from mdbridge.document.literal import in_one_spelling
+from mdbridge.document.text import read_inline
 from mdbridge.links import with_definitions
-from mdbridge.quote.compare import wording
+from mdbridge.quote.compare import without_guards, wording
 from mdbridge.quote.doubts import doubt_in
 from mdbridge.quote.lines import Role, private_texts, shared_text
+from mdbridge.quote.notes import NOT_SENT
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import Said, is_as_written, said_in
@@ -21,6 +23,8 @@ from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, key_of
 from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
 
+OVERRULED = "Overruled"
+"""Starts the reason of a note that stays until the ticket's next edit."""
 STATE_NOTES = {
     OFF_BOARD: "This ticket has left the board.",
     GONE: "This ticket was deleted or moved away.",
@@ -37,15 +41,30 @@ class TicketLine:
     document: Document
     task: Task
     hidden: HiddenLine
+    """The base of the line's edits: `written`, with all that its view has sent since."""
     profile: Profile
     ticket: Ticket | None = None
     """None until it has been read, or if it is gone."""
     unclosed_block: int | None = None
     """A line below that opens a code block or a comment, in which further tickets have vanished."""
 
+    outdated: HiddenLine | None = None
+    """The hidden line in the file, if `hidden` has gone on from it."""
+
+    @property
+    def written(self) -> HiddenLine:
+        """The hidden line as the file has it."""
+        return self.outdated or self.hidden
+
     def with_ticket(self, ticket: Ticket | None) -> Self:
-        line = replace(self, ticket=ticket)
-        vars(line)["place"] = self.place  # It is costly, and does not depend on the ticket.
+        return self._keeping_place(replace(self, ticket=ticket))
+
+    def with_base(self, hidden: HiddenLine) -> Self:
+        """Return the line with its edits counted from `hidden`."""
+        return self._keeping_place(replace(self, hidden=hidden, outdated=self.written))
+
+    def _keeping_place(self, line: Self) -> Self:
+        vars(line)["place"] = self.place  # It is costly, and the same for both.
         return line
 
     @property
@@ -96,7 +115,7 @@ class TicketLine:
         """
         known = self.profile.stage_tags
         tags = {tag: tag for tag in self.task.head.tags if tag in known}
-        if tags or self.hidden.state not in known:
+        if tags or self.written.state not in known:
             return tags
         joined = {tag: tag.replace("-", "").replace("_", "") for tag in self.task.head.tags}
         return {tag: stage for tag, stage in joined.items() if stage in known}
@@ -105,8 +124,8 @@ class TicketLine:
     def edited_state(self) -> str | None:
         """The state that a tick, an untick or a new tag asks for. Several are joined by " #"."""
         base = self.hidden.state
-        if self.task.checked and base != CLOSED:
-            return CLOSED
+        if self.task.checked and not base == self.written.state == CLOSED:
+            return None if base == CLOSED else CLOSED
         new_tags = " #".join(tag for tag in self.stage_tags().values() if tag != base)
         if not self.task.checked and base == CLOSED:
             return new_tags or self.profile.stage_tags[0]
@@ -173,7 +192,18 @@ class TicketLine:
 
     @property
     def has_note(self) -> bool:
-        return any(marker.bot == self.profile.bot for marker in self.task.markers)
+        """Whether it has a note on something that still waits to be sent."""
+        notes = (marker for marker in self.task.markers if marker.bot == self.profile.bot)
+        return any(not marker.text.startswith(OVERRULED) for marker in notes)
+
+    @property
+    def overruling(self) -> str | None:
+        """The reason in its note on an overruled edit. That edit is gone, so the note must stay."""
+        if not any(marker.text.startswith(OVERRULED) for marker in self.task.markers):
+            return None
+        notes = (each.words for each in self.place.quote_alone.lines if each.role is Role.NOTE)
+        text = read_inline(without_guards(" ".join(notes))).partition(NOT_SENT)[2].strip()
+        return f"{OVERRULED}: {text}" if text else None
 
     @property
     def description(self) -> str:
@@ -254,5 +284,6 @@ def with_note(quote: Quote, reason: str | None, state: str | None = None) -> Quo
     if reason is None:
         return quote.with_note(STATE_NOTES.get(state or ""))
     word = re.split(r"\W", reason)[0]
-    text = reason.replace("Held: ", "")
-    return quote.with_note(word, text if word == "Held" else word.lower() + text[len(word) :])
+    text = re.sub(f"(?:Held|{OVERRULED}): ", "", reason)
+    is_bare = word in ("Held", OVERRULED)
+    return quote.with_note(word, text if is_bare else word.lower() + text[len(word) :])

@@ -1,6 +1,6 @@
 """Plans a tidy file: finished tickets gone, the rest in order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -26,6 +26,8 @@ class Tidied(NamedTuple):
     text: str
     entries: list[Entry]
     warnings: list[str]
+    dropped: Collection[str] = ()
+    """The refs of the tickets that have left the file."""
 
 
 def finished(index: TicketIndex) -> list[str]:
@@ -36,12 +38,14 @@ def finished(index: TicketIndex) -> list[str]:
 def tidy(index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]) -> Tidied:
     """Return the tidy text. `tickets` has the `finished` ones, and `stages` the wanted order."""
     entries: dict[tuple[str, str], Entry] = {}
+    before = set(index.lines)
     # Two lists become one when all that stood between them is dropped, so repeat.
     while True:
         tidied = _tidy_once(index, tickets, stages)
         entries |= {(entry.action, entry.task.head.title): entry for entry in tidied.entries}
         if tidied.text == index.document.text:
-            return tidied._replace(text=_ranked(index), entries=list(entries.values()))
+            dropped = before - index.lines.keys()
+            return Tidied(_ranked(index), list(entries.values()), tidied.warnings, dropped)
         index = read(parse(tidied.text), index.profile)
 
 

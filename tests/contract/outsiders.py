@@ -107,6 +107,7 @@ class Outsiders:
                 """UPDATE threads SET card = json_set(
                 json_remove(card, '$.author', '$.member', '$.read_only'), '$.by_member', true)"""
             )
+            cache.execute("UPDATE listing SET scope = 'the code of 0.2.0'")
 
         assert [each["id"] for each in clawban.ok("inbox")["tickets"]] == [answered_by_outsider]
         assert clawban.ok("sync")["steps"] == []

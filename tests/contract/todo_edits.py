@@ -1,7 +1,7 @@
 """Running the board from the todo file: ticks, tags, titles and `#agent`."""
 
 from tests.contract.steps import blocked_ticket, forget_local_state, next_id, rendered, said, show
-from tests.support.todo import add_lines, answer, bot_log, entry, retype, tick, untick
+from tests.support.todo import add_lines, answer, bot_log, entry, restore, retype, tick, untick
 
 AGENT_TASK = "- [ ] Plan the sale #agent #shop\n  > Start with the coupons.\n\n"
 PLAN = "- [ ] Checkout #agent\n  1. [ ] Table #agent\n  2. [ ] Endpoint #agent\n- [ ] Dark #agent\n"
@@ -197,7 +197,48 @@ class TodoEdits:
         assert "My tax" not in bot_log(clawban.todo)
         assert is_settled(clawban)
 
-    def test_a_stale_save_rolls_nothing_back(self, clawban, platform):
+    def test_a_view_that_never_reloads_undoes_each_edit(self, clawban, platform):
+        ticket = platform.add_ticket("Carts", body="Keep them.")
+        clawban.ok("sync")
+        view = clawban.todo.read_text()
+
+        def save(text):
+            clawban.todo.write_text(text)
+            assert clawban.ok("sync")["held"] == []
+            shown = show(clawban, ticket)
+            return shown["title"], shown["body"].strip(), shown["stage"]
+
+        before = save(view)
+        for old, new in (("[ ]", "[x]"), ("Carts #", "Bags #"), ("them.", "them. Drop the table.")):
+            assert save(view.replace(old, new)) != before
+            assert save(view) == before
+        assert "Not sent" not in clawban.todo.read_text()
+
+    def test_a_view_that_never_reloads_drags_back_and_forth(self, clawban, platform):
+        tickets = []
+        for title in "AB":
+            tickets.append(platform.add_ticket(title))
+            clawban.ok("sync")
+        view = clawban.todo.read_text()
+        first, second = (entry(clawban.todo, each) for each in tickets)
+        assert first + second in view
+        for text, top in [(view.replace(first + second, second + first), 1), (view, 0)] * 2:
+            clawban.todo.write_text(text)
+            clawban.ok("sync")
+            assert next_id(clawban) == tickets[top]
+
+    def test_a_chore_comes_round_again(self, clawban, platform):
+        clawban.todo.write_text("# To do\n")
+        for week in ("Week 1.", "Week 2."):
+            type_at_top(clawban, f"- [ ] Water the plants #agent\n  > {week}\n\n")
+            clawban.ok("sync")
+            ticket = next_id(clawban)
+            assert show(clawban, ticket)["body"].strip() == week
+            tick(clawban.todo, ticket)
+            clawban.ok("tidy")
+        assert platform.titles() == ["Water the plants"] * 2
+
+    def test_an_old_copy_rolls_nothing_back(self, clawban, platform):
         edited, closed = platform.add_ticket("Carts"), platform.add_ticket("Tax")
         clawban.ok("sync")
         untouched = clawban.todo.read_bytes()
@@ -207,7 +248,7 @@ class TodoEdits:
         already_sent = clawban.todo.read_bytes()
         clawban.ok("sync")
 
-        clawban.todo.write_bytes(untouched)
+        restore(clawban.todo, untouched)
         clawban.ok("sync")
         assert [platform.stage(edited), platform.stage(closed)] == ["in-progress", None]
         assert platform.titles() == ["My carts", "Tax"]
@@ -221,7 +262,7 @@ class TodoEdits:
         for lose_state in (False, True):
             if lose_state:
                 forget_local_state(clawban)
-            clawban.todo.write_bytes(already_sent)
+            restore(clawban.todo, already_sent)
             clawban.ok("sync")
 
             assert [platform.stage(edited), platform.stage(closed)] == ["backlog", "backlog"]

@@ -21,7 +21,8 @@ STEPS = {
         add_blocker remove_blocker reorder""",
     (State, "state"): """
         record_read record_clean given_hints record_hints unsent sent keep confirm record_notes
-        journal created created_refs record_attempts record_steps record_written""",
+        journal created view record_view record_tidied record_attempts record_steps
+        record_written""",
     (IdleItems, "state"): "load replace",
     (file, "file"): "replace",
 }

@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -70,7 +71,6 @@ class World:
         self.platform.attach(self.folder)
         self._board = sqlite3.connect(self.folder / ".clawban" / "board.db")
         self._changes_told = len(self._query("SELECT 1 FROM history"))
-        self._clock = 0
 
     def remove(self):
         self._board.close()
@@ -81,9 +81,8 @@ class World:
 
     def write(self, text):
         self.todo.write_bytes(text.encode())
-        # A save that lies long past has settled, so that no pass waits for it.
-        self._clock += 1
-        os.utime(self.todo, (self._clock, self._clock))
+        # The file system's own clock is too coarse for saves that follow each other so fast.
+        os.utime(self.todo, ns=(time.time_ns(),) * 2)
 
     def delete_state(self):
         for path in (self.folder / ".clawban").iterdir():

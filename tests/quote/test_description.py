@@ -2,7 +2,7 @@
 
 import pytest
 
-from mdbridge.quote.description import changed_blocks, description_of, merge_description
+from mdbridge.quote.description import changed_blocks, description_of, is_branch, merge_description
 
 CUT = "*The description goes on in the ticket.*"
 
@@ -100,17 +100,18 @@ def test_an_edit_becomes_a_comment_if_the_platform_would_lose_formatting():
     )
 
 
-# A view shows "Base". Its first save, which the board has, its second save, and the new body.
-SECOND_SAVES = {
-    "a rewording is reworded": ("First", "Second", "Second"),
-    "a block that was extended is extended again": ("Base one", "Base one two", "Base one two"),
-    "a word is finished": ("Base\n\nUse Red", "Base\n\nUse Redis now", "Base\n\nUse Redis now"),
-    "a typo is mended": ("Base\n\nUse Rdeis", "Base\n\nUse Redis", "Base\n\nUse Redis"),
-    "an addition is not made twice": ("Base\n\nOne", "Base\n\nOne\n\nTwo", "Base\n\nOne\n\nTwo"),
-    "other words replace nothing": ("Base\n\nOne", "Base\n\nTwo", "Base\n\nTwo\n\nOne"),
-}
-
-
-@pytest.mark.parametrize(("first", "second", "merged"), SECOND_SAVES.values(), ids=SECOND_SAVES)
-def test_a_second_save_from_a_view_that_has_not_reloaded(first, second, merged):
-    assert merge_description("Base", second, first, [first], editable=True) == (merged, "")
+@pytest.mark.parametrize(
+    ("edited", "typed", "expected"),
+    [
+        ("Base\n\nOne", "Base", True),
+        ("Base\n\nOne", "Other base", True),
+        ("Base\n\nOne", "Top\n\nBase", True),
+        ("First", "Base\n\nMore", True),
+        ("First", "Second", False),
+        ("Base\n\nOne", "Base\n\nTwo", False),
+        ("Base\n\nOne", "One\n\nBase", False),
+        ("Base\n\nOne\n\nTwo", "Base\n\nTwo", False),
+    ],
+)
+def test_whether_a_text_goes_on_from_before_an_edit(edited, typed, expected):
+    assert is_branch("Base", edited, typed) is expected

@@ -1,5 +1,6 @@
 """Reads and edits a todo file as a person does, with none of Clawban's own parsing."""
 
+import os
 import re
 
 
@@ -47,6 +48,12 @@ def add_lines(path, ticket, lines):
     """Type more lines at the end of a ticket, and save."""
     before = entry(path, ticket)
     retype(path, ticket, before, before + lines)
+
+
+def restore(path, content):
+    """Put an old copy back, with an old time."""
+    path.write_bytes(content)
+    os.utime(path, (1e9, 1e9))
 
 
 def bot_log(path):

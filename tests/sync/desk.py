@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from tests.support.cli import Clawban
+from tests.support.todo import restore
 from tests.sync.steps import edit, on_board
 
 GUARD = "\u2060"
@@ -25,6 +26,9 @@ class Desk(Clawban):
 
     def save(self, text):
         self.todo.write_bytes(text.encode())
+
+    def restore(self, text):
+        restore(self.todo, text.encode())
 
     def edit(self, old, new):
         edit(self.todo, old, new)

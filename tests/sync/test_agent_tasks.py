@@ -110,11 +110,11 @@ def test_a_nested_agent_task_is_a_ticket_and_no_part_of_the_body(desk):
             "Add search",
             "- titles\n- bodies",
         ),
-        "an old copy": ([TASK, f"{TASK}\n  - titles", TASK], "Add search", "- titles"),
+        "an undo": ([TASK, f"{TASK}\n  - titles", TASK], "Add search", ""),
         "a typo": (["- [ ] Add saerch #agent", TASK], "Add search", ""),
-        "a typo and its old copy": (
+        "a rename and its undo": (
             ["- [ ] Add saerch #agent", TASK, "- [ ] Add saerch #agent"],
-            "Add search",
+            "Add saerch",
             "",
         ),
         "typed further": (["- [ ] #agent Add se", "- [ ] #agent Add search"], "Add search", ""),

@@ -109,7 +109,7 @@ def test_a_save_sends_its_one_change_once(desk, save, name, changes, is_state_lo
             desk.lose_state()
         assert desk.sync()["warnings"] == []
         assert state(desk) == expected
-        assert "Not sent" not in desk.text
+        assert ("Not sent" in desk.text) == is_logged
         assert ("The board's version stands" in desk.text) == is_logged
 
     for each in ("T-1", "T-2"):

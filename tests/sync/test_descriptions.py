@@ -141,13 +141,13 @@ def test_in_a_view_that_has_not_reloaded_the_last_save_counts(desk, saves):
     assert (body(desk), desk.said()) == (BODY.replace("the items", saves[-1]), [])
 
 
-def test_a_block_that_is_taken_back_in_that_view_stays_as_it_may_be_an_old_copy(desk):
+def test_a_block_that_is_taken_back_in_that_view_goes(desk):
     view = desk.text
     for typed in ("the items\n  > * a gift\n  > * a note", "the items\n  > * a note"):
         desk.save(view.replace("the items", typed))
         desk.sync()
-    assert body(desk) == BODY.replace("the items", "the items\n* a gift\n* a note")
-    assert "* a gift" in desk.quote()
+    assert body(desk) == BODY.replace("the items", "the items\n* a note")
+    assert "* a gift" not in desk.quote()
 
 
 @either_state
@@ -161,7 +161,7 @@ def test_no_old_copy_rolls_the_body_back(desk, is_state_lost):
     desk.set_body(body(desk).replace("Sam", "Kim"))
 
     for copy in copies:
-        desk.save(copy)
+        desk.restore(copy)
         if is_state_lost:
             desk.lose_state()
         desk.sync_quietly()

@@ -173,14 +173,17 @@ def test_a_task_copied_with_its_hidden_line_is_not_guessed_at(clawban):
     assert clawban.todo.read_bytes() == before
 
 
-def test_an_agent_task_beside_its_finished_ticket_makes_no_second_one(clawban):
+def test_an_agent_task_beside_its_finished_ticket_makes_one_new_ticket(clawban, restore):
     append(clawban.todo, "- [ ] Water the plants #agent\n")
     clawban.ok("sync")
     edit(clawban.todo, "- [ ] T-2", "- [x] T-2")
     clawban.ok("sync")
     append(clawban.todo, "- [ ] Water the plants #agent\n")
+    typed = clawban.todo.read_bytes()
 
-    [held] = clawban.ok("sync")["held"]
+    for _ in range(2):
+        restore(typed)
+        assert clawban.ok("sync")["held"] == []
 
-    assert "T-2 already" in held["reason"]
-    assert clawban.fails("show", "T-3") == (4, "not_found")
+    assert titles(clawban) == ["Keep carts", "Water the plants", "Water the plants"]
+    assert [ticket(clawban, name)["closed"] for name in ("T-2", "T-3")] == [True, False]

@@ -49,13 +49,16 @@ def made(field=None, value=None):
 
 def facts_of(text, tickets, confirmed=False, share=("description",), **facts):
     index = read(parse(text), PROFILE).with_tickets(tickets)
+    index = index.with_sent_edits(facts.get("journal", Journal()))
     options = Options(confirmed=confirmed, share=share)
     return Facts(index, tickets, options, NOW, **{"unsent": index.answers()} | facts)
 
 
 def planned(text, confirmed=False, **facts):
     steps = plan(facts_of(text, **{"tickets": board()} | facts, confirmed=confirmed))
-    return [name_of(step) for step in chain.from_iterable(steps)]
+    names = [name_of(step) for step in chain.from_iterable(steps)]
+    # Beside other steps, these only keep the journal.
+    return [name for name in names if name != "CountAsSent"] or names
 
 
 def name_of(step):
@@ -103,7 +106,7 @@ TABLE = {
     "an untick": (line("T-1 Carts", stage="closed"), {"tickets": board(state="closed")}, ["Move"]),
     "a move": (MOVE, {}, ["Move"]),
     "a move on both sides": (MOVE, {"tickets": board(state="backlog")}, ["Overrule"]),
-    "a move that was made": (MOVE, {"journal": applied("state", "inprogress")}, ["CountAsSent"]),
+    "a move that was made": (MOVE, {"journal": applied("state", "inprogress")}, []),
     "a move before last": (MOVE, {"journal": applied("state", "inprogress", "x")}, ["Overrule"]),
     "a move that history has": (
         MOVE,
@@ -156,31 +159,31 @@ TABLE = {
     "a description changed in the same block": (
         DESCRIBED,
         {"tickets": board(body="Theirs", former_bodies=["Old"])},
-        ["Post", "CountAsSent"],
+        ["Post"],
     ),
     "a description that would lose formatting": (
         DESCRIBED,
         {"tickets": board(body="Old", is_editable=False)},
-        ["Post", "CountAsSent"],
+        ["Post"],
     ),
     "a description on an unknown base": (DESCRIBED, {"tickets": board(body="Theirs")}, ["Hold"]),
     "a description that was sent and undone": (
         DESCRIBED,
         {"tickets": board(body="Old"), "journal": applied("body", "New")},
-        ["CountAsSent"],
+        [],
     ),
     "an agent task": (TASK, {"tickets": {}}, ["Create"]),
-    "an agent task twice": (TASK * 2, {"tickets": {}}, ["Create"]),
+    "an agent task twice": (TASK * 2, {"tickets": {}}, ["Create", "Create"]),
     "an agent bullet": ("- Carts #agent\n", {"tickets": {}}, ["Create"]),
     "a longer tag": ("- [ ] Carts #agent:later\n", {"tickets": {}}, []),
     "nested agent tasks": (f"- [ ] Shop #agent\n  {TASK}", {"tickets": {}}, ["Create", "Create"]),
     "an agent task with an open comment": (TASK + "  %% mine\n", {"tickets": {}}, ["Hold"]),
     "a ticked agent task": (TASK.replace("[ ]", "[x]"), {}, []),
-    "an agent task in an old copy": (TASK, {"journal": MADE}, ["CountAsSent", "Adopt"]),
+    "an agent task in an old copy": (TASK, {"journal": MADE}, ["Adopt"]),
     "an agent task ticked in an old copy": (
         TASK.replace("[ ]", "[x]"),
         {"journal": MADE},
-        ["Close", "CountAsSent", "Adopt"],
+        ["Close", "Adopt"],
     ),
     "an agent task that got details": (TASK + "  - a\n", {"journal": MADE}, ["Describe", "Adopt"]),
     "an agent task with details of unknown age": (
@@ -191,7 +194,7 @@ TABLE = {
     "an agent task with a typo mended": (
         "- [ ] Charts #agent\n",
         {"journal": MADE},
-        ["Rename", "CountAsSent", "Adopt"],
+        ["Rename", "Adopt"],
     ),
     "another agent task in its place": (
         "- [ ] Tax #agent\n",
@@ -203,11 +206,11 @@ TABLE = {
         {"journal": made("line", "9")},
         ["Create"],
     ),
-    "an agent task beside its ticket": (line() + TASK, {"journal": MADE}, ["Hold"]),
+    "an agent task beside its ticket": (line() + TASK, {"journal": MADE}, ["Create"]),
     "an agent task typed further": (
         "- [ ] Carts too #agent\n",
         {"journal": MADE},
-        ["Rename", "CountAsSent", "Adopt"],
+        ["Rename", "Adopt"],
     ),
 }
 

@@ -89,7 +89,6 @@ def test_a_plan_counts_as_it_looks(empty, text):
     [
         ("B due:tomorrow #agent", "B due:2027-01-02 #agent", "due:tomorrow is no date"),
         ("B #agent\n   2. [ ] D #agent", "B #agent", "no list item"),
-        ("a #agent", "B #agent", "T-1 already"),
     ],
 )
 def test_the_steps_after_a_held_one_wait_for_it(empty, slip, mended, note):
@@ -319,7 +318,7 @@ def test_nesting_sets_and_ends_a_parent(desk):
     assert links(desk, "T-2", "parent") == ["T-1"]
 
     nested = desk.text
-    desk.save(flat)
+    desk.restore(flat)
     desk.sync()
     assert links(desk, "T-2", "parent") == ["T-1"]
 

@@ -1,12 +1,13 @@
 import json
 import signal
+import time
 from contextlib import contextmanager
 
 import pytest
 
 from tests.support.processes import running, wait_until
 from tests.support.todo import answer, entry
-from tests.sync.steps import replies
+from tests.sync.steps import replies, ticket
 
 
 @contextmanager
@@ -50,6 +51,20 @@ def test_it_reads_nothing_until_the_file_has_settled(clawban):
     with watching(clawban, "--settle", "3600"):
         clawban.ok("update", "T-1", "--text", "This wakes the watcher.")
     assert replies(clawban) == []
+
+
+def test_it_notes_each_save_and_not_only_the_settled_one(clawban):
+    saves = [clawban.todo.read_text()]
+    for old, new in (("Keep carts", "Keep baskets"), ("[ ]", "[x]")):
+        saves.append(saves[-1].replace(old, new))
+        clawban.todo.write_text(saves[-1])
+        clawban.ok("sync")
+    with watching(clawban, "--settle", "1") as process:
+        for text in saves[1::-1]:  # Together, they would look like a backup.
+            save_by_rename(clawban.todo, text)
+            time.sleep(0.3)
+        wait_until(lambda: ticket(clawban)["title"] == "Keep carts", process)
+    assert ticket(clawban)["closed"] is False
 
 
 def test_a_second_watcher_is_refused(clawban):

@@ -1,20 +1,28 @@
 """Plans what an edit of a description does: it is merged into the body, or posted as a comment."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mdbridge.links import with_inline_links
 from mdbridge.quote.compare import gist, meaning, wording
-from mdbridge.quote.description import changed_blocks, description_of, merge_description
+from mdbridge.quote.description import changed_blocks, description_of, is_branch, merge_description
 from mdbridge.quote.doubts import doubt_in
 from mdbridge.quote.lines import Role
 from mdbridge.sync.conversation.reading import description_digests
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.hidden_line import Sharing, digest, key_of
+from mdbridge.sync.plan.merge import Subject, unless_undo
 from mdbridge.sync.read.agent_tasks import first_unindented, tagged_items
-from mdbridge.sync.reasons import PRIVATE_DESCRIPTION, UNCLEAR_DESCRIPTION, UNINDENTED, cited
+from mdbridge.sync.reasons import (
+    BOARD_CHANGED,
+    PRIVATE_DESCRIPTION,
+    UNCLEAR_DESCRIPTION,
+    UNINDENTED,
+    cited,
+)
 from mdbridge.sync.steps import CountAsSent, Describe, Hold, Post, Step
 from mdbridge.sync.ticket_line import TicketLine
-from mdbridge.sync.tracker import Answer, Edit, Ticket
+from mdbridge.sync.tracker import Answer, Ticket
 
 _TASK_IN_QUOTE = (
     "Held: {} is part of the description, where it makes no ticket. "
@@ -37,43 +45,60 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
         return []
     if reason := _reason_to_hold(line, ticket):
         return [hold_description(number, ticket, reason)]
+    subject = Subject.of_line(line, ticket)
     typed = with_inline_links(line.description, line.document, unless_in=ticket.body)
-    edit = Edit(ticket.ref, "body", line.hidden.at or "", typed)
-    versions = map(description_of, (ticket.body, *reversed(ticket.former_bodies)))
+    edit = subject.edit("body", typed)
+    if sent := facts.journal.values_before(edit):
+        return list(merged_description_steps(subject, typed, sent, facts))
+    bodies = map(description_of, (ticket.body, *reversed(ticket.former_bodies)))
     # A digest by 0.2.0 may fit several versions, which differ in their code.
-    bases = (each for each in versions if line.hidden.body in description_digests(each))
-    base = min(bases, key=lambda each: len(changed_blocks(edit.value, each)), default=None)
-    sent = facts.journal.values_before(edit)
-    if base is not None:
-        return list(merged_description_steps(number, ticket, edit, base, sent))
-    if changed_blocks(edit.value, "\n\n".join([description_of(ticket.body), *sent])):
-        return [hold_description(number, ticket, UNCLEAR_DESCRIPTION)]
-    return [CountAsSent(edit)]
+    fitting = (each for each in bodies if line.hidden.body in description_digests(each))
+    written = sorted(fitting, key=lambda each: len(changed_blocks(typed, each)))[:1]
+    recorded = (CountAsSent(edit._replace(value=each)) for each in written)
+    return [*recorded, *merged_description_steps(subject, typed, written, facts)]
 
 
 def merged_description_steps(
-    line: int, ticket: Ticket, edit: Edit, base: str, sent: Sequence[str]
+    subject: Subject, typed: str, versions: Sequence[str], facts: Facts
 ) -> Iterator[Step | Post]:
-    """Yield the steps that bring an edit of `base` into the body. `sent` are its earlier edits.
+    """Yield the steps that bring into the body what has changed since the view's previous save.
 
-    Blocks that the board has changed too are posted as a comment.
+    `versions` are the descriptions that the view has had, of which that save's is the last.
     """
-    body, left_over = merge_description(
-        base, edit.value, ticket.body, sent, editable=ticket.is_editable
-    )
-    if meaning(edit.value) in map(meaning, sent):
-        body, left_over = ticket.body, ""
+    line, ticket, edit = subject.task.line, subject.ticket, subject.edit("body", typed)
+    step = Describe(line, ticket, edit, "description", ticket.body)
+    if not versions:
+        is_new = changed_blocks(typed, description_of(ticket.body))
+        yield hold_description(line, ticket, UNCLEAR_DESCRIPTION) if is_new else CountAsSent(edit)
+        return
+    *earlier, base = versions
+    if meaning(typed) == meaning(base):
+        yield CountAsSent(edit._replace(value=base))
+        return
+    # The person may have gone on from an earlier version, in another view that lacks the last.
+    fork = next((each for each in earlier if is_branch(each, base, typed)), None)
+    if fork is not None and (doubt := unless_undo(step, subject.trail("body", facts).origin)):
+        yield replace(doubt, words="removal of an earlier edit of the description")
+        base, step = fork, replace(step, edit=edit._replace(base=""))
+    if meaning(typed) != meaning(base):
+        yield from _merge(step, base, versions[0], is_undo=meaning(typed) in map(meaning, earlier))
+
+
+def _merge(step: Describe, base: str, first: str, *, is_undo: bool) -> Iterator[Step | Post]:
+    """Yield the steps for an edit of `base`. Blocks that the board has changed go as a comment."""
+    ticket, typed = step.ticket, step.edit.value
+    body, left_over = merge_description(base, typed, ticket.body, editable=ticket.is_editable)
+    has_no_effect = body == ticket.body and meaning(typed) != meaning(description_of(body))
+    if is_undo and (left_over or has_no_effect):
+        yield replace(step.overruled(BOARD_CHANGED), words="undo in the description")
+        return
     if left_over:
         if not changed_blocks(left_over, base, by=gist):  # It may be a formatter's doing.
-            yield hold_description(line, ticket, _CODE_LEFT_OVER)
+            yield hold_description(step.line, ticket, _CODE_LEFT_OVER)
             return
-        key = key_of(ticket.ref, digest(gist(base)), gist(left_over))
-        yield Post(Answer(key, ticket.ref, None, left_over), line, part="body")
-    yield (
-        CountAsSent(edit)
-        if body == ticket.body
-        else Describe(line, ticket, edit, "description", body)
-    )
+        key = key_of(ticket.ref, digest(gist(first)), gist(left_over))
+        yield Post(Answer(key, ticket.ref, None, left_over), step.line, part="body")
+    yield CountAsSent(step.edit) if body == ticket.body else replace(step, body=body)
 
 
 def hold_description(line: int, ticket: Ticket, reason: str) -> Hold:

@@ -1,15 +1,18 @@
 """Tells which ticket, if any, was already made of each `#agent` task.
 
-A view of the file that has not reloaded still shows such a task after its ticket was made, and
-the person may go on typing in it. So the task is looked for among the tickets that the file lacks:
-by its key, and then by a title that it may have had before.
+A view that has not reloaded still shows such a task after its ticket was made, and the person may
+go on typing in it. So the task is looked for among the tickets that its view cannot know of: by
+its key, and then by a title that it may have had before. Any other task is new, whatever its title.
+
+A title that comes round again gets a series of keys, so each machine arrives at the same ones.
 """
 
 import re
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import chain, count, product
 from typing import NamedTuple
 
 from mdbridge.quote.compare import wording
@@ -18,71 +21,142 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import mistyped_field
 from mdbridge.sync.hidden_line import key_of
 from mdbridge.sync.read.agent_tasks import AgentTask, name_of
-from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.reasons import UNINDENTED, cited
-from mdbridge.sync.tracker import AS_TASK, Edit, Heading, Ticket
+from mdbridge.sync.state import SEEN_IN
+from mdbridge.sync.tracker import AS_TASK, CLOSED, Edit, Heading, Ticket
+from mdbridge.sync.view import Origin, part_of_task
 
 _LONGEST_EARLIER_TITLE = 256
 _TYPO, _SIMILAR = 0.9, 0.7
 """How alike two titles are, from 0 to 1."""
 _MOST_COMPARED = 200
+_COARSEST_TICK = 1000
+"""Of any platform's clock, in milliseconds."""
 
 
 class Match(NamedTuple):
     task: AgentTask
+    key: str
+    """The one by which its ticket is known, or is to be created."""
     ticket: Ticket | None = None
     """The one that was surely made of it."""
     is_retitled: bool = False
     """The ticket was made while the task had another title."""
-    is_taken: bool = False
-    """The ticket has another line in the file, so this task is only a namesake."""
     doubtful: Sequence[Ticket] = ()
     """Without a sure ticket, those that may have been made of it."""
     mistake: str | None = None
     """Why the task is held, whether or not it has a ticket."""
 
 
-def match_tasks(facts: Facts) -> Iterator[Match]:
-    """Yield a match for each `#agent` task: first those that their keys decide, then the rest."""
-    taken: set[str] = set()
-    unknown = []
-    for task in facts.index.agent_tasks:
-        ticket = _made_of(task.keys, facts)
-        if mistake := _mistake_in(task, facts) or _doubt_in(task, ticket):
-            yield Match(task, ticket, mistake=mistake)
-        elif ticket:
-            yield Match(task, ticket, is_taken=facts.index.holds(ticket.ref) or ticket.ref in taken)
-            taken.add(ticket.ref)
-        else:
-            unknown.append(task)
-    lineless = _lineless_by_name(facts) if unknown else {}
-    for task in unknown:
+def match_tasks(facts: Facts) -> list[Match]:
+    """Return a match for each `#agent` task, in the order of the file."""
+    matches = {match.task.line: match for match in _matches_by_key(facts)}
+    taken = {match.ticket.ref for match in matches.values() if match.ticket}
+    unknown = [match for match in matches.values() if not (match.ticket or match.mistake)]
+    lineless = _lineless_by_name(facts, taken) if unknown else {}
+    for match in unknown if lineless else ():
         free = {name: each for name, each in lineless.items() if each.ref not in taken}
-        match = _match_by_earlier_title(task, free, facts)
-        taken.update([match.ticket.ref] if match.ticket else ())
-        yield match
+        matches[match.task.line] = found = _match_by_earlier_title(match, free, facts)
+        taken.update([found.ticket.ref] if found.ticket else ())
+    return [matches[line] for line in sorted(matches)]
 
 
 def unknown_keys(facts: Facts) -> list[str]:
-    """Return the keys of which only the tracker can tell whether they made a ticket."""
-    unknown = [task for task in facts.index.agent_tasks if not _made_of(task.keys, facts)]
-    if not unknown:
+    """Return the keys of which only the tracker can tell whether they made a ticket.
+
+    Once it has told, there may be more: the next of a series.
+    """
+    matches = list(_matches_by_key(facts))
+    if not (unknown := [match for match in matches if not match.ticket]):
         return []
-    absent = {name_of(each.title) for each in _lineless(facts)}
-    unticked = [task for task in unknown if not task.task.checked]
-    tasks = [task for task in unknown if task.name in absent]
-    tasks += [] if facts.options.is_sure_to_hold(unticked) else unticked
-    lineless = _lineless_by_name(facts)
-    keys = [key for task in tasks for key in task.keys]
-    keys += (key_of(name) for task in tasks for name in _similar_names(task, lineless))
-    return [key for key in dict.fromkeys(keys) if not _made_of([key], facts)]
+    lineless = _lineless_by_name(facts, {match.ticket.ref for match in matches if match.ticket})
+    unticked = [match for match in unknown if not match.task.task.checked]
+    wanted = [match for match in unknown if match.task.name in lineless]
+    wanted += [] if facts.options.is_sure_to_hold(unticked) else unticked
+    keys = [key for match in wanted for key in _spellings_of(match.key, match.task)]
+    keys += (key_of(name) for match in wanted for name in _similar_names(match.task, lineless))
+    return [
+        key for key in dict.fromkeys(keys) if key not in facts.found and not _ref_of(key, facts)
+    ]
 
 
-def journal_keys(index: TicketIndex, tickets: Mapping[str, Ticket]) -> list[str]:
-    """Return the keys for which the journal may know a ticket that `match_tasks` would want."""
-    keys = [key for task in index.agent_tasks for key in task.keys]
-    absent = (each for each in tickets.values() if keys and not index.holds(each.ref))
-    return [*keys, *(key_of(name_of(each.title)) for each in absent)]
+def journalled_refs(tasks: Iterable[AgentTask], created: Mapping[str, str]) -> Iterator[str]:
+    """Yield the tickets that were made of tasks with these titles, as far as `created` says."""
+    for task in tasks:
+        for key in _series(task):
+            if not (refs := [created[e] for e in _spellings_of(key, task) if e in created]):
+                break
+            yield from refs
+
+
+def is_outgrown(ref: str, facts: Facts) -> bool:
+    """Tell whether the view is newer than the one whose task made this ticket.
+
+    Then no task of it stands for that ticket, whatever its title.
+    """
+    journal, index = facts.journal, facts.index
+    if index.holds(ref):
+        return True
+    views = [each.split() for each in journal.values_before(Edit(ref, SEEN_IN, AS_TASK, ""))]
+    is_same_view = any(hidden_lines == facts.view.hidden_lines for hidden_lines, _ in views)
+    if ref in journal.tidied and not (is_same_view or any(map(index.holds, journal.tidied))):
+        return True
+    if views:  # Until the ticket has had a line, its task stays in each new text.
+        return ref in journal.first_bases and all(facts.newest_date > int(e) for _, e in views)
+    ticket = facts.tickets.get(ref)
+    if not (ticket and ticket.state == CLOSED):
+        return False
+    made_by = int(journal.first_bases.get(ref) or "0", 16) or ticket.updated_at.timestamp() * 1000
+    return facts.newest_date > made_by + _COARSEST_TICK
+
+
+def _matches_by_key(facts: Facts) -> Iterator[Match]:
+    """Yield each task with the ticket that has a key of its title, or else with a free key."""
+    namesakes = defaultdict(list)
+    for task in facts.index.agent_tasks:
+        namesakes[task.name].append(task)
+    taken: set[str] = set()
+    for tasks in namesakes.values():
+        keys, old = _series(tasks[0]), {}
+        for key in keys:
+            spellings = (each for each in _spellings_of(key, tasks[0]) if _ref_of(each, facts))
+            if not (ref := _ref_of(spelling := next(spellings, key), facts)):
+                break
+            if ref not in taken and not is_outgrown(ref, facts):
+                old[ref] = spelling
+        free_keys, pairs = chain([key], keys), _paired(tasks, list(old), facts)
+        taken.update(pairs.values())
+        for task in tasks:
+            ticket = facts.tickets[ref] if (ref := pairs.get(task.line)) else None
+            mistake = _mistake_in(task, facts) or _doubt_in(task, ticket)
+            yield Match(task, old[ref] if ref else next(free_keys), ticket, mistake=mistake)
+
+
+def _paired(tasks: Sequence[AgentTask], refs: list[str], facts: Facts) -> dict[int, str]:
+    """Return by line the ticket of each task of one title: by place and body, or else in order."""
+
+    def likeness(pair: tuple[AgentTask, str]) -> int:
+        task, ref = pair
+        saved = facts.journal.last_values(ref, AS_TASK)
+        is_in_place = saved.get("under") == facts.index.holder_name(task.task)
+        return 2 * is_in_place + (saved.get("body") == guard(task.body))
+
+    pairs: dict[int, str] = {}
+    for task, ref in sorted(product(tasks, refs), key=likeness, reverse=True):
+        if task.line not in pairs and ref not in pairs.values():
+            pairs[task.line] = ref
+    return pairs
+
+
+def _series(task: AgentTask) -> Iterator[str]:
+    """Yield the keys for the first ticket of this title, for the second, and so on."""
+    yield task.keys[0]
+    yield from (key_of(task.name, str(number)) for number in count(2))
+
+
+def _spellings_of(key: str, task: AgentTask) -> Sequence[str]:
+    """Return a key of the task's series, with those that earlier releases gave in its place."""
+    return task.keys if key == task.keys[0] else [key]
 
 
 def possibly_made_of(
@@ -128,50 +202,43 @@ def _doubt_in(task: AgentTask, ticket: Ticket | None) -> str | None:
     return None if is_sent else f"Held: {task.doubt}"
 
 
-def _made_of(keys: Sequence[str], facts: Facts) -> Ticket | None:
-    """Return the ticket that was created with any of these keys."""
-    journalled = (facts.tickets.get(facts.journal.created.get(key, "")) for key in keys)
-    return next(filter(None, (*journalled, *map(facts.found.get, keys))), None)
+def _ref_of(key: str, facts: Facts) -> str | None:
+    """Return the ticket that was created with this key, unless it is known to be gone."""
+    ref = facts.journal.created.get(key)
+    if ref and (ref in facts.tickets or is_outgrown(ref, facts)):
+        return ref
+    found = facts.found.get(key)
+    return found.ref if found else None
 
 
-def _lineless(facts: Facts) -> Iterator[Ticket]:
-    """Yield the open tickets that the file lacks."""
-    tickets = facts.tickets.values()
-    return (each for each in tickets if each.stage and not facts.index.holds(each.ref))
+def _lineless_by_name(facts: Facts, taken: Collection[str]) -> dict[str, Ticket]:
+    """Return by name the open tickets that the view cannot know of, and that no task has taken."""
+    tickets = (each for each in facts.tickets.values() if each.stage and each.ref not in taken)
+    return {name_of(each.title): each for each in tickets if not is_outgrown(each.ref, facts)}
 
 
-def _lineless_by_name(facts: Facts) -> dict[str, Ticket]:
-    """Return the open tickets that the file lacks, by a name that no task has now."""
-    in_use = {task.name for task in facts.index.agent_tasks}
-    named = ((name_of(each.title), each) for each in _lineless(facts))
-    return {name: ticket for name, ticket in named if name not in in_use}
-
-
-def _match_by_earlier_title(task: AgentTask, lineless: Mapping[str, Ticket], facts: Facts) -> Match:
+def _match_by_earlier_title(match: Match, lineless: Mapping[str, Ticket], facts: Facts) -> Match:
     """Find the ticket that was made of this task under another title, or those that may be."""
-
-    def is_of_a_task(name: str) -> bool:
-        made = _made_of([key_of(name)], facts)
-        return made is not None and made.ref == lineless[name].ref
-
-    def versions(ticket: Ticket, part: str) -> list[str]:
-        return facts.journal.values_before(Edit(ticket.ref, part, AS_TASK, ""))
-
-    for name in filter(is_of_a_task, _starts_of(task.name, lineless)):
-        return Match(task, lineless[name], is_retitled=True)
+    task = match.task
+    made = {*facts.journal.created.values(), *(e.ref for e in facts.found.values() if e)}
+    lineless = {name: ticket for name, ticket in lineless.items() if ticket.ref in made}
+    for name in _starts_of(task.name, lineless):
+        return match._replace(ticket=lineless[name], is_retitled=True)
     similar = _similar_names(task, lineless)
     sure: list[Ticket] = []
     doubtful: list[Ticket] = []
     for name, ticket in lineless.items():
-        is_in_place = str(task.number) in versions(ticket, "line")
-        if (name in similar or is_in_place) and is_of_a_task(name):
-            has_body = bool(task.body) and guard(task.body) in versions(ticket, "body")
-            is_typo = similar.get(name, 0) >= _TYPO
-            is_sure = is_typo or (is_in_place and (name in similar or has_body))
+        saved = facts.journal.last_values(ticket.ref, AS_TASK)
+        is_in_place = saved.get("line") == str(task.number)
+        if name in similar or is_in_place:
+            has_body = bool(task.body) and saved.get("body") == guard(task.body)
+            removal = facts.view.trail(part_of_task(name_of(saved.get("title", "")), "title"))
+            is_same_task = name in similar or has_body or removal.origin is Origin.SAME_VIEW
+            is_sure = similar.get(name, 0) >= _TYPO or (is_in_place and is_same_task)
             (sure if is_sure else doubtful).append(ticket)
     if len(sure) == 1:
-        return Match(task, sure[0], is_retitled=True)
-    return Match(task, doubtful=sure + doubtful)
+        return match._replace(ticket=sure[0], is_retitled=True)
+    return match._replace(doubtful=sure + doubtful)
 
 
 def _similar_names(task: AgentTask, lineless: Mapping[str, Ticket]) -> dict[str, float]:

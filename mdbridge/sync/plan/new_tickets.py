@@ -1,19 +1,19 @@
 """Plans a ticket for each `#agent` task that has none, and joins the others to theirs."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from mdbridge.quote.description import changed_blocks
+from mdbridge.quote.compare import meaning
 from mdbridge.quote.guards import guard
 from mdbridge.sync import go_ahead
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE
-from mdbridge.sync.plan.description import hold_description, merged_description_steps
+from mdbridge.sync.plan.description import merged_description_steps
 from mdbridge.sync.plan.many import held_if_many
-from mdbridge.sync.plan.matching import match_tasks
-from mdbridge.sync.plan.state import tick_of_task
+from mdbridge.sync.plan.matching import Match, match_tasks
+from mdbridge.sync.plan.merge import Subject, merge
+from mdbridge.sync.plan.state import state_of_task
 from mdbridge.sync.read.agent_tasks import AgentTask
-from mdbridge.sync.reasons import UNCLEAR_DESCRIPTION
+from mdbridge.sync.state import SEEN_IN
 from mdbridge.sync.steps import (
     Adopt,
     CountAsSent,
@@ -22,61 +22,81 @@ from mdbridge.sync.steps import (
     Post,
     SetField,
     Step,
-    hold_namesake,
     hold_task,
 )
-from mdbridge.sync.tracker import AS_TASK, Edit, Ticket
+from mdbridge.sync.tracker import CLOSED, Ticket
 
 
 def new_tickets(facts: Facts) -> Iterator[Step | Post]:
     """Yield the steps for the `#agent` tasks, so that each makes one ticket, once."""
-    new = defaultdict(list)
-    for task, ticket, is_retitled, is_taken, doubtful, mistake in match_tasks(facts):
-        if mistake:
-            yield hold_task(task.line, task.title, mistake, (ticket.ref,) if ticket else ())
-        elif ticket and not is_taken:
-            yield from _adoption(task, ticket, facts, is_retitled=is_retitled)
+    new = []
+    for match in match_tasks(facts):
+        task, ticket = match.task, match.ticket
+        if match.mistake:
+            yield hold_task(task.line, task.title, match.mistake, (ticket.ref,) if ticket else ())
+        elif ticket:
+            yield from _adoption(match, Subject.of_task(task, ticket, facts), facts)
         elif task.task.checked:
             continue
-        elif ticket:
-            yield hold_namesake(task.line, task.title, ticket)
-        elif doubtful and not facts.options.has_go_ahead(_word_for_new(task)):
-            yield _ask_which_one(task, doubtful)
+        elif match.doubtful and not facts.options.has_go_ahead(_word_for_new(task)):
+            yield _ask_which_one(task, match.doubtful)
         else:
-            new[task.keys[0]].append(task)
+            new.append(match)
     yield from _creations(new, facts)
 
 
-def _creations(new: Mapping[str, list[AgentTask]], facts: Facts) -> Iterator[Step]:
-    """Yield a `Create` for each key, or hold them all if they are too many."""
-    tasks = [task for namesakes in new.values() for task in namesakes]
-    holds = [hold_task(task.line, task.title, "") for task in tasks]
+def _creations(new: Sequence[Match], facts: Facts) -> Iterator[Step]:
+    """Yield a `Create` for each task, or hold them all if they are too many."""
+    holds = [hold_task(task.line, task.title, "") for task, *_ in new]
     if held := held_if_many(holds, "created", facts.options):
         yield from held
         return
-    for key, (task, *others) in new.items():
-        namesakes = tuple((each.line, each.title) for each in others)
-        yield Create(task.line, key, task.title, task.body, task.number, namesakes)
+    for match in new:
+        task = match.task
+        as_saved = _place_of(task, facts) | {TITLE.name: task.title, "body": guard(task.body)}
+        if rank := facts.order.ranks.get(task.line):
+            as_saved["rank"] = str(rank)
+        yield Create(task.line, match.key, task.title, task.body, as_saved)
 
 
-def _adoption(
-    task: AgentTask, ticket: Ticket, facts: Facts, *, is_retitled: bool
-) -> Iterator[Step | Post]:
+def _adoption(match: Match, subject: Subject, facts: Facts) -> Iterator[Step | Post]:
     """Yield the steps that join a task to its ticket, and send what was typed in it since."""
-    if is_retitled:
-        rename = Edit(ticket.ref, TITLE.name, "", task.title)
-        yield SetField(task.line, ticket, rename, TITLE.in_words(task.title), TITLE)
-    if task.task.checked:
-        yield tick_of_task(task, ticket, facts)
-    edit = Edit(ticket.ref, "body", AS_TASK, guard(task.body_for(ticket)))
-    if versions := facts.journal.values_before(edit):
-        yield from merged_description_steps(task.line, ticket, edit, versions[0], versions[1:])
-    elif changed_blocks(edit.value, guard(ticket.body)):
-        yield hold_description(task.line, ticket, UNCLEAR_DESCRIPTION)
-    else:
-        yield CountAsSent(edit)
-    found_by = next((key for key in task.keys if key in facts.found), None)
-    yield Adopt(task.line, found_by or task.keys[0], ticket, may_be_cut_off=bool(found_by))
+    task, ticket = match.task, subject.ticket
+    if ticket.state == CLOSED and not _is_sure_of(subject, task, facts):
+        reason = f"Held: this may be the finished {ticket.label}. Reword it for a new ticket."
+        yield hold_task(task.line, task.title, reason)
+        return
+    yield from filter(None, (_title_step(match, subject, facts), state_of_task(subject, facts)))
+    versions = facts.journal.values_before(subject.edit("body", ""))
+    yield from merged_description_steps(subject, guard(task.body_for(ticket)), versions, facts)
+    may_be_cut_off = bool(facts.found.get(match.key))
+    yield Adopt(task.line, match.key, ticket, _place_of(task, facts), may_be_cut_off)
+
+
+def _is_sure_of(subject: Subject, task: AgentTask, facts: Facts) -> bool:
+    """Tell whether a task may take a closed ticket: its own view closed it, or it has no edit."""
+    body = facts.journal.last_value(subject.edit("body", ""))
+    known = guard(subject.ticket.body) if body is None else body
+    typed = guard(task.body_for(subject.ticket))
+    return subject.hidden.state == CLOSED or meaning(typed) == meaning(known)
+
+
+def _title_step(match: Match, subject: Subject, facts: Facts) -> Step | None:
+    task, edit = match.task, subject.edit(TITLE.name, match.task.title)
+    if sent := facts.journal.last_value(edit):
+        return None if task.has_title(sent) else merge(TITLE, task.title, subject, facts)
+    if match.is_retitled:
+        return SetField(task.line, subject.ticket, edit, TITLE.in_words(task.title), TITLE)
+    return CountAsSent(edit)
+
+
+def _place_of(task: AgentTask, facts: Facts) -> dict[str, str]:
+    """Return what the journal needs to know the task again in its view's next save."""
+    return {
+        "line": str(task.number),
+        "under": facts.index.holder_name(task.task),
+        SEEN_IN: f"{facts.view.hidden_lines} {facts.newest_date}",
+    }
 
 
 def _word_for_new(task: AgentTask) -> str:

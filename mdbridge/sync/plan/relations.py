@@ -11,20 +11,14 @@ from itertools import chain
 from mdbridge.document import Task
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import OPTIONAL_FIELDS, Field, Surroundings
-from mdbridge.sync.hidden_line import HiddenLine
-from mdbridge.sync.plan.merge import Subject, merge, unless_outdated
-from mdbridge.sync.read.order import Drag
+from mdbridge.sync.plan.merge import Subject, merge
+from mdbridge.sync.plan.order import order_steps
 from mdbridge.sync.read.outline import Position, outline
-from mdbridge.sync.steps import Adopt, Create, Hold, Release, Reorder, SetField, Step
+from mdbridge.sync.steps import Adopt, Create, Hold, Release, SetField, Step, hold_task
 from mdbridge.sync.ticket_line import TicketLine
-from mdbridge.sync.tracker import AS_TASK, UNKNOWN_LABEL, Ticket
+from mdbridge.sync.tracker import UNKNOWN_LABEL, Ticket
 
 _Positions = Mapping[Task, Position]
-
-_NO_ORDER = (
-    "Held: this board has no order of its own, so a drag changes nothing. "
-    'Drag it back, or take "order" out of "share" in the config.'
-)
 
 
 def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
@@ -39,13 +33,13 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
     # All or none, so that they reach the backlog in the order in which they were typed.
     as_draft = any(isinstance(step, SetField) and step.field.names_tickets for step in of_tasks)
     drafts = [t for t in tasks if t.ticket.ref in facts.drafts or (as_draft and t.is_draft)]
-    drags = ((drag, lines[drag.ref]) for drag in facts.order.drags if drag.ref in lines)
+    of_lines = (Subject.of_line(line, line.ticket) for line in lines.values() if line.ticket)
     return [
         *(replace(step, as_draft=as_draft) if isinstance(step, Create) else step for step in steps),
         *of_tasks,
         *(step for line in lines.values() for step in fields.of_line(line)),
         *(Release(e.task.line, e.ticket, _ancestors(e.task, positions)) for e in drafts),
-        *filter(None, (_drag_step(drag, line, facts) for drag, line in drags)),
+        *order_steps([*of_lines, *tasks], facts),
     ]
 
 
@@ -79,14 +73,14 @@ def _held_behind_held_tasks(
             held[each.task] = each.title
     for step in steps:
         if isinstance(step, Create) and (reason := reasons.get(step.line)):
-            yield from step.held(reason)
+            yield hold_task(step.line, step.title, reason)
         else:
             yield step
 
 
 def _tasks_with_tickets(facts: Facts, steps: Sequence[Step]) -> Iterator[Subject]:
     """Yield the `#agent` tasks that have a ticket, or a stand-in for the one that they get."""
-    profile, tasks = facts.index.profile, {each.line: each.task for each in facts.index.agent_tasks}
+    profile, tasks = facts.index.profile, {each.line: each for each in facts.index.agent_tasks}
     for step in steps:
         if isinstance(step, Create):
             ref, stage = profile.new_ref(step.key), profile.stage_tags[0]
@@ -95,8 +89,7 @@ def _tasks_with_tickets(facts: Facts, steps: Sequence[Step]) -> Iterator[Subject
             ticket = step.ticket
         else:
             continue
-        is_draft = isinstance(step, Create) or ticket.ref in facts.drafts
-        yield Subject(tasks[step.line], ticket, HiddenLine(ticket.ref, at=AS_TASK), is_draft)
+        yield Subject.of_task(tasks[step.line], ticket, facts)
 
 
 class _OptionalFields:
@@ -123,7 +116,7 @@ class _OptionalFields:
         if line.ticket and self._fields:
             around = self._around(line, line.ticket)
             values = {field: field.edited_value(line, around) for field in self._fields}
-            yield from self._merged(Subject(line.task, line.ticket, line.hidden), values)
+            yield from self._merged(Subject.of_line(line, line.ticket), values)
 
     def _around(self, line: TicketLine, ticket: Ticket) -> Surroundings:
         """Return a line's surroundings. Only a new task counts as its step before."""
@@ -140,18 +133,3 @@ class _OptionalFields:
         for field, value in values.items():
             if value is not None and (step := merge(field, value, subject, self._facts)):
                 yield step
-
-
-def _drag_step(drag: Drag, line: TicketLine, facts: Facts) -> Step | None:
-    """Return the step for a dragged line. Only the backlog has an order."""
-    profile, ticket = facts.index.profile, line.ticket
-    if not ticket or line.task.checked or profile.stage_tags[0] not in line.stage_tags().values():
-        return None
-    words = f"drag {'up' if drag.is_up else 'down'}"
-    if not profile.has_order:
-        return Hold(line.task.line, ticket.label, words, _NO_ORDER, ("order",))
-    place = f"{'before' if drag.is_up else 'after'} {drag.passed}"
-    edit = Subject(line.task, ticket, line.hidden).edit("order", place)
-    is_further = bool(facts.journal.values_before(edit))
-    step = Reorder(line.task.line, ticket, edit, words, drag, is_further)
-    return unless_outdated(step, facts.journal)

@@ -1,12 +1,15 @@
 """Plans what a tick, an untick or a new stage tag does to its ticket."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
+from mdbridge.sync import reasons
+from mdbridge.sync.conversation.reading import shown_entries
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.plan.matching import match_tasks
-from mdbridge.sync.read.agent_tasks import AgentTask
-from mdbridge.sync.steps import CountAsSent, Hold, Overrule, SetState, Step
+from mdbridge.sync.plan.merge import Subject, doubted
+from mdbridge.sync.steps import STAGE_BEFORE_TICK, CountAsSent, Hold, SetState, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import AS_TASK, CLOSED, Edit, Ticket
 
@@ -15,39 +18,68 @@ _EVER = datetime.fromtimestamp(0, UTC)
 
 def state_of_line(line: TicketLine, ticket: Ticket, facts: Facts) -> Step | None:
     """Return the step for the state that a ticket's line asks for, if the person has changed it."""
-    if not (wanted := line.edited_state):
-        return None
-    edit = Edit(ticket.ref, "state", line.hidden.at or "", wanted)
-    base, sent = line.hidden.state, facts.journal.values_before(edit)
-    verb = "untick to" if base == CLOSED else "move to"
-    words = "tick" if wanted == CLOSED else f"{verb} #{wanted}"
+    wanted = line.edited_state
+    return _state_step(wanted, Subject.of_line(line, ticket), facts) if wanted else None
+
+
+def state_of_task(subject: Subject, facts: Facts) -> Step | None:
+    """Return the step for the box of an `#agent` task, if it has changed since the last save."""
+    wanted = CLOSED if subject.task.checked else facts.index.profile.stage_tags[0]
+    return None if wanted == subject.hidden.state else _state_step(wanted, subject, facts)
+
+
+def _state_step(wanted: str, subject: Subject, facts: Facts) -> Step:
+    ticket, base = subject.ticket, subject.hidden.state
+    edit = subject.edit("state", wanted)
+    verb = "untick" if base == CLOSED else "move"
+    words = "tick" if wanted == CLOSED else f"{verb} to #{wanted}"
+    step = SetState(subject.task.line, ticket, edit, words, wanted, base)
 
     def held(reason: str) -> Hold:
-        return Hold(line.task.line, ticket.label, words, reason, ("state",))
+        return Hold(subject.task.line, ticket.label, words, reason, ("state",))
 
-    if wanted in (ticket.state, *sent[-1:]):
+    if wanted == ticket.state:
         return CountAsSent(edit)
-    if wanted in sent or edit in facts.replayed:
-        return Overrule(edit.ref, words)
+    if doubt := doubted(step, subject, facts, is_as_written=wanted == subject.written.state):
+        return doubt
+    if edit in facts.replayed or base is None:
+        return step.overruled(reasons.MAYBE_OLD_COPY)
     if refusal := facts.unchecked.get(edit):
         return held(f"Refused ({words}): {refusal}")
     if " " in wanted:
         return held("Held: this line has several new stage tags. Keep one.")
-    if wanted == CLOSED:
-        is_unopposed = base is not None  # A tick goes with any move on the board.
-    else:
-        # A view that has not reloaded goes on from its own last edit, on the old base.
-        is_unopposed = ticket.state == [base, *sent][-1] and not line.task.checked
-    if not is_unopposed:
-        return Overrule(edit.ref, words)
-    return SetState(line.task.line, ticket, edit, words)
+    if wanted == CLOSED:  # A tick goes with any move on the board.
+        is_blind = _lacks_newest_completion(subject)
+        return (
+            replace(step.overruled(reasons.UNSEEN_COMPLETION), is_held=True) if is_blind else step
+        )
+    if subject.task.checked:
+        return step.overruled(reasons.STILL_TICKED)
+    if ticket.state != base:
+        return step.overruled(reasons.BOARD_CHANGED)
+    return replace(step, state=_stage_to_restore(subject, wanted, facts))
 
 
-def tick_of_task(task: AgentTask, ticket: Ticket, facts: Facts) -> Step:
-    """Return the step for a ticked `#agent` task whose ticket has been made."""
-    tick = Edit(ticket.ref, "state", AS_TASK, CLOSED)
-    is_old = ticket.state == CLOSED or facts.journal.values_before(tick) or tick in facts.replayed
-    return CountAsSent(tick) if is_old else SetState(task.line, ticket, tick, "tick")
+def _lacks_newest_completion(subject: Subject) -> bool:
+    """Tell whether an agent has completed the ticket since these lines were written."""
+    entries = subject.ticket.entries
+    newest = next((each for each in reversed(entries) if each.kind == "completion"), None)
+    if newest is None or newest.mark == subject.hidden.ask:
+        return False
+    if (shown := shown_entries(subject.hidden, subject.ticket)) is not None:
+        return newest not in shown
+    written_at = _EVER if subject.task_name else subject.hidden.written_at
+    return written_at is not None and newest.at > written_at
+
+
+def _stage_to_restore(subject: Subject, wanted: str, facts: Facts) -> str:
+    """Return where an untick puts the ticket: where its tick took it from, if its tag is the same.
+
+    The tag may be long outdated in a view that has not reloaded.
+    """
+    recorded = facts.journal.last_value(subject.edit(STAGE_BEFORE_TICK, "")) or ""
+    tag, _, stage = recorded.partition(" ")
+    return stage if subject.hidden.state == CLOSED and tag == wanted else wanted
 
 
 def doubtful_edits(facts: Facts) -> dict[Edit, datetime]:
@@ -73,7 +105,6 @@ def _state_steps(facts: Facts) -> Iterator[Step | None]:
     for line in facts.index.lines.values():
         if line.ticket:
             yield state_of_line(line, line.ticket, facts)
-    if any(each.task.checked for each in facts.index.agent_tasks):
-        for match in match_tasks(facts):
-            if match.ticket and match.task.task.checked and not (match.is_taken or match.mistake):
-                yield tick_of_task(match.task, match.ticket, facts)
+    for match in match_tasks(facts):
+        if match.ticket and not match.mistake:
+            yield state_of_task(Subject.of_task(match.task, match.ticket, facts), facts)

@@ -20,7 +20,7 @@ def title_line_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> list[Ste
     elif hold := _hold_for_unmeant_title(line, title, ticket, facts):
         steps = [hold] if "state" in hold.parts else [hold, state]
     else:
-        steps = [state, merge(TITLE, title, Subject(line.task, ticket, line.hidden), facts)]
+        steps = [state, merge(TITLE, title, Subject.of_line(line, ticket), facts)]
     return list(filter(None, steps))
 
 
@@ -44,7 +44,7 @@ def _hold_for_unmeant_title(
         advice = "the title runs on below its line. Join it up, or move a note under the >."
     elif line.hidden.ask and has_answer_label(title) and not has_answer_label(ticket.title):
         advice = "an answer is in the title. Move it to the end of the question."
-    elif doubt := doubt_in_title(line.task):
+    elif doubt := doubt_in_title(line.task.rows):
         advice = doubt
     elif mistake := mistyped_field(title, facts.options.share, ticket.title):
         advice = mistake

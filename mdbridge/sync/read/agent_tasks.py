@@ -149,7 +149,7 @@ def _read(
         title_end=rows[-1].end,
         body_lines=body_lines,
         is_unclosed=quote.has_unclosed_comment,
-        doubt=doubt_in_title(task) or doubt_in(text),
+        doubt=doubt_in_title(rows) or doubt_in(text),
         false_item=next((e.content for e in rows[1:] if _LIKE_AN_ITEM.match(e.content)), None)
         or next(tagged_items(text), None),
         unindented=first_unindented(

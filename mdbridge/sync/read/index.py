@@ -7,12 +7,13 @@ from functools import cached_property
 
 from mdbridge.answers import has_answer
 from mdbridge.document import Document, Task, cut_items, plain
-from mdbridge.sync.fields import has_edited_field
+from mdbridge.sync.fields import has_edited_field, rebased
 from mdbridge.sync.hidden_line import GONE
 from mdbridge.sync.read.agent_tasks import TAG, AgentTask, agent_tasks
 from mdbridge.sync.read.formats import read_hidden_line, recovered_line, ticket_line
 from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
 from mdbridge.sync.read.troubles import Trouble, lines_under_no_task, tickets_inside_blocks
+from mdbridge.sync.state import Journal
 from mdbridge.sync.ticket_line import TicketLine, label_of
 from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
 
@@ -74,6 +75,20 @@ class TicketIndex:
             if TAG in above.head.tags and not above.checked:
                 return None
         return ""
+
+    def holder_name(self, task: Task) -> str:
+        """Return the title of the task that this one is nested in, or "" at the top level."""
+        return next((above.head.title for above in self._ancestors[task]), "")
+
+    def with_sent_edits(self, journal: Journal) -> "TicketIndex":
+        """Return the index with each line's edits counted from the last that its view has sent."""
+        lines = dict(self.lines)
+        for ref in journal.edits.keys() & lines.keys():
+            if sent := journal.last_values(ref, lines[ref].hidden.at or ""):
+                lines[ref] = lines[ref].with_base(rebased(lines[ref].written, sent, self.profile))
+        index = replace(self, lines=lines)
+        vars(index)["agent_tasks"] = self.agent_tasks
+        return index
 
     def warnings(self) -> list[str]:
         """Return a sentence for each of the troubles, with its lines."""

@@ -28,12 +28,8 @@ class Drag(NamedTuple):
 
     ref: str
     is_up: bool
-    passed: str
-    """The nearest unmoved ticket that it has passed."""
     others: Sequence[str]
     """The tickets that now stand below it, or above it if it went down."""
-    opposite: Sequence[str]
-    """Those on its other side."""
 
 
 class Order(NamedTuple):
@@ -100,16 +96,14 @@ def _drags(slots: Sequence[Slot], unmoved: Sequence[int]) -> list[Drag]:
     for place in sorted(set(range(len(slots))).difference(unmoved)):
         index = bisect_left(unmoved, place)
         if index < len(unmoved) and (slots[place].rank or 0) > (slots[unmoved[index]].rank or 0):
-            ups.append((place, True, unmoved[index]))
+            ups.append((place, True))
         else:
-            downs.append((place, False, unmoved[index - 1]))
+            downs.append((place, False))
     # One that is yet to be moved stands in its old place on the board, and is no landmark.
-    waiting = {refs[place] for place, _, _ in (*ups, *downs)}
+    waiting = {refs[place] for place, _ in (*ups, *downs)}
     drags = []
-    for place, is_up, passed in (*reversed(ups), *downs):
+    for place, is_up in (*reversed(ups), *downs):
         waiting.remove(refs[place])
-        above = [ref for ref in refs[:place] if ref not in waiting]
-        below = [ref for ref in refs[place + 1 :] if ref not in waiting]
-        sides = (below, above) if is_up else (above, below)
-        drags.append(Drag(refs[place], is_up, refs[passed], *sides))
+        side = refs[place + 1 :] if is_up else refs[:place]
+        drags.append(Drag(refs[place], is_up, [ref for ref in side if ref not in waiting]))
     return drags

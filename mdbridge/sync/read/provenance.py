@@ -64,7 +64,7 @@ def _requests(text: str, profile: Profile) -> Iterator[tuple[Mark, object]]:
     above = None
     for ref, line in index.lines.items():
         yield from _requests_of_line(index, line)
-        yield Mark(ref, "order"), above
+        yield Mark(ref, "rank"), above
         above = ref
     for each in index.agent_tasks:
         yield Mark(each.name, NEW_TASK), (meaning(each.body), _fields_of(each.task))

@@ -88,7 +88,7 @@ class Items:
     """A file's text, cut into top-level items, of which those that are idle are not parsed."""
 
     def __init__(self, text: str, idle: Mapping[bytes, IdleItem], profile: Profile) -> None:
-        self._profile = profile
+        self.profile = profile
         self._texts = cut_items(text)
         self._digests = list(map(_digest, self._texts))
         self._skipped = {
@@ -117,9 +117,9 @@ class Items:
             for place in document.places:  # Their texts may have been mended.
                 self._digests[place] = _digest(self._texts[place])
             self._unskip_places(document.places)
-            self._index = read(document, self._profile, self._places)
+            self._index = read(document, self.profile, self._places)
             # A ticket may be in the file a second time, in an item that has not changed.
-            self.unskip(named_tickets(document, self._profile))
+            self.unskip(named_tickets(document, self.profile))
         return self._index
 
     def changed(self, revisions: Mapping[str, int]) -> list[str]:
@@ -159,12 +159,17 @@ class Items:
         skipped = (label for item in self._skipped.values() for label in item.labels)
         return {*skipped, *map(label_of, self.index().own_tasks)}
 
-    def slots(self, index: TicketIndex, added: Sequence[str]) -> list[tuple[str | int, int | None]]:
-        """Return all that has or gets a rank, from the top, with the `added` tickets."""
+    def slots(
+        self, index: TicketIndex, added: Sequence[str], of_tasks: Mapping[int, Slot]
+    ) -> list[tuple[str | int, int | None]]:
+        """Return all that has or gets a rank, from the top, with the `added` tickets.
+
+        `of_tasks` has, by line, the slots of the `#agent` tasks that have tickets already.
+        """
         added_at = end_of(index.document.blocks, HEADING)
         parsed = [
             *((line.task.line, Slot(ref, line.hidden.rank)) for ref, line in index.lines.items()),
-            *((task.line, Slot(task.line)) for task in index.agent_tasks),
+            *((e.line, of_tasks.get(e.line, Slot(e.line))) for e in index.agent_tasks),
             *((added_at - 0.5, Slot(ref)) for ref in added),
         ]
         runs = [*((line, [slot]) for line, slot in parsed), *self._skipped_slots(index)]

@@ -9,11 +9,13 @@ from mdbridge.errors import FileError
 from mdbridge.sync import go_ahead
 from mdbridge.sync.read.index import TicketIndex, read_whole
 from mdbridge.sync.read.provenance import Provenance
+from mdbridge.sync.read.saves import note_save
 from mdbridge.sync.read.skipping import IdleItems, Items
 from mdbridge.sync.read.withheld import HeldAnswer, why_held
 from mdbridge.sync.report import Report
 from mdbridge.sync.state import State
 from mdbridge.sync.tracker import Answer, Profile, Ticket
+from mdbridge.sync.view import View
 
 
 class Todo:
@@ -30,10 +32,12 @@ class Todo:
         conflicts: Sequence[Path] = (),
         provenance: Callable[[file.Snapshot], Provenance] = lambda _: Provenance(),
         may_write: Callable[[], bool] = lambda: True,
+        is_by_git: Callable[[], bool] = lambda: False,
     ) -> None:
         """`conflicts` are read for their answers. So are `copies`, but theirs need a go-ahead.
 
         `may_write` is asked at the last moment. A no overtakes the pass, as a save does.
+        `is_by_git` tells whether git has put the file there.
         """
         self.path = path
         self.snapshot = file.read(path)
@@ -41,6 +45,9 @@ class Todo:
         self._conflicts = conflicts
         self._report = report
         self._may_write = may_write
+        self._is_by_git = is_by_git
+        self.view = View()
+        """The view that saved the file, once `keep` has been called."""
         self._idle_items = idle_items
         report.begin(self.snapshot.stamp)
         self._were_idle = idle_items.load()
@@ -81,6 +88,12 @@ class Todo:
         free = {answer.key for answer in (*self._all_answers(), *state.unsent())}
         free |= state.sent(each.answer for each in held.values())
         return [each for key, each in held.items() if key not in free]
+
+    def keep(self, state: State) -> None:
+        """Put on disk what a later save could wipe out: the answers, and this save of its view."""
+        self.view = note_save(self.snapshot, self.items, state, self._is_by_git)
+        self.index = self.items.index()
+        self.keep_answers(state)
 
     def keep_answers(self, state: State) -> None:
         """Put the answers on disk. This needs nothing of the tracker, so it works offline."""

@@ -16,7 +16,7 @@ from mdbridge.sync.fields import OPTIONAL_FIELDS, Surroundings
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.render.bot_log import BotLog
 from mdbridge.sync.report import Event
-from mdbridge.sync.ticket_line import TicketLine
+from mdbridge.sync.ticket_line import OVERRULED, TicketLine
 from mdbridge.sync.tracker import CLOSED, Ticket
 
 
@@ -54,7 +54,8 @@ class Page:
 
     def reason(self, task: Task) -> str | None:
         """Return the text for the task's note, if anything that was typed there is not sent."""
-        return " ".join(dict.fromkeys(filter(None, self.done.reasons.get(task.line, ())))) or None
+        reasons = dict.fromkeys(filter(None, self.done.reasons.get(task.line, ())))
+        return " ".join(sorted(reasons, key=lambda each: each.startswith(OVERRULED))) or None
 
     def log_overruled_edits(self, ticket: Ticket) -> None:
         """Add to the Bot Log the person's edits of this ticket over which the board has won."""
@@ -85,7 +86,7 @@ class Page:
             if field.name not in kept and hidden.can_remember(field.name):
                 is_shared = field.share in share
                 hidden = field.show(self.editor, line, hidden, ticket, around, is_shared=is_shared)
-        return hidden if "order" in kept else self.ranked(line.task, hidden)
+        return hidden if "rank" in kept else self.ranked(line.task, hidden)
 
     def ranked(self, task: Task, hidden: HiddenLine) -> HiddenLine:
         """Return the hidden line with the rank of the task's place in the file."""

@@ -21,7 +21,9 @@ def update_line(page: Page, line: TicketLine, ticket: Ticket) -> None:
     hidden = page.show_optional_fields(line, shown.hidden, ticket)
     is_old_copy = _is_old_copy(page, line)
     if "hidden line" not in page.kept_parts(line.task):
-        is_edited = ticket.ref in page.accepted or ticket.ref in page.done.overruled
+        is_edited = (
+            ticket.ref in page.accepted or ticket.ref in page.done.overruled or line.outdated
+        )
         if is_edited or is_old_copy or old.is_other_base(hidden):
             hidden = page.as_new_base(hidden, ticket)
         if hidden != old or line.task.hidden(page.profile.bot) is None:
@@ -82,15 +84,19 @@ def _show_quote(page: Page, line: TicketLine, hidden: HiddenLine, ticket: Ticket
         now = page.facts.now
         shown = line.with_conversation(page.editor, hidden, ticket, now, is_logged=options.archive)
     if "body" not in kept:
-        is_dealt_with = "body" in page.accepted.get(ticket.ref, ())
+        is_dropped = (ticket.ref, "body") in page.done.dropped
+        is_dealt_with = is_dropped or "body" in page.accepted.get(ticket.ref, ())
         shown = page.with_description(shown, ticket, is_dealt_with=is_dealt_with)
     if shown.hidden.sharing("description") is Sharing.PRIVATE is not hidden.sharing("description"):
         page.warnings.append(
             f"The description of {ticket.label} was edited while that was private, "
             "so it is not sent. Empty it to get the board's."
         )
-    quote = with_note(shown.quote, page.reason(task), hidden.state)
     has_answer = is_sent and bool(line.said.text)
+    quote, reason = shown.quote, page.reason(task)
+    if not (reason or has_answer or ticket.ref in page.accepted) and (reason := line.overruling):
+        quote = quote if shown.hidden.cursor == hidden.cursor else with_note(quote, None)
+    quote = with_note(quote, reason, hidden.state)
     if line.place.write(
         page.editor, quote, takes_in_answer=has_answer, is_upgrade=line.needs_upgrade
     ):

@@ -1,0 +1,63 @@
+"""Plans what dragging a line does to the backlog's order."""
+
+from collections.abc import Iterator, Sequence
+
+from mdbridge.sync.facts import Facts
+from mdbridge.sync.plan.merge import Subject, unless_undo
+from mdbridge.sync.read.order import Drag
+from mdbridge.sync.reasons import MAYBE_OLD_COPY
+from mdbridge.sync.steps import CountAsSent, Hold, Reorder, Step
+from mdbridge.sync.tracker import Edit
+from mdbridge.sync.view import ORDER, Origin
+
+_NO_ORDER = (
+    "Held: this board has no order of its own, so a drag changes nothing. "
+    'Drag it back, or take "order" out of "share" in the config.'
+)
+
+
+def order_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[Step]:
+    """Yield a step for each drag in the backlog, and one that records each other new rank."""
+    ranks, backlog = facts.order.ranks, facts.index.profile.stage_tags[0]
+    reranked = {
+        each.ticket.ref: each
+        for each in subjects
+        if ranks.get(each.ticket.ref, each.hidden.rank) != each.hidden.rank
+        and (each.hidden.rank or each.task_name)
+    }
+    for drag in facts.order.drags:
+        subject = reranked.get(drag.ref)
+        if subject and not subject.task.checked and _may_be_in(backlog, subject):
+            yield _drag_step(drag, reranked.pop(drag.ref), facts)
+    yield from (CountAsSent(_new_rank(subject, facts)) for subject in reranked.values())
+
+
+def _may_be_in(stage: str, subject: Subject) -> bool:
+    """Tell whether the ticket is in this stage, or this same save may put it there."""
+    return (
+        stage == subject.ticket.state or stage in subject.task.head.tags or bool(subject.hidden.ask)
+    )
+
+
+def _drag_step(drag: Drag, subject: Subject, facts: Facts) -> Step:
+    line, ticket = subject.task.line, subject.ticket
+    words = f"drag {'up' if drag.is_up else 'down'}"
+    if not facts.index.profile.has_order:
+        return Hold(line, ticket.label, words, _NO_ORDER, ("rank",))
+    step = Reorder(line, ticket, _new_rank(subject, facts), words, drag)
+    trail = facts.view.trail(ORDER)
+    is_old = trail.origin in (Origin.OLD_COPY, Origin.OLD_UNDO)
+    may_take_back = (trail.is_return or is_old) and _has_dragged_before(facts)
+    if may_take_back and (doubt := unless_undo(step, trail.origin)):
+        return doubt
+    return step if facts.journal.covers(step.edit) else step.overruled(MAYBE_OLD_COPY)
+
+
+def _has_dragged_before(facts: Facts) -> bool:
+    """Tell whether any rank has moved on from the one in its hidden line, or may have."""
+    lines = facts.index.lines.values()
+    return bool(facts.index.agent_tasks) or any(e.hidden.rank != e.written.rank for e in lines)
+
+
+def _new_rank(subject: Subject, facts: Facts) -> Edit:
+    return subject.edit("rank", str(facts.order.ranks[subject.ticket.ref]))

@@ -1,0 +1,111 @@
+"""Reads a save as the parts that a `View` follows, and adds it to the stored view."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, starmap
+from operator import lt
+
+from mdbridge.document.literal import in_one_spelling
+from mdbridge.file import Snapshot
+from mdbridge.quote.compare import meaning
+from mdbridge.sync.fields import FIELDS, PARENT, TITLE, Surroundings
+from mdbridge.sync.hidden_line import key_of
+from mdbridge.sync.read.agent_tasks import AgentTask
+from mdbridge.sync.read.index import TicketIndex
+from mdbridge.sync.read.skipping import Items
+from mdbridge.sync.state import State
+from mdbridge.sync.ticket_line import TicketLine
+from mdbridge.sync.view import ABSENT, ORDER, OWN_TEXT, Save, View, part_of_line, part_of_task
+
+# Neither a line of a quote, nor the title above a hidden line.
+_OWN_LINE = re.compile(r"^[ \t]*+([^\s>].*+)(?!\s*+<!-- bot: )", re.MULTILINE)
+
+
+def hidden_lines_digest(text: str, bot: str) -> str:
+    """Return what all saves of one view have in common: a digest of the hidden lines."""
+    return key_of(*sorted(re.findall(rf"<!-- bot: {re.escape(bot)} (\w+=.*?)-->", text)))
+
+
+def note_save(
+    snapshot: Snapshot, items: Items, state: State, is_by_git: Callable[[], bool] | None = None
+) -> View:
+    """Return the view that a state of the file belongs to, and store it with that save added.
+
+    Without `is_by_git` it is a save that has been overwritten since, which counts only if no later
+    one has been noted.
+    """
+    hidden_lines = hidden_lines_digest(snapshot.text, items.profile.bot)
+    stored, stamp = state.view(hidden_lines), snapshot.stamp
+    view = View.from_json(stored) if stored else View()
+    is_overtaken = is_by_git is None and stamp.modified_ns <= view.saved_ns
+    if is_overtaken or stamp in (view.stamp, state.last_read):
+        return view if view.hidden_lines == hidden_lines else View(hidden_lines, stamp)
+    saved_ns = min(stamp.modified_ns, time.time_ns())
+    parts = _parts(snapshot.text, items, view)
+    view = view.after(Save(hidden_lines, stamp, saved_ns, parts, bool(is_by_git and is_by_git())))
+    if view.has_edits:
+        state.record_view(hidden_lines, view.to_json())
+    return view
+
+
+def _parts(text: str, items: Items, view: View) -> dict[str, str]:
+    """Return the parts of all that is parsed, and those that `view` has edited before."""
+    items.unskip(view.tickets)
+    index = items.index()
+    parts = {OWN_TEXT: _own_text(text, index), ORDER: _order(items, index)}
+    parts |= {part_of_task(name, TITLE.name): ABSENT for name in view.tasks}  # Unless still there.
+    for ref, line in index.lines.items():
+        parts |= {part_of_line(ref, line.hidden.at, n): e for n, e in _of_line(line, index)}
+    of_tasks: dict[str, list[str]] = defaultdict(list)
+    for task in index.agent_tasks:
+        for name, value in _of_task(task, index):
+            of_tasks[part_of_task(task.name, name)] += filter(None, [value])
+    return parts | {name: _digest("\n".join(values)) for name, values in of_tasks.items()}
+
+
+def _of_line(line: TicketLine, index: TicketIndex) -> Iterator[tuple[str, str]]:
+    yield "state", line.edited_state or ""
+    yield "body", _digest(meaning(line.description)) if line.has_edited_description else ""
+    yield "answer", _digest(line.said.meaning)
+    for field in FIELDS:
+        if field is not PARENT:
+            value = field.edited_value(line, Surroundings())
+            yield field.name, "" if value is None else key_of(value)
+    parent = index.parent_of(line.task, {})
+    is_in_place = parent is not None and PARENT.base_of(parent) == line.hidden.bases.get("parent")
+    yield PARENT.name, "" if is_in_place else key_of(parent or index.holder_name(line.task))
+
+
+def _of_task(task: AgentTask, index: TicketIndex) -> Iterator[tuple[str, str]]:
+    yield TITLE.name, in_one_spelling(task.title)
+    yield "state", "ticked" if task.task.checked else ""
+    yield "body", meaning(task.body)
+    around = Surroundings(parent=index.holder_name(task.task), step_before="")
+    yield from ((field.name, field.on_task(task.task, around) or "") for field in FIELDS)
+
+
+def _digest(text: str) -> str:
+    return text and key_of(text)
+
+
+def _own_text(text: str, index: TicketIndex) -> str:
+    """Return a digest of the lines that no other part covers, hidden lines included."""
+    lines = index.document.blocks.lines
+    of_tasks = {
+        lines[number].strip()
+        for task in index.agent_tasks
+        for number in (*range(task.line, task.title_end), *task.body_lines)
+    }
+    return key_of(*sorted(set(map(str.rstrip, _OWN_LINE.findall(text))) - of_tasks))
+
+
+def _order(items: Items, index: TicketIndex) -> str:
+    """Return a digest of the order of the tickets and `#agent` tasks, or "" if it is as written."""
+    names: dict[str | int, str] = {task.line: task.name for task in index.agent_tasks}
+    slots = items.slots(index, added=(), of_tasks={})
+    ranks: Sequence[int] = [rank for _, rank in slots if rank]
+    if not names and all(starmap(lt, pairwise(ranks))):
+        return ""
+    return key_of(*(names.get(name, str(name)) for name, _ in slots))

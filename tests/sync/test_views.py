@@ -1,0 +1,356 @@
+"""An editor that never reloads: each of its saves is compared with the one before."""
+
+import os
+import re
+
+import pytest
+
+from tests.sync.desk import on_board, prepared, table
+
+SECOND_WINDOW = "second window or a backup"
+
+
+def three_tickets(desk):
+    for title in ("One", "Two", "Three"):
+        desk.ok("create", "--title", title, "--body", f"About {title.lower()}.")
+    desk.save("- [ ] Buy milk\n\n")
+    desk.ok("sync")
+
+
+desk = prepared(three_tickets)
+
+
+class View:
+    """The file as an editor has loaded it. Each edit saves all of it, and is synced."""
+
+    def __init__(self, desk):
+        self.desk, self.text = desk, desk.text
+
+    def save(self, text):
+        self.text = text
+        self.desk.save(text)
+        return self.desk.sync()
+
+    def edit(self, *pairs):
+        text = self.text
+        for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+            assert text.count(old) == 1, text
+            text = text.replace(old, new)
+        return self.save(text)
+
+    def item(self, start):
+        return re.search(rf"(?m)^- \[.\] {start}\b.*\n(?: .*\n)*", self.text)[0]
+
+    def drag(self, start, above):
+        item, other = self.item(start), self.item(above)
+        self.save(self.text.replace(item, "").replace(other, item + other))
+
+    def add(self, task):
+        return self.save(f"{self.text}{task}\n")
+
+
+@pytest.fixture
+def view(desk):
+    return View(desk)
+
+
+def board(desk):
+    """Each ticket's fields, in the board's order, and the blockers."""
+    columns = "id, title, body, stage, closed, due, parent"
+    tickets = on_board(desk, f"SELECT {columns} FROM tickets ORDER BY position")
+    return tickets, on_board(desk, "SELECT ticket, blocker FROM blockers")
+
+
+def titles(desk):
+    return [ticket[1] for ticket in board(desk)[0]]
+
+
+TICK = ("[ ] T-1", "[x] T-1")
+RENAME = ("T-2 Two", "T-2 Second")
+EDITS = {
+    "tick": TICK,
+    "move": ("One #backlog", "One #inprogress"),
+    "rename": RENAME,
+    "due date": ("One #backlog", "One #backlog due:2027-03-01"),
+    "blocker": ("One #backlog", "One after:T-2 #backlog"),
+    "blocker by number": ("One #backlog", "One after:2 #backlog"),
+    "added paragraph": ("About one.", "About one.\n  >\n  > Drop the users table first."),
+    "reworded description": ("About one.", "All about it."),
+}
+each_edit = table(("old", "new"), EDITS)
+
+
+@each_edit
+def test_an_edit_is_undone_and_redone_as_often_as_the_person_likes(view, desk, old, new):
+    before = board(desk)
+    for _ in range(2):
+        view.edit(old, new)
+        assert board(desk) != before
+        view.edit(new, old)
+        assert board(desk) == before
+        assert "Not sent" not in desk.text
+
+
+@each_edit
+def test_an_undo_leaves_later_edits_alone(view, desk, old, new):
+    view.edit("T-3 Three", "T-3 Third")
+    before = board(desk)
+    view.edit("T-3 Third", "T-3 Three")
+    view.edit(old, new)
+    view.edit("T-3 Three", "T-3 Third")
+    view.edit(new, old, "Buy milk", "Buy oat milk")
+    assert (board(desk), "Not sent" in desk.text) == (before, False)
+
+
+@each_edit
+def test_an_old_copy_rolls_nothing_back_and_says_that_it_looked_like_an_undo(view, desk, old, new):
+    copy = view.text
+    view.edit(old, new)
+    desk.restore(copy)
+    desk.sync_quietly()
+    assert "dated before your previous save" in desk.text
+
+
+def test_a_copy_from_several_saves_ago_is_passed_over_in_silence(view, desk):
+    copy = view.text
+    view.edit(*TICK)
+    view.edit(*RENAME)
+    desk.restore(copy)
+    desk.sync_quietly()
+    assert ("Not sent" in desk.text, "[x] T-1" in desk.text) == (False, True)
+
+
+def test_a_save_that_takes_back_several_saves_loses_with_notes(view, desk):
+    copy = view.text
+    view.edit(*TICK)
+    view.edit(*RENAME)
+    desk.save(copy)
+    desk.sync_quietly()
+    assert [SECOND_WINDOW in desk.item(f"T-{n}") for n in (1, 2, 3)] == [True, True, False]
+
+
+@each_edit
+@pytest.mark.parametrize("own", [("T-3 Three", "T-3 Third"), ("[ ] Buy", "[x] Buy")], ids=str)
+def test_a_second_view_sends_its_own_edit_and_undoes_nothing(view, desk, old, new, own):
+    second = View(desk)
+    view.edit(old, new)
+    tickets, blockers = board(desk)
+    for _ in range(2):
+        second.edit(*own) if second.text.count(own[0]) else second.save(second.text)
+        assert (board(desk)[0][:2], board(desk)[1]) == (tickets[:2], blockers)
+        assert (own[1] in desk.text, SECOND_WINDOW in desk.text) == (True, True)
+
+
+def test_two_views_that_were_loaded_at_different_times_each_have_their_undo(view, desk):
+    view.edit(*TICK)
+    second = View(desk)
+    second.edit(*RENAME)
+    view.edit(*reversed(TICK))
+    assert (desk.column("closed"), titles(desk)[1]) == ([0, 0, 0], "Second")
+    second.edit(*reversed(RENAME))
+    assert (desk.column("closed"), titles(desk)[1]) == ([0, 0, 0], "Two")
+
+
+def test_a_second_view_adds_to_a_description_and_removes_nothing(view, desk):
+    second = View(desk)
+    view.edit("About one.", "About one.\n  >\n  > Mine.")
+    second.edit("About one.", "All about one.")
+    assert desk.column("body")[0] == "All about one.\n\nMine."
+    assert SECOND_WINDOW in desk.item()
+
+
+def test_an_instruction_that_is_replaced_is_gone(view, desk):
+    view.edit("About one.", "About one.\n  >\n  > Drop the users table first.")
+    view.edit("Drop the users table first.", "Keep everything.")
+    assert desk.column("body")[0] == "About one.\n\nKeep everything."
+
+
+def test_a_rename_returns_to_an_earlier_one(view, desk):
+    for old, new in (("Two", "two"), ("two #", "three #"), ("three #", "two #")):
+        view.edit(f"T-2 {old}", f"T-2 {new}")
+    assert titles(desk)[1] == "two"
+
+
+@table(
+    ("edit", "command", "column", "value"),
+    {
+        "title": (("T-1 One", "T-1 Uno"), ("edit", "T-1", "--title", "Eins"), "title", "Eins"),
+        "description": (("About one.", "Uno."), ("edit", "T-1", "--body", "Eins"), "body", "Eins"),
+        "stage": (EDITS["move"], ("complete", "T-1", "--summary", "Done."), "stage", "in-review"),
+    },
+)
+def test_an_undo_loses_to_a_later_change_on_the_board(view, desk, edit, command, column, value):
+    view.edit(*edit)
+    desk.ok(*command)
+    view.edit(*reversed(edit))
+    assert desk.column(column)[0] == value
+    assert "The board had changed that meanwhile" in desk.item()
+
+
+def test_the_note_stays_through_news_and_goes_with_the_next_edit(view, desk):
+    desk.ok("edit", "T-1", "--title", "Eins")
+    view.edit("T-1 One", "T-1 Uno")
+    [note] = [line for line in desk.quote() if "Not sent: title: Uno" in line]
+    desk.ok("ask", "T-1", "--text", "Which one?")
+    desk.sync_quietly()
+    assert desk.quote()[-1] == note
+    desk.edit("Eins #", "Uno #")
+    desk.sync()
+    assert (titles(desk)[0], "Not sent" in desk.text) == ("Uno", False)
+
+
+def test_an_undo_survives_the_deletion_of_another_ticket_s_lines(view, desk):
+    view.edit(*TICK)
+    view.edit(view.item("T-3"), "")
+    view.edit(*reversed(TICK))
+    assert desk.column("closed") == [0, 0, 0]
+
+
+def test_an_untick_restores_the_stage_that_the_view_never_saw(view, desk):
+    desk.ok("start", "T-1")
+    view.edit(*TICK)
+    view.edit(*reversed(TICK))
+    assert (desk.column("stage")[0], "Not sent" in desk.text) == ("in-progress", False)
+
+
+def test_a_sent_answer_is_never_withdrawn(desk):
+    desk.ok("ask", "T-1", "--text", "Which one?")
+    desk.sync()
+    view = View(desk)
+    view.edit("Answer:", "Answer: Blue.")
+    view.edit("Answer: Blue.", "Answer:")
+    assert (desk.said(), desk.column("stage")[0]) == (["Blue."], "backlog")
+
+
+@pytest.mark.parametrize(
+    "drags",
+    [
+        [(3, 1), (2, 3), (3, 2)],
+        [(3, 1), (1, 3), (2, 3)],
+        [(2, 1), (1, 2), (2, 1), (1, 2)],
+        [(3, 2), (3, 1), (2, 1), (1, 3), (2, 1), (3, 2)],
+    ],
+)
+def test_after_each_drag_the_board_has_the_order_on_the_screen(view, desk, drags):
+    for number, above in drags:
+        view.drag(f"T-{number}", f"T-{above}")
+        assert titles(desk) == re.findall(r"T-\d (\w+) #", view.text)
+    assert "Not sent" not in desk.text
+
+
+def test_a_nesting_is_undone(view, desk):
+    item = view.item("T-2")
+    nested = re.sub(r"(?m)^(?=.)", "  ", item)
+    view.edit(item, nested)
+    assert desk.column("parent") == [None, 1, None]
+    view.edit(nested, item)
+    assert desk.column("parent") == [None] * 3
+
+
+@pytest.mark.parametrize("rounds", [1, 2], ids=["unseen", "completed again"])
+def test_a_tick_that_has_not_seen_the_newest_completion_is_held(desk, rounds):
+    for number in range(rounds):
+        desk.sync()
+        view = View(desk)
+        desk.ok("complete", "T-1", "--summary", f"Done, try {number}.")
+    desk.sync()
+    assert len(view.edit(*TICK)["held"]) == 1
+    assert (desk.column("closed")[0], "Read it, then tick again" in desk.item()) == (0, True)
+    View(desk).edit(*TICK)
+    assert (desk.column("closed")[0], "Not sent" in desk.text) == (1, False)
+
+
+def test_a_time_in_the_future_spoils_no_later_undo(view, desk):
+    desk.edit(*TICK)
+    os.utime(desk.todo, (4e9, 4e9))
+    desk.sync()
+    view.save(view.text)
+    assert desk.column("closed") == [0, 0, 0]
+
+
+# Tasks that are tagged #agent.
+
+CHORE = "- [ ] Water the plants #agent"
+
+
+@table(
+    ("old", "new"),
+    {
+        "tick": ("[ ] Water", "[x] Water"),
+        "rename": ("the plants", "the planks"),
+        "case": ("the plants", "the Plants"),
+        "due date": ("#agent", "#agent due:2027-03-01"),
+        "blocker": ("#agent", "after:T-1 #agent"),
+        "description": ("#agent\n", "#agent\n  > All of them.\n"),
+    },
+)
+def test_an_edit_of_a_task_that_has_become_a_ticket_is_undone(view, desk, old, new):
+    view.add(CHORE)
+    before = board(desk)
+    for _ in range(2):
+        view.edit(old, new)
+        assert board(desk) != before
+        view.edit(new, old)
+        assert (board(desk), "Not sent" in desk.text) == (before, False)
+
+
+def test_such_a_task_is_dragged(view, desk):
+    view.add(CHORE)
+    view.drag("Water", "T-2")
+    assert titles(desk) == ["One", "Water the plants", "Two", "Three"]
+    view.drag("T-3", "Water")
+    assert titles(desk) == ["One", "Three", "Water the plants", "Two"]
+
+
+def test_such_a_task_takes_any_new_title_if_the_save_keeps_a_later_edit(view, desk):
+    view.add(CHORE)
+    view.edit(*RENAME)
+    view.edit("Water the plants", "Feed a cat")
+    assert titles(desk) == ["One", "Second", "Three", "Feed a cat"]
+
+
+@pytest.mark.parametrize("end", ["tidied", "deleted", "kept"])
+def test_a_chore_that_comes_round_again_is_a_new_ticket(desk, end):
+    for week in range(3):
+        View(desk).add(f"{CHORE}\n  > Week {week}.")
+        View(desk).edit(f"[ ] T-{4 + week}", f"[x] T-{4 + week}")
+        if end == "tidied":
+            desk.ok("tidy")
+        elif end == "deleted":
+            desk.ok("edit", "T-1", "--title", f"One in week {week}")
+            desk.sync()
+            View(desk).edit(desk.item(f"T-{4 + week}"), "")
+    assert desk.column("body")[3:] == ["Week 0.", "Week 1.", "Week 2."]
+
+
+def test_a_task_that_may_be_a_closed_ticket_never_edits_it(desk):
+    View(desk).add(f"{CHORE}\n  > Week 0.")
+    View(desk).edit("[ ] T-4", "[x] T-4")
+    View(desk).edit(desk.item("T-4"), f"{CHORE}\n  > Week 1.\n")
+    assert (desk.column("body")[3:], "may be the finished T-4" in desk.text) == (["Week 0."], True)
+
+
+def test_a_view_that_holds_what_tidy_removed_has_the_old_task(view, desk):
+    view.add(CHORE)
+    for name in ("T-1", "T-4"):
+        desk.ok("close", name)
+    desk.ok("tidy")
+    view.edit("Buy milk", "Buy oat milk")
+    assert desk.column("closed") == [1, 0, 0, 1]
+
+
+def test_a_plan_that_is_typed_again_gets_new_steps(desk):
+    for release in ("1.0", "1.1"):
+        View(desk).add(f"- [ ] Release {release} #agent\n  - [ ] Tag it #agent")
+        desk.ok("close", f"T-{len(titles(desk))}")
+        desk.ok("tidy")
+    assert desk.column("parent")[3:] == [None, 4, None, 6]
+
+
+def test_two_parents_each_have_a_task_of_one_title(view, desk):
+    cart, search = (f"- [ ] {e} #agent\n  - [ ] Write tests #agent\n" for e in ("Cart", "Search"))
+    view.add(cart)
+    view.edit(cart, search + cart)
+    view.edit(search + cart, cart + search)
+    assert desk.column("title")[3:] == ["Cart", "Write tests", "Search", "Write tests"]
+    assert desk.column("parent")[3:] == [None, 4, None, 6]
