@@ -37,5 +37,6 @@ def _take_edits(steps: Sequence[Step], tracker: Tracker, state: State, done: Don
         except UnavailableError as outage:
             done.outage = outage
     # A description whose words were refused as a comment has to be merged again.
-    sent = [e for e in done.accepted if e.base and (e.ref, e.field) not in done.unposted]
+    edits = (*done.remembered, *done.accepted)
+    sent = [e for e in edits if e.base and (e.ref, e.field) not in done.unposted]
     state.record_steps(sent, {key: ticket.ref for key, ticket in done.adopted.values()})

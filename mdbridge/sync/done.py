@@ -30,6 +30,8 @@ class Done:
 
     accepted: list[Edit] = field(default_factory=list)
     """The edits that the tracker has, by a write or without one."""
+    remembered: list[Edit] = field(default_factory=list)
+    """Earlier values, which only the journal needs."""
     overruled: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By ticket, the edits that have lost to the board, in words for the Bot Log."""
     dropped: set[tuple[str, str]] = field(default_factory=set)

@@ -108,6 +108,16 @@ class CountAsSent(Step):
 
 
 @dataclass(frozen=True)
+class Remember(Step):
+    """Puts into the journal a value that the view had before its edit."""
+
+    edit: Edit
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        done.remembered.append(self.edit)
+
+
+@dataclass(frozen=True)
 class Overrule(Step):
     """Lets the board's value stand against an edit, which goes to the Bot Log and gets a note."""
 

@@ -61,7 +61,8 @@ class TicketLine:
 
     def with_base(self, hidden: HiddenLine) -> Self:
         """Return the line with its edits counted from `hidden`."""
-        return self._keeping_place(replace(self, hidden=hidden, outdated=self.written))
+        outdated = None if hidden == self.written else self.written
+        return self._keeping_place(replace(self, hidden=hidden, outdated=outdated))
 
     def _keeping_place(self, line: Self) -> Self:
         vars(line)["place"] = self.place  # It is costly, and the same for both.
@@ -84,7 +85,7 @@ class TicketLine:
         if has_markup_around_id or self.hidden.has_released_title(rendered):
             return rendered
         theirs = plain(self.ticket.title) if self.ticket else None
-        if theirs is None or self.hidden.has_title(theirs):
+        if theirs is None or self.written.has_title(theirs):
             return typed
         # The line is older than the board's title, which may have been sent from this very line.
         is_reformatted = in_one_spelling(typed) == in_one_spelling(theirs)

@@ -58,7 +58,7 @@ def planned(text, confirmed=False, **facts):
     steps = plan(facts_of(text, **{"tickets": board()} | facts, confirmed=confirmed))
     names = [name_of(step) for step in chain.from_iterable(steps)]
     # Beside other steps, these only keep the journal.
-    return [name for name in names if name != "CountAsSent"] or names
+    return [name for name in names if name not in ("CountAsSent", "Remember")] or names
 
 
 def name_of(step):

@@ -60,6 +60,8 @@ def test_it_notes_each_save_and_not_only_the_settled_one(clawban):
         clawban.todo.write_text(saves[-1])
         clawban.ok("sync")
     with watching(clawban, "--settle", "1") as process:
+        clawban.ok("create", "--title", "Export")
+        wait_until(lambda: "Export" in clawban.todo.read_text(), process)
         for text in saves[1::-1]:  # Together, they would look like a backup.
             save_by_rename(clawban.todo, text)
             time.sleep(0.3)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from mdbridge.links import without_definitions
 from mdbridge.quote.compare import wording
 from mdbridge.quote.entries import ENTRY_HEAD, YOU, format_entry
 from mdbridge.quote.excerpt import QUOTE_ROWS, rows_of
@@ -57,7 +58,7 @@ def has_outdated_answer(quote: Quote, entries: Sequence[Entry]) -> bool:
     said = [entry for entry in entries if entry.kind != "suggestion"]
     if not (quote.typed and said and said[-1].is_relayed):
         return False
-    last, typed = wording(said[-1].text or ""), wording(quote.typed)
+    last, typed = (wording(without_definitions(e)) for e in (said[-1].text or "", quote.typed))
     is_an_entry = wording(read_back(said[-1])) in (wording(own.text) for own in quote.bot_texts)
     return not (
         is_an_entry or f" {last} " in f" {typed} " or last.endswith(f" {typed}") or not last

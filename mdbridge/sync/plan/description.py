@@ -20,7 +20,7 @@ from mdbridge.sync.reasons import (
     UNINDENTED,
     cited,
 )
-from mdbridge.sync.steps import CountAsSent, Describe, Hold, Post, Step
+from mdbridge.sync.steps import CountAsSent, Describe, Hold, Post, Remember, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Answer, Ticket
 
@@ -54,7 +54,7 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
     # A digest by 0.2.0 may fit several versions, which differ in their code.
     fitting = (each for each in bodies if line.hidden.body in description_digests(each))
     written = sorted(fitting, key=lambda each: len(changed_blocks(typed, each)))[:1]
-    recorded = (CountAsSent(edit._replace(value=each)) for each in written)
+    recorded = (Remember(edit._replace(value=each)) for each in written)
     return [*recorded, *merged_description_steps(subject, typed, written, facts)]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from mdbridge.sync import reasons
-from mdbridge.sync.conversation.reading import shown_entries
+from mdbridge.sync.conversation.shown import shown_entries
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.plan.merge import Subject, doubted
