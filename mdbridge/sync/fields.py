@@ -17,7 +17,7 @@ from typing import ClassVar, NamedTuple
 
 from mdbridge.document import Editor, Task, plain
 from mdbridge.document.head import normalised_id, unreadable_date
-from mdbridge.sync.conversation.reading import description_digest
+from mdbridge.sync.conversation.reading import description_digest, description_digests
 from mdbridge.sync.hidden_line import HiddenLine, Sharing, short_digest, title_digest
 from mdbridge.sync.report import Action
 from mdbridge.sync.ticket_line import TicketLine
@@ -393,12 +393,10 @@ def rebased(hidden: HiddenLine, sent: Mapping[str, str], profile: Profile) -> Hi
         # The step before a line is sent by its ref, and does not show on that line.
         typed = (word for word in words if not (field is AFTER and profile.owns(word)))
         hidden = hidden.with_base(field.name, field.base_of(" ".join(typed)))
-    return replace(
-        hidden,
-        state=sent.get("state", hidden.state),
-        body=description_digest(sent["body"]) if "body" in sent else hidden.body,
-        rank=int(sent["rank"]) if "rank" in sent else hidden.rank,
-    )
+    if "body" in sent and hidden.body not in description_digests(sent["body"]):
+        hidden = replace(hidden, body=description_digest(sent["body"]))
+    rank = int(sent["rank"]) if "rank" in sent else hidden.rank
+    return replace(hidden, state=sent.get("state", hidden.state), rank=rank)
 
 
 def mistyped_field(title: str, share: Collection[str], known_title: str = "") -> str | None:
