@@ -13,7 +13,7 @@ The quote is the part of a todo file that is shared with the agent. Each of its 
       >
       > <!-- bot: suggested --> Suggestion: Expire old carts.      SUGGESTION
       >
-      > <!-- bot: note: Held 04ee (via clawban) --> Not sent: …    NOTE
+      > <!-- bot: note: Held until … (via clawban) --> Not sent: … NOTE
       <!-- bot: end of answer -->                                  a divider, below the quote
       The person's own notes, which are private.
 

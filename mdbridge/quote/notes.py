@@ -1,9 +1,9 @@
 """Formats this bot's note, and tells its text from words that the person has typed after it.
 
-    <!-- bot: note: Held 04ee (via clawban) --> Not sent: this line has several new stage tags.
+    <!-- bot: note: Waiting to be sent. Ref 04ee (via clawban) --> Not sent: waiting: …
 
-The marker holds a callout, which the app displays, and a checksum of the text. So the text is
-known again even where the app has parted it from its marker.
+The marker holds a callout, which the app displays as a heading, and a checksum of the text. So the
+text is known again even where the app has parted it from its marker.
 """
 
 import hashlib
@@ -26,9 +26,6 @@ class NoteMarkers:
         self._bot = bot
         self._checksums = [found["checksum"] for line in lines if (found := self._match(line))]
 
-    def __len__(self) -> int:
-        return len(self._checksums)
-
     def has_one_on(self, line: Line) -> bool:
         """Return whether the line's marker is a note that this bot has signed."""
         return self._match(line) is not None
@@ -48,7 +45,7 @@ class NoteMarkers:
 def format_note(bot: str, callout: str, reason: str) -> str:
     """Return a note's line: the signed marker, then `Not sent:` and the reason if there is one."""
     text = reason and f"{NOT_SENT} {guard_line(reason)}"
-    checksum = f" {_checksum(text)}" if text else ""
+    checksum = f" Ref {_checksum(text)}" if text else ""
     return f"{marker(f'note: {callout}{checksum} (via {bot})')} {text}".rstrip()
 
 

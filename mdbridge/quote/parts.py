@@ -152,11 +152,6 @@ class Quote:
         return any(line.role is Role.ENTRY for line in self.lines)
 
     @property
-    def has_note(self) -> bool:
-        """Whether the quote holds the marker of a note by this bot."""
-        return bool(self._notes)
-
-    @property
     def note(self) -> str:
         """The visible text of this bot's note, such as "Not sent: …", on one line."""
         return plain(" ".join(line.words for line in self.lines if line.role is Role.NOTE))

@@ -19,8 +19,10 @@ from mdbridge.quote.spans import find_spans
 from mdbridge.quote.task_lines import BULLET, DIVIDER, PLAIN_ITEM, TaskLines, consecutive
 
 _TASK_OR_HEADING = re.compile(rf"{BULLET}\\?\[.{{0,2}}\]\s|#+\s|.*<!--\s*bot:")
-_UNCLOSED = "line {} opens a code block or a comment, and nothing closes it: {}"
-_HIDDEN_NOT_ALONE = "the hidden line must stand alone, with no > before it and no answer after it."
+_UNCLOSED = '"{}" opens a code block or a comment, and nothing closes it. Close it.'
+_HIDDEN_NOT_ALONE = (
+    "the line below the title must stand alone, with no > before it and no answer after it."
+)
 _ASKED_TWICE = "the question stands here twice. Answer after the first, and delete the second."
 _UNCLEAR_END = (
     "it is unclear whether the text below belongs to your answer. "
@@ -98,16 +100,10 @@ class QuoteInFile:
         return _UNCLEAR_END.format("Indent it") if self._may_continue_in_next_item() else None
 
     def unclosed_reason(self, line: int) -> str:
-        """Return the text of the note that says that a line opens code or a comment with no end.
-
-        It gives the number that the line will have once the note stands above it.
-        """
-        number = self._document.line_number(line)
-        if not self.quote_alone.has_note:
-            number += 2 if self._lines.in_quote else 1  # A blank line parts the note from a quote.
+        """Return the text of the note that says that a line opens code or a comment with no end."""
         text = self._document.blocks.lines[line]
         start = next((span.start for span in find_spans(text) if span.kind == "unclosed"), 0)
-        return _UNCLOSED.format(number, shorten(plain(text[start:].lstrip(" \t>")), 40))
+        return _UNCLOSED.format(shorten(plain(text[start:].lstrip(" \t>")), 40))
 
     def _shared_numbers(self) -> list[int]:
         """Return the line numbers of the quote, and then those of the answer outside it."""

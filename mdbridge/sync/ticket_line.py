@@ -25,6 +25,14 @@ from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
 
 OVERRULED = "Overruled"
 """Starts the reason of a note that stays until the ticket's next edit."""
+_CALLOUTS = {
+    "Held": "Held until you check it.",
+    "Waiting": "Waiting to be sent.",
+    "Refused": "Refused by the board.",
+    OVERRULED: f"{OVERRULED} by the board.",
+}
+"""A note's heading in the app, by the word that starts both it and the reason."""
+_INSIDE_COMMENT = '"{}" was typed inside a comment. Move it to the lines that start with >.'
 STATE_NOTES = {
     OFF_BOARD: "This ticket has left the board.",
     GONE: "This ticket was deleted or moved away.",
@@ -163,7 +171,7 @@ class TicketLine:
     def said(self) -> Said:
         """What the person has typed for the agent, or why that cannot be told."""
         if words := self.words_in_hidden_line:
-            return Said(unclear=f'"{words}" is inside the hidden line. Move it into the quote.')
+            return Said(unclear=_INSIDE_COMMENT.format(words))
         return self._said_in_quote()
 
     @cached_property
@@ -287,4 +295,5 @@ def with_note(quote: Quote, reason: str | None, state: str | None = None) -> Quo
     word = re.split(r"\W", reason)[0]
     text = re.sub(f"(?:Held|{OVERRULED}): ", "", reason)
     is_bare = word in ("Held", OVERRULED)
-    return quote.with_note(word, text if is_bare else word.lower() + text[len(word) :])
+    callout = _CALLOUTS.get(word, word)
+    return quote.with_note(callout, text if is_bare else word.lower() + text[len(word) :])

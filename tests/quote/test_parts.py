@@ -14,7 +14,8 @@ OTHER_QUESTION = "<!-- bot: question: Lunch today? -->"
 FATE = "Archived: moved to Bot Log (answered)"
 TOMBSTONE = f"<!-- bot: {FATE} -->"
 SUGGESTION = "<!-- bot: suggested --> Suggestion: Cache it."
-NOTE_MARKER = "<!-- bot: note: Held 04ee (via clawban) -->"
+NOTE_MARKER = "<!-- bot: note: Held. Ref 04ee (via clawban) -->"
+RELEASED_MARKER = "<!-- bot: note: Held 04ee (via clawban) -->"  # As 0.2.0 wrote it.
 REASON = "this line has several new stage tags. Keep one."
 NOTE = f"{NOTE_MARKER} Not sent: {REASON}"
 
@@ -115,9 +116,8 @@ def test_what_only_looks_like_the_bot_s_keeps_its_place_in_the_answer():
         (f"{ENTRY}\n{OTHER_QUESTION}", "question", None),
         (ENTRY, "has_entries", True),
         ("> A plain quote.", "has_entries", False),
-        (NOTE, "has_note", True),
         (f"{NOTE} %%Hm.%%", "note", f"Not sent: {REASON}"),
-        ("<!-- bot: note: Hi (via other) -->", "has_note", False),
+        ("<!-- bot: note: Hi (via other) -->", "note", ""),
         (f"{ASKED} Answer:", "has_answer_label", True),
         (f"{OTHER_QUESTION} Answer:", "has_answer_label", False),
         ("%%a", "has_unclosed_comment", True),
@@ -228,13 +228,15 @@ def test_a_tombstone_is_added_unless_a_question_is_open(before, after):
     assert text_of(read(before).with_tombstone(FATE)) == after
 
 
-HELD, NO_NOTE = ("Held", REASON), (None,)
+HELD, NO_NOTE = ("Held.", REASON), (None,)
 PARTED_NOTE = f"Not sent: {REASON}\n{NOTE_MARKER}"
 NOTES = {
     "it goes last": ("One.", HELD, f"One.\n\n{NOTE}"),
     "but above what would hide it": ("```\na", HELD, f"{NOTE}\n\n```\na"),
     "the same note is left as it stands": (PARTED_NOTE, HELD, PARTED_NOTE),
     "another replaces it": (NOTE, ("Gone.",), "<!-- bot: note: Gone. (via clawban) -->"),
+    "a released note is reworded": (f"{RELEASED_MARKER} Not sent: {REASON}", HELD, NOTE),
+    "or cleared, also if parted": (f"Not sent: {REASON} A\n{RELEASED_MARKER}", NO_NOTE, "A\n"),
     "clearing it leaves its line": (f"One.\n{NOTE}", NO_NOTE, "One.\n"),
     "and what was typed after it": (f"{NOTE} Redis. %%Hm.%%", NO_NOTE, "Redis. %%Hm.%%"),
 }

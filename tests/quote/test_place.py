@@ -80,16 +80,15 @@ def test_an_answer_outside_the_quote(text, typed):
     assert (place.quote.typed, place.why_unclear()) == (typed, None)
 
 
-UNCLOSED = "opens a code block or a comment, and nothing closes it:"
+UNCLOSED = "opens a code block or a comment, and nothing closes it."
 HELD = {
-    # Each line number is the one that holds once the note is written.
-    "an open fence": (f"{ASKED}\n  > ```py", f"line 6 {UNCLOSED} ```py"),
-    "an open private span": (f"{ASKED} A %%b", f"line 5 {UNCLOSED} %%b"),
-    "with its note": (f"{TICKET}  > {NOTE}\n  >\n  > %%b", f"line 5 {UNCLOSED} %%b"),
-    "one outside the quote": (f"{ASKED}\n  {END}\n  Answer: %%b", f"line 7 {UNCLOSED} %%b"),
-    "a fence that takes in a task": (f"{ASKED}\n```\n- [ ] Two\n```", f"line 6 {UNCLOSED} ```"),
+    "an open fence": (f"{ASKED}\n  > ```py", f'"```py" {UNCLOSED}'),
+    "an open private span": (f"{ASKED} A %%b", f'"%%b" {UNCLOSED}'),
+    "with its note": (f"{TICKET}  > {NOTE}\n  >\n  > %%b", f'"%%b" {UNCLOSED}'),
+    "one outside the quote": (f"{ASKED}\n  {END}\n  Answer: %%b", f'"%%b" {UNCLOSED}'),
+    "a fence that takes in a task": (f"{ASKED}\n```\n- [ ] Two\n```", f'"```" {UNCLOSED}'),
     "a note that was typed over": (f"{TICKET}  > Not sent: Redis.", "note was typed over"),
-    "a quoted hidden line": (f"{TITLE}  > {HIDDEN}", "the hidden line must stand alone"),
+    "a quoted hidden line": (f"{TITLE}  > {HIDDEN}", "below the title must stand alone"),
     "an answer on the hidden line": (f"{TITLE}  {HIDDEN} Answer: A", "must stand alone"),
     "a copy of the question": (f"{ASKED}\n\n  {QUESTION} Answer: A", "question stands here twice"),
     "text below a suggestion": (f"{ASKED}\n  > {SUGGESTION}\n\n  A", "Start its lines with >"),

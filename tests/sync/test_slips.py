@@ -29,7 +29,7 @@ def is_mended(clawban):
 def test_a_task_above_the_hidden_line_does_not_take_over_the_ticket(clawban, task):
     edit(clawban.todo, TITLE, TITLE + task)
 
-    assert "hidden line" in held_once(clawban)
+    assert "has taken the place of T-1" in held_once(clawban)
     assert TITLE + task in clawban.todo.read_text()
 
     edit(clawban.todo, TITLE + task, task + TITLE)
@@ -41,7 +41,7 @@ def test_a_task_above_the_hidden_line_does_not_take_over_the_ticket(clawban, tas
 def test_nor_does_the_task_above_a_deleted_title(clawban, task):
     edit(clawban.todo, TITLE, task)
 
-    assert "hidden line" in held_once(clawban)
+    assert "has taken the place of T-1" in held_once(clawban)
 
 
 @pytest.mark.parametrize("line", ["T-1 Keep baskets", "Keep baskets #blocked"])

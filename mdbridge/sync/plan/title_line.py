@@ -37,8 +37,8 @@ def _hold_for_unmeant_title(
     elif facts.index.is_another_task(line, ticket):
         parts = ("title", "state")
         advice = (
-            f"the hidden line of {ticket.label} is under this task. Move or delete it, "
-            f"or start the title with {ticket.label} if this is that ticket."
+            f"this task has taken the place of {ticket.label}. If it is that ticket, start its "
+            f"title with {ticket.label}. If not, cut this line and paste it as a new task."
         )
     elif line.task.title_runs_on:
         advice = "the title runs on below its line. Join it up, or move a note under the >."
