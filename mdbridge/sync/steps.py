@@ -26,6 +26,8 @@ from mdbridge.sync.tracker import AS_TASK, CLOSED, UNKNOWN_LABEL, Answer, Edit, 
 STAGE_BEFORE_TICK = "stage before tick"
 """As a field in the journal: the stage that the line showed, and the one that the ticket had."""
 
+UNPLACED = "unplaced"
+"""The journal's field that is set until a new ticket has its task's place in the backlog."""
 _AWAITS_REFUSED_TASK = "Waiting: a task that this one stands under, or comes after, was refused."
 
 
@@ -369,6 +371,29 @@ class Release(Step):
                 hold = Hold(self.line, ticket.label, "release", f"Refused: {refusal}")
         hold.take(tracker, done)
         done.unfinished.add(self.line)
+
+
+@dataclass(frozen=True)
+class Place(Step):
+    """Moves a new ticket from the end of the backlog to above the tickets below its task."""
+
+    line: int
+    ticket: Ticket
+    below: Sequence[str]
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        if self.line in done.unfinished:
+            return
+        ticket = done.created.get(self.ticket.ref, self.ticket)
+        try:
+            if self.below:
+                tracker.reorder(ticket.ref, self.below, is_up=True)
+        except RefusedError as refusal:
+            reason = f"Refused (its place in the order): {refusal}"
+            Hold(self.line, ticket.label, "place", reason).take(tracker, done)
+            done.unfinished.add(self.line)
+        else:
+            done.accepted.append(Edit(ticket.ref, UNPLACED, AS_TASK, ""))
 
 
 def hold_task(line: int, title: str, reason: str, keeps_out: tuple[str, ...] = ()) -> Hold:

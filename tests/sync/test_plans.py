@@ -108,7 +108,7 @@ def test_children_wait_for_a_parent_whose_blocker_is_refused(desk):
     assert order(desk, "--ready") == [1, 2, 3, 4]
     desk.edit("Five after:T-99", "Five")
     desk.sync()
-    assert order(desk, "--ready") == [1, 2, 3, 4, 6]
+    assert order(desk, "--ready") == [6, 1, 2, 3, 4]
     assert "Not sent" not in desk.text
 
 

@@ -2,9 +2,12 @@
 
 import os
 import re
+from unittest.mock import Mock
 
 import pytest
 
+from clawban.adapters.local.board import LocalBoard
+from clawban.core.errors import ClawbanError, Code
 from tests.sync.desk import on_board, prepared, table
 
 SECOND_WINDOW = "second window or a backup"
@@ -300,6 +303,44 @@ def test_such_a_task_is_dragged(view, desk):
     assert titles(desk) == ["One", "Water the plants", "Two", "Three"]
     view.drag("T-3", "Water")
     assert titles(desk) == ["One", "Three", "Water the plants", "Two"]
+
+
+PLACES = {
+    "at the top": (["A", "T-1", "T-2", "T-3"], "A One Two Three"),
+    "several": (["T-1", "A", "B", "T-2", "C", "T-3", "D"], "One A B Two C Three D"),
+    "with a drag": (["T-3", "A", "T-1", "B", "T-2"], "Three A One B Two"),
+    "as a draft": (["T-1", "A after:T-3", "T-2", "T-3"], "One A Two Three"),
+}
+
+
+def with_tasks(view, rows):
+    """The view's text with these rows: each a ticket's id, or the title of a new task."""
+    items = [view.item(row) if row.startswith("T-") else f"- [ ] {row} #agent\n" for row in rows]
+    return view.text.replace("".join(view.item(f"T-{n}") for n in "123"), "".join(items))
+
+
+@table(("rows", "order"), PLACES)
+def test_a_task_that_is_dragged_before_it_is_a_ticket_takes_that_place(view, desk, rows, order):
+    view.save(with_tasks(view, rows))
+    assert titles(desk) == order.split()
+
+    desk.ok("move", "T-2", "--top")
+    moved = titles(desk)
+    view.save(view.text)
+    assert (titles(desk), "Not sent" in desk.text) == (moved, False)
+
+
+@pytest.mark.parametrize("code", [Code.NOT_AUTHENTICATED, Code.USAGE], ids=["outage", "refusal"])
+def test_such_a_task_takes_its_place_once_the_board_allows(view, desk, monkeypatch, code):
+    with monkeypatch.context() as patch:
+        fault = ClawbanError(code, "Not now.", "Try later.")
+        patch.setattr(LocalBoard, "reorder", Mock(side_effect=fault))
+        desk.save(with_tasks(view, ["A", "T-1", "T-2", "T-3"]))
+        desk.run("sync")
+    assert "Not now." in desk.text
+
+    desk.sync()
+    assert (titles(desk), "Not sent" in desk.text) == (["A", "One", "Two", "Three"], False)
 
 
 def test_such_a_task_takes_any_new_title_if_the_save_keeps_a_later_edit(view, desk):

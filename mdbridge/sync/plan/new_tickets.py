@@ -15,6 +15,7 @@ from mdbridge.sync.plan.state import state_of_task
 from mdbridge.sync.read.agent_tasks import AgentTask
 from mdbridge.sync.state import SEEN_IN
 from mdbridge.sync.steps import (
+    UNPLACED,
     Adopt,
     CountAsSent,
     Create,
@@ -55,7 +56,7 @@ def _creations(new: Sequence[Match], facts: Facts) -> Iterator[Step]:
         task = match.task
         as_saved = _place_of(task, facts) | {TITLE.name: task.title, "body": guard(task.body)}
         if rank := facts.order.ranks.get(task.line):
-            as_saved["rank"] = str(rank)
+            as_saved |= {"rank": str(rank), UNPLACED: "yes"}
         yield Create(task.line, match.key, task.title, task.body, as_saved)
 
 

@@ -1,4 +1,4 @@
-"""Plans what dragging a line does to the backlog's order."""
+"""Plans what dragging a line, or typing a task above others, does to the backlog's order."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.plan.merge import Subject, unless_undo
 from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import MAYBE_OLD_COPY
-from mdbridge.sync.steps import CountAsSent, Hold, Reorder, Step
+from mdbridge.sync.steps import UNPLACED, CountAsSent, Hold, Place, Reorder, Step
 from mdbridge.sync.tracker import Edit
 from mdbridge.sync.view import ORDER, Origin
 
@@ -30,6 +30,27 @@ def order_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[Step]:
         if subject and not subject.task.checked and _may_be_in(backlog, subject):
             yield _drag_step(drag, reranked.pop(drag.ref), facts)
     yield from (CountAsSent(_new_rank(subject, facts)) for subject in reranked.values())
+
+
+def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Place]:
+    """Return, from the top, a step for each `#agent` task whose ticket has yet to get its place."""
+    index, adopted = facts.index, {each.ticket.ref for each in tasks}
+    unplaced = {
+        each.task.line if index.profile.is_new(each.ticket.ref) else each.ticket.ref: each
+        for each in tasks
+        if index.profile.is_new(each.ticket.ref)
+        or facts.journal.last_value(each.edit(UNPLACED, ""))
+    }
+    if not unplaced:
+        return []
+    steps: list[Place] = []
+    below: list[str] = []
+    for name in reversed(list(facts.order.ranks)):
+        if subject := unplaced.get(name):
+            steps.append(Place(subject.task.line, subject.ticket, tuple(below)))
+        elif index.profile.has_order and (name in adopted or index.holds(str(name))):
+            below.append(str(name))
+    return steps[::-1]
 
 
 def _may_be_in(stage: str, subject: Subject) -> bool:

@@ -12,7 +12,7 @@ from mdbridge.document import Task
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import OPTIONAL_FIELDS, Field, Surroundings
 from mdbridge.sync.plan.merge import Subject, merge
-from mdbridge.sync.plan.order import order_steps
+from mdbridge.sync.plan.order import order_steps, placing_steps
 from mdbridge.sync.read.outline import Position, outline
 from mdbridge.sync.steps import Adopt, Create, Hold, Release, SetField, Step, hold_task
 from mdbridge.sync.ticket_line import TicketLine
@@ -40,6 +40,7 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
         *(step for line in lines.values() for step in fields.of_line(line)),
         *(Release(e.task.line, e.ticket, _ancestors(e.task, positions)) for e in drafts),
         *order_steps([*of_lines, *tasks], facts),
+        *placing_steps(tasks, facts),
     ]
 
 
