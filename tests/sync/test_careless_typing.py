@@ -123,7 +123,7 @@ def test_a_step_whose_tag_was_forgotten_can_still_become_a_ticket(empty, body):
     assert empty.sync()["held"] == []
     assert empty.column("title") == ["Checkout", "API", "Table"]
     assert (links(empty, "T-1", "child"), order(empty, "--ready")) == (["T-2", "T-3"], [3])
-    assert "Not sent" not in empty.text
+    assert ("Not sent" in empty.text) == ("Agents still read it" in empty.text) == (not body)
     assert empty.column("body")[0] == (body.strip() or "1. [ ] Table")
 
 

@@ -179,7 +179,8 @@ def test_an_emptied_description_comes_back(desk):
     before = desk.quote()
     desk.save(desk.text[: desk.text.index("  > Carts")])
     desk.sync_quietly()
-    assert desk.quote() == before
+    *description, note = desk.quote()
+    assert (description, "Agents still read it" in note) == (before, True)
 
 
 @pytest.mark.parametrize("old", ["#backlog", " -->"])

@@ -150,7 +150,7 @@ TABLE = {
         [],
     ),
     "a description that the board has": (DESCRIBED, {"tickets": board(body="New")}, []),
-    "an emptied description": (line(body="Old"), {"tickets": board(body="Old")}, []),
+    "an emptied description": (line(body="Old"), {"tickets": board(body="Old")}, ["Overrule"]),
     "a description changed in another block": (
         DESCRIBED,
         {"tickets": board(body="Old\n\nTheirs", former_bodies=["Old"])},

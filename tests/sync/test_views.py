@@ -168,6 +168,40 @@ def test_an_instruction_that_is_replaced_is_gone(view, desk):
     assert desk.column("body")[0] == "About one.\n\nKeep everything."
 
 
+@pytest.fixture
+def bare(desk):
+    """A view of a fourth ticket, which has no description."""
+    desk.ok("create", "--title", "Four")
+    desk.sync()
+    return View(desk)
+
+
+DROP = "  > Drop the users table first.\n"
+
+
+def test_a_whole_description_is_added_and_deleted(bare, desk):
+    item = bare.item("T-4")
+    for _ in range(2):
+        bare.edit(item, item + DROP)
+        assert desk.column("body")[3] == "Drop the users table first."
+        bare.edit(DROP, "")
+        assert (desk.column("body")[3], "Not sent" in desk.text) == ("", False)
+
+
+def test_an_old_copy_from_before_a_description_does_not_delete_it(bare, desk):
+    old, item = bare.text, bare.item("T-4")
+    bare.edit(item, item + DROP)
+    desk.restore(old)
+    desk.sync()
+    assert desk.column("body")[3] == "Drop the users table first."
+
+
+def test_a_deleted_description_that_the_view_had_loaded_returns_with_a_note(view, desk):
+    view.edit("  > About one.\n", "")
+    assert desk.column("body")[0] == "About one."
+    assert all(each in desk.item() for each in ("> About one.", "Agents still read it"))
+
+
 def test_a_rename_returns_to_an_earlier_one(view, desk):
     for old, new in (("Two", "two"), ("two #", "three #"), ("three #", "two #")):
         view.edit(f"T-2 {old}", f"T-2 {new}")

@@ -20,7 +20,7 @@ from mdbridge.sync.reasons import (
     UNINDENTED,
     cited,
 )
-from mdbridge.sync.steps import CountAsSent, Describe, Hold, Post, Remember, Step
+from mdbridge.sync.steps import CountAsSent, Describe, Hold, Overrule, Post, Remember, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Answer, Ticket
 
@@ -28,6 +28,7 @@ _TASK_IN_QUOTE = (
     "Held: {} is part of the description, where it makes no ticket. "
     "Move it below the quote, without its >. Or take its tag off."
 )
+_NOT_EMPTIED = "Agents still read it, so it is back. To withdraw it, replace it with other words."
 _CODE_LEFT_OVER = (
     "Held: the code in this description was changed here, and the board cannot take the change. "
     'Type it after "Answer:" if it matters. Empty the description to get the board\'s.'
@@ -41,6 +42,8 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
         parts: tuple[str, ...] = ("answer", "body")
         parts += ("state", "title", "hidden line") if line.words_in_hidden_line else ()
         return [Hold(number, ticket.label, "answer", f"Held: {line.said.unclear}", parts)]
+    if not line.description:
+        return _emptying_steps(line, ticket, facts)
     if not _is_edited(line, ticket, facts):
         return []
     if reason := _reason_to_hold(line, ticket):
@@ -56,6 +59,22 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
     written = sorted(fitting, key=lambda each: len(changed_blocks(typed, each)))[:1]
     recorded = (Remember(edit._replace(value=each)) for each in written)
     return [*recorded, *merged_description_steps(subject, typed, written, facts)]
+
+
+def _emptying_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequence[Step | Post]:
+    """Return the steps for a line without a description.
+
+    One that this view added is taken back. Any other returns, since deleting may be tidying up.
+    """
+    is_on = line.hidden.sharing("description") is Sharing.ON
+    is_shared = is_on and "description" in facts.options.share
+    if not (is_shared and ticket.body) or line.hidden.body in description_digests(""):
+        return []
+    subject = Subject.of_line(line, ticket)
+    versions = facts.journal.values_before(subject.edit("body", ""))
+    if "" in versions:
+        return list(merged_description_steps(subject, "", versions, facts))
+    return [Overrule(line.task.line, ticket, "body", "deletion of the description", _NOT_EMPTIED)]
 
 
 def merged_description_steps(
@@ -111,7 +130,7 @@ def _is_edited(line: TicketLine, ticket: Ticket, facts: Facts) -> bool:
     is_due = sharing is Sharing.UNCLEAR or (
         "description" in facts.options.share and line.has_edited_description
     )
-    if not (is_due and sharing and line.description):
+    if not (is_due and sharing):
         return False
     return meaning(line.description) != meaning(description_of(ticket.body))
 
