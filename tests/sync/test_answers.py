@@ -213,13 +213,14 @@ def test_a_formatters_rewrite_is_the_same_answer(desk, typed, old, new, is_stale
         (" Run %%secret ls", "%%secret", "%%"),
     ],
 )
-def test_what_is_never_closed_is_held_and_a_note_names_the_line(desk, typed, opener, closer):
+def test_what_is_never_closed_is_held_and_a_note_cites_it(desk, typed, opener, closer):
     desk.type_after(ASKING, typed)
     desk.sync_quietly()
 
     assert desk.text.count("Dark mode") == 1
-    number = int(re.search(r"Not sent: line (\d+)", desk.item())[1])
-    assert opener in desk.text.splitlines()[number - 1]
+    heading, cited = re.search(r'note: (.*) Ref .* Not sent: "(.*)" opens', desk.item()).groups()
+    assert heading == "Held until you check it."
+    assert re.sub(r"[\\\u2060]", "", cited).startswith(opener)
 
     desk.save(re.sub(r"(?m)^(?!.*Not sent).*\bls$", lambda found: found[0] + closer, desk.text))
     desk.sync()
@@ -233,7 +234,7 @@ def test_what_is_never_closed_is_held_and_a_note_names_the_line(desk, typed, ope
 def test_an_opener_at_the_margin_does_not_double_the_tickets_below(desk, opener):
     desk.edit(ASKING, f"{ASKING} Run:\n{opener}\nls")
     desk.sync_quietly()
-    assert (desk.text.count("Dark mode"), desk.text.count("Not sent: line")) == (1, 1)
+    assert (desk.text.count("Dark mode"), desk.text.count("nothing closes it")) == (1, 1)
 
 
 @pytest.mark.parametrize("typed", ["\n- Redis\n- Postgres", "\n\n- Redis\n- Postgres"])
