@@ -22,6 +22,8 @@ class Answer(NamedTuple):
     text: str
     seen: str = ""
     """That question as the file showed it, since its comment may have been edited meanwhile."""
+    base: str = ""
+    """The `at` of the hidden line under which it was typed, if later saves can go on with it."""
 
 
 class Edit(NamedTuple):

@@ -51,7 +51,10 @@ def save_waiting_notes(
     reason = outage if isinstance(outage, SignedOutError) else "the board cannot be reached."
     answers = todo.index.answers()
     state.record_notes(answers)
-    text = render_waiting(todo.index, state.sent(answers), f"Waiting: {reason}", options.share)
+    index = todo.index.with_sent_edits(state.journal(todo.index.lines))
+    waiting = {(each.ref, each.text) for each in state.unsent()}  # A sent one may go again.
+    sent = state.sent(each for each in answers if (each.ref, each.text) not in waiting)
+    text = render_waiting(index, sent, f"Waiting: {reason}", options.share)
     if size_limits.fits(text):
         todo.write(text)
 

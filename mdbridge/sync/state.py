@@ -49,9 +49,14 @@ _MIGRATIONS = [
         "CREATE TABLE tidied (ref TEXT PRIMARY KEY)",
         "DELETE FROM attempts WHERE (ref, field, base, value) IN (SELECT * FROM edits)",
     ),
+    (
+        "ALTER TABLE answers ADD base TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX sent_answers ON answers (ref) WHERE done",
+    ),
 ]
 _MOST_VIEWS = 200
-_INTO_ANSWERS = "INTO answers (key, ref, question, text, seen, done)"
+_ANSWER = ", ".join(Answer._fields)
+_INTO_ANSWERS = f"INTO answers ({_ANSWER}, done)"
 
 
 class Journal(NamedTuple):
@@ -151,7 +156,7 @@ class State:
         withdrawn. Without the note, an old copy of the file may have overwritten it.
         """
         rows = self._db.execute(
-            "SELECT rowid, noted, key, ref, question, text, seen FROM answers WHERE NOT done"
+            f"SELECT rowid, noted, {_ANSWER} FROM answers WHERE NOT done"
         ).fetchall()
         present = {answer.key for answer in typed}
         kept = [
@@ -176,22 +181,31 @@ class State:
             row[0] for row in self._db.among("SELECT key FROM answers WHERE done AND key", keys)
         }
 
+    def last_sent(self, ref: str) -> Answer | None:
+        """Return the answer that last went to a ticket, as it was typed."""
+        row = self._db.execute(
+            f"SELECT {_ANSWER} FROM answers WHERE done AND ref = ? AND text != '' "
+            "ORDER BY rowid DESC",
+            (ref,),
+        ).fetchone()
+        return Answer(*row) if row else None
+
     def keep(self, typed: Sequence[Answer], noted: Collection[str] = ()) -> None:
         """Put the answers that are in the file now on disk, where no stale save can reach them."""
         with self._db.transaction():
             before, after = set(self.unsent()), self.unsent(typed, noted)
             self._db.executemany(
-                f"INSERT OR IGNORE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, 0)", after
+                f"INSERT OR IGNORE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, ?, 0)", after
             )
             for old in before.difference(after):
                 if any(_continues(new, old) for new in after):
-                    self.confirm(old)
+                    self.confirm(old._replace(text=""))  # None of its words went out.
                 else:
                     self._db.execute("DELETE FROM answers WHERE key = ?", (old.key,))
 
     def confirm(self, answer: Answer) -> None:
         """Record that the tracker has the answer."""
-        self._db.execute(f"REPLACE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, 1)", answer)
+        self._db.execute(f"REPLACE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, ?, 1)", answer)
 
     def record_notes(self, answers: Iterable[Answer]) -> None:
         """Record that those of the answers that are unsent get a note in the file."""

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from mdbridge.errors import RefusedError
+from mdbridge.sync.conversation.reading import without_sent_start
 from mdbridge.sync.done import Done, GivenUp
 from mdbridge.sync.fields import Field
 from mdbridge.sync.read.order import Drag
@@ -55,14 +56,15 @@ class Post:
     """Where it was typed: "body" is for a description that could not be merged."""
 
     def take(self, tracker: Tracker, state: State, done: Done) -> None:
+        comment = without_sent_start(self.answer, state.last_sent(self.answer.ref))
         try:
-            label = tracker.post(self.answer)
+            label = tracker.post(comment)
         except RefusedError as refusal:
             self._refused(refusal, done)
             return
         state.confirm(self.answer)
         if label:
-            done.events.append(Event("posted", label, self.answer.text))
+            done.events.append(Event("posted", label, comment.text))
 
     def _refused(self, refusal: RefusedError, done: Done) -> None:
         done.warnings.append(f"An answer to {self.answer.ref} is kept, unsent: {refusal}")

@@ -177,7 +177,7 @@ class TicketLine:
     @cached_property
     def answers(self) -> list[Answer]:
         """The comments to post for what the person has typed."""
-        ref, ask = self.ref, self.hidden.ask
+        ref, ask, base = self.ref, self.hidden.ask, self.hidden.at or ""
         # So that the same words, typed again on another occasion, are a new answer.
         occasion = ask or self._occasion()
         typed = self._typed_texts()
@@ -187,7 +187,7 @@ class TicketLine:
                 for key, text in self.said.asides
             ),
             *(
-                Answer(key_of(ref, occasion, key), ref, ask, text, self.said.seen)
+                Answer(key_of(ref, occasion, key), ref, ask, text, self.said.seen, base)
                 for key, text in typed
                 if text
             ),

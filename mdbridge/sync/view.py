@@ -24,6 +24,7 @@ ABSENT = "absent"
 """As the title of an `#agent` task: it was deleted or reworded."""
 
 _TASK = "#agent"
+_TITLE = "title"
 _MOST_VALUES = 100
 
 
@@ -63,6 +64,11 @@ class Trail(NamedTuple):
     origin: Origin = Origin.UNCLEAR
     is_return: bool = True
     """Whether the part has had this value before."""
+
+    def was_typed_in(self, save: int) -> bool:
+        """Tell whether that save is known to have given the part a value."""
+        known = [*self.first_saves.items(), (self.value, self.save)]
+        return any(number == save and value != ABSENT for value, number in known)
 
     def changed(self, value: str, save: int, origin: Origin) -> "Trail":
         """Return the trail after a save that gives the part another value."""
@@ -118,6 +124,14 @@ class View:
         untouched = Trail(origin=Origin.OLD_COPY if self.is_old_copy else Origin.UNCLEAR)
         return self.trails.get(name, untouched)
 
+    def has_deleted(self, task_name: str) -> bool:
+        """Tell whether the view took an `#agent` task out, and typed no other in that save."""
+        titles = {name: self.trail(part_of_task(name, _TITLE)) for name in self.tasks}
+        removal = titles.pop(task_name, Trail())
+        if (removal.value, removal.origin) != (ABSENT, Origin.SAME_VIEW):
+            return False
+        return not any(each.was_typed_in(removal.save) for each in titles.values())
+
     def after(self, save: Save) -> "View":
         """Return the view with one more save.
 
@@ -136,9 +150,10 @@ class View:
         returns = [
             name for name, value in changes.items() if value in (ABSENT, *before[name].first_saves)
         ]
-        is_undo = _is_undo(
-            {before[name].save for name in returns}, kept, has_new_edit=len(changes) > len(returns)
-        )
+        # A task that comes or goes changes the order with it, whichever save changed that last.
+        has_task = any(name.startswith(_TASK) for name in returns)
+        taken_back = {before[name].save for name in returns if not (has_task and name == ORDER)}
+        is_undo = _is_undo(taken_back, kept, has_new_edit=len(changes) > len(returns))
         is_old_copy = save.is_by_git or save.saved_ns <= self.saved_ns
         for name, value in changes.items():
             keeps_later_edit = max(kept, default=0) > before[name].save

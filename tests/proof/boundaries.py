@@ -20,8 +20,8 @@ STEPS = {
         add_comment remove_comment move close rename set_body create set_due set_parent
         add_blocker remove_blocker reorder""",
     (State, "state"): """
-        record_read record_clean given_hints record_hints unsent sent keep confirm record_notes
-        journal created view record_view record_tidied record_attempts record_steps
+        record_read record_clean given_hints record_hints unsent sent last_sent keep confirm
+        record_notes journal created view record_view record_tidied record_attempts record_steps
         record_written""",
     (IdleItems, "state"): "load replace",
     (file, "file"): "replace",

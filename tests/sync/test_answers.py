@@ -158,12 +158,12 @@ def test_a_corrected_answer_is_a_further_comment(desk, first, second, word):
     assert [word in said for said in desk.said()] == [False, True]
 
 
-def test_in_a_view_that_has_not_reloaded_the_whole_text_follows(desk):
+def test_in_a_view_that_has_not_reloaded_the_rest_follows(desk):
     view = desk.text
     for text in ("Postgres,", "Postgres, with an index."):
         desk.save(view.replace(ASKING, f"{ASKING} {text}"))
         desk.sync()
-    assert desk.said() == ["Postgres,", "Postgres, with an index."]
+    assert desk.said() == ["Postgres,", "with an index."]
 
 
 @pytest.mark.parametrize("is_stale", [False, True], ids=["reloaded", "stale"])
@@ -465,7 +465,7 @@ def test_a_second_line_typed_in_a_view_that_has_not_reloaded_is_sent(desk):
     for text in ("Postgres, because we", "Postgres, because we\n  already run it."):
         desk.save(view.replace(ASKING, f"{ASKING} {text}"))
         desk.sync()
-    assert desk.said() == ["Postgres, because we", "Postgres, because we\nalready run it."]
+    assert desk.said() == ["Postgres, because we", "already run it."]
 
 
 @pytest.mark.parametrize("reply", ["No", "Yes", "Not yet."])

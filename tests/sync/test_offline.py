@@ -97,6 +97,25 @@ def test_writes_that_are_stored_but_end_the_pass_are_not_repeated(clawban, platf
     assert [platform.fake.writes.count(name) for name in ("Create", "Close", "Rename")] == [1, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("ticket", "old", "new"),
+    [("GH-3", "[ ] [GH-3", "[x] [GH-3"), ("GH-2", "Footer", "Foot"), ("GH-1", "Postgres", "No")],
+    ids=["tick", "title", "answer"],
+)
+def test_an_undo_waits_with_a_note_and_what_was_sent_gets_none(clawban, platform, ticket, old, new):
+    view = clawban.todo.read_text().replace("- [ ] Plan the sale #agent\n", "")
+    for text in (view, view.replace(old, new)):
+        clawban.todo.write_text(text)
+        clawban.ok("sync")
+    clawban.todo.write_text(view)
+    with offline(platform):
+        assert clawban.fails("sync") == (6, "unreachable")
+    assert "Not sent: waiting" in entry(clawban.todo, ticket)
+    assert clawban.todo.read_text().count("Not sent") == 1
+    clawban.ok("sync")
+    assert "Not sent" not in clawban.todo.read_text()
+
+
 def test_edits_wait_while_offline(clawban, platform):
     with offline(platform):
         assert clawban.fails("sync") == (6, "unreachable")

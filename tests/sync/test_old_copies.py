@@ -55,7 +55,7 @@ def test_the_rest_of_an_autosaved_answer_follows(clawban, restore):
         clawban.ok("sync")
 
     first, follow_up = replies(clawban)
-    assert (first, follow_up.endswith("Use Postgres")) == ("Use", True)
+    assert (first, follow_up.splitlines()[-1]) == ("Use", "Postgres")
 
 
 def test_the_same_yes_answers_two_questions(clawban):

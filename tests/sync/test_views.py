@@ -8,6 +8,7 @@ import pytest
 
 from clawban.adapters.local.board import LocalBoard
 from clawban.core.errors import ClawbanError, Code
+from mdbridge.sync.state import State
 from tests.sync.desk import on_board, prepared, table
 
 SECOND_WINDOW = "second window or a backup"
@@ -92,6 +93,22 @@ def test_an_edit_is_undone_and_redone_as_often_as_the_person_likes(view, desk, o
         view.edit(new, old)
         assert board(desk) == before
         assert "Not sent" not in desk.text
+
+
+@each_edit
+def test_an_edit_that_a_dying_pass_sent_is_undone(view, desk, old, new):
+    def die(*_):
+        raise SystemExit
+
+    before = board(desk)
+    desk.edit(old, new)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(State, "record_steps", die)
+        desk.run("sync")
+    assert board(desk) != before
+    desk.sync()
+    view.save(view.text)
+    assert (board(desk), "Not sent" in desk.text) == (before, False)
 
 
 @each_edit
@@ -259,6 +276,51 @@ def test_a_sent_answer_is_never_withdrawn(desk):
     assert (desk.said(), desk.column("stage")[0]) == (["Blue."], "backlog")
 
 
+@pytest.fixture
+def asked(desk):
+    desk.ok("ask", "T-1", "--text", "Which one?")
+    desk.sync()
+    return View(desk)
+
+
+@table(
+    ("typed", "sent"),
+    {
+        "there and back": (
+            ["Blue.", "Green."] * 2 + ["Blue."],
+            ["Blue.", "Green."] * 2 + ["Blue."],
+        ),
+        "deleted and typed again": (["Blue.", "", "Blue."], ["Blue."]),
+        "extended": (["Blue.", "Blue. Dark.", "Blue. Dark. Matt."], ["Blue.", "Dark.", "Matt."]),
+        "extended within a word": (["Use C", "Use C++"], ["Use C", "Use C++"]),
+        "extended after another": (
+            ["Blue.", "Red.", "Blue. Dark."],
+            ["Blue.", "Red.", "Blue. Dark."],
+        ),
+    },
+)
+def test_the_answer_on_the_screen_is_the_last_word(asked, desk, typed, sent):
+    empty = asked.text
+    for answer in typed:
+        asked.save(empty.replace("Answer:", f"Answer: {answer}"))
+    asked.edit("Buy milk", "Buy oat milk")
+    desk.sync_quietly()
+    assert (desk.said(), "Not sent" in desk.text) == (sent, False)
+    shown = re.findall(r"[A-Z][\w +]+", re.sub("<!--.*?-->", "", desk.item()))
+    assert shown[-1].endswith(sent[-1].split()[-1].rstrip("."))
+
+
+@table(
+    ("old", "new"),
+    {"amid a question": ("Which one?\n", "Which blue one?\n"), "private": ("two.", "two. %%Hm%%")},
+)
+def test_any_typing_in_a_quote_is_a_second_view_s_own_edit(asked, desk, old, new):
+    second = View(desk)
+    asked.edit("T-3 Three", "T-3 Third")
+    second.edit(old, new)
+    assert (titles(desk)[2], SECOND_WINDOW in desk.item("T-3")) == ("Third", True)
+
+
 @pytest.mark.parametrize(
     "drags",
     [
@@ -382,6 +444,19 @@ def test_such_a_task_takes_any_new_title_if_the_save_keeps_a_later_edit(view, de
     view.edit(*RENAME)
     view.edit("Water the plants", "Feed a cat")
     assert titles(desk) == ["One", "Second", "Three", "Feed a cat"]
+
+
+@pytest.mark.parametrize("others", [[], ["Pay the rent"]])
+def test_a_task_where_another_was_taken_back_is_new(view, desk, others):
+    texts = []
+    for title in ("Water the plants", *others):
+        texts.append(view.text)
+        view.add(f"- [ ] {title} #agent")
+    for text in reversed(texts):
+        view.save(text)
+    view.add("- [ ] Feed a cat #agent")
+    assert desk.column("title")[3:] == ["Water the plants", *others, "Feed a cat"]
+    assert "Not sent" not in desk.text
 
 
 @pytest.mark.parametrize("end", ["tidied", "deleted", "kept"])

@@ -146,6 +146,19 @@ def sent_digest(typed: str) -> str | None:
     return f"{len(words(typed)) % 255:02x}{digest(_meaning(typed))}" if typed else None
 
 
+def without_sent_start(answer: Answer, last_sent: Answer | None) -> Answer:
+    """Return only what an answer adds to the one that was last sent from the same lines.
+
+    In a view that has not reloaded, the hidden line cannot say that a part of it has gone out.
+    """
+    if not (last_sent and answer.base and last_sent.base == answer.base):
+        return answer
+    sent = sent_digest(last_sent.text)
+    added = _unsent(answer.text, sent)
+    is_addition = added and _stands_alone(added, answer.text, sent)
+    return answer._replace(text=added) if is_addition else answer
+
+
 def _sorted_out(
     quote: Quote, hidden: HiddenLine, typed_into: Sequence[Compared], proven: Sequence[Compared]
 ) -> Said:

@@ -44,21 +44,29 @@ def description_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequenc
         return [Hold(number, ticket.label, "answer", f"Held: {line.said.unclear}", parts)]
     if not line.description:
         return _emptying_steps(line, ticket, facts)
-    if not _is_edited(line, ticket, facts):
+    if not _is_edited(line, facts):
         return []
-    if reason := _reason_to_hold(line, ticket):
+    # Even so it is journalled: a pass may have died just after sending it, and an undo may follow.
+    is_on_board = meaning(line.description) == meaning(description_of(ticket.body))
+    if not is_on_board and (reason := _reason_to_hold(line, ticket)):
         return [hold_description(number, ticket, reason)]
     subject = Subject.of_line(line, ticket)
     typed = with_inline_links(line.description, line.document, unless_in=ticket.body)
     edit = subject.edit("body", typed)
-    if sent := facts.journal.values_before(edit):
-        return list(merged_description_steps(subject, typed, sent, facts))
+    sent = facts.journal.values_before(edit)
+    written = [] if sent else _as_written(line, typed, ticket)
+    recorded = [Remember(edit._replace(value=each)) for each in written]
+    if is_on_board:
+        return [*recorded, CountAsSent(edit)]
+    return [*recorded, *merged_description_steps(subject, typed, sent or written, facts)]
+
+
+def _as_written(line: TicketLine, typed: str, ticket: Ticket) -> list[str]:
+    """Return the description that was written under the hidden line, if the board still has it."""
     bodies = map(description_of, (ticket.body, *reversed(ticket.former_bodies)))
     # A digest by 0.2.0 may fit several versions, which differ in their code.
     fitting = (each for each in bodies if line.hidden.body in description_digests(each))
-    written = sorted(fitting, key=lambda each: len(changed_blocks(typed, each)))[:1]
-    recorded = (Remember(edit._replace(value=each)) for each in written)
-    return [*recorded, *merged_description_steps(subject, typed, written, facts)]
+    return sorted(fitting, key=lambda each: len(changed_blocks(typed, each)))[:1]
 
 
 def _emptying_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> Sequence[Step | Post]:
@@ -124,15 +132,13 @@ def hold_description(line: int, ticket: Ticket, reason: str) -> Hold:
     return Hold(line, ticket.label, "description", reason, ("body",))
 
 
-def _is_edited(line: TicketLine, ticket: Ticket, facts: Facts) -> bool:
-    """Tell whether the description has words that the board lacks, and that may be meant for it."""
+def _is_edited(line: TicketLine, facts: Facts) -> bool:
+    """Tell whether the description has an edit that may be meant for the board."""
     sharing = line.hidden.sharing("description")
     is_due = sharing is Sharing.UNCLEAR or (
         "description" in facts.options.share and line.has_edited_description
     )
-    if not (is_due and sharing):
-        return False
-    return meaning(line.description) != meaning(description_of(ticket.body))
+    return bool(is_due and sharing)
 
 
 def _reason_to_hold(line: TicketLine, ticket: Ticket) -> str | None:

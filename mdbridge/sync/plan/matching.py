@@ -229,10 +229,13 @@ def _match_by_earlier_title(match: Match, lineless: Mapping[str, Ticket], facts:
     doubtful: list[Ticket] = []
     for name, ticket in lineless.items():
         saved = facts.journal.last_values(ticket.ref, AS_TASK)
-        is_in_place = saved.get("line") == str(task.number)
+        saved_name = name_of(saved.get("title", ""))
+        has_body = bool(task.body) and saved.get("body") == guard(task.body)
+        is_in_place = saved.get("line") == str(task.number) and (
+            has_body or not facts.view.has_deleted(saved_name)
+        )
         if name in similar or is_in_place:
-            has_body = bool(task.body) and saved.get("body") == guard(task.body)
-            removal = facts.view.trail(part_of_task(name_of(saved.get("title", "")), "title"))
+            removal = facts.view.trail(part_of_task(saved_name, "title"))
             is_same_task = name in similar or has_body or removal.origin is Origin.SAME_VIEW
             is_sure = similar.get(name, 0) >= _TYPO or (is_in_place and is_same_task)
             (sure if is_sure else doubtful).append(ticket)

@@ -17,10 +17,21 @@ from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.skipping import Items
 from mdbridge.sync.state import State
 from mdbridge.sync.ticket_line import TicketLine
-from mdbridge.sync.view import ABSENT, ORDER, OWN_TEXT, Save, View, part_of_line, part_of_task
+from mdbridge.sync.view import (
+    ABSENT,
+    ORDER,
+    OWN_TEXT,
+    Origin,
+    Save,
+    View,
+    part_of_line,
+    part_of_task,
+)
 
 # Neither a line of a quote, nor the title above a hidden line.
 _OWN_LINE = re.compile(r"^[ \t]*+([^\s>].*+)(?!\s*+<!-- bot: )", re.MULTILINE)
+_PRIVATE_SPAN = re.compile(r"%%[^%\n]*+%%|<!--(?! bot:)[^<>\n]*+>")
+_ANSWER = "answer"
 
 
 def hidden_lines_digest(text: str, bot: str) -> str:
@@ -50,6 +61,25 @@ def note_save(
     return view
 
 
+def keep_repeated_answers(index: TicketIndex, view: View, state: State) -> None:
+    """Put in the outbox each sent answer that the view has gone back to after another one.
+
+    It gets a key of that save, so it goes out once more and is the last word again.
+    """
+    for ref in view.tickets & index.lines.keys():
+        line = index.lines[ref]
+        trail = view.trail(part_of_line(ref, line.hidden.at, _ANSWER))
+        if not (trail.is_return and trail.origin is Origin.SAME_VIEW):
+            continue
+        for answer in (each for each in line.answers if each.base):
+            again = answer._replace(key=key_of(answer.key, answer.base, str(trail.save)))
+            waiting = [each for each in state.unsent() if each.ref == ref]
+            last = waiting[-1] if waiting else state.last_sent(ref)
+            is_outdone = last and last.base == answer.base and last.text != answer.text
+            if is_outdone and state.sent([answer, again]) == {answer.key}:
+                state.keep([again])
+
+
 def _parts(text: str, items: Items, view: View) -> dict[str, str]:
     """Return the parts of all that is parsed, and those that `view` has edited before."""
     items.unskip(view.tickets)
@@ -68,7 +98,7 @@ def _parts(text: str, items: Items, view: View) -> dict[str, str]:
 def _of_line(line: TicketLine, index: TicketIndex) -> Iterator[tuple[str, str]]:
     yield "state", line.edited_state or ""
     yield "body", _digest(meaning(line.description)) if line.has_edited_description else ""
-    yield "answer", _digest(line.said.meaning)
+    yield _ANSWER, _digest(_typing_in(line))
     for field in FIELDS:
         if field is not PARENT:
             value = field.edited_value(line, Surroundings())
@@ -76,6 +106,15 @@ def _of_line(line: TicketLine, index: TicketIndex) -> Iterator[tuple[str, str]]:
     parent = index.parent_of(line.task, {})
     is_in_place = parent is not None and PARENT.base_of(parent) == line.hidden.bases.get("parent")
     yield PARENT.name, "" if is_in_place else key_of(parent or index.holder_name(line.task))
+
+
+def _typing_in(line: TicketLine) -> str:
+    """Return what was typed for the agent, or all that may be so if only the comments can tell."""
+    said = line.said
+    if said.unclear or said.needs_ticket:
+        quote = line.place.quote_alone
+        return meaning("\n\n".join([*(own.text for own in quote.bot_texts), quote.typed]))
+    return said.meaning + "".join(aside.meaning for aside in said.asides)
 
 
 def _of_task(task: AgentTask, index: TicketIndex) -> Iterator[tuple[str, str]]:
@@ -98,7 +137,8 @@ def _own_text(text: str, index: TicketIndex) -> str:
         for task in index.agent_tasks
         for number in (*range(task.line, task.title_end), *task.body_lines)
     }
-    return key_of(*sorted(set(map(str.rstrip, _OWN_LINE.findall(text))) - of_tasks))
+    own_lines = set(map(str.rstrip, _OWN_LINE.findall(text))) - of_tasks
+    return key_of(*sorted(own_lines), *sorted(_PRIVATE_SPAN.findall(text)))
 
 
 def _order(items: Items, index: TicketIndex) -> str:

@@ -9,7 +9,7 @@ from mdbridge.errors import FileError
 from mdbridge.sync import go_ahead
 from mdbridge.sync.read.index import TicketIndex, read_whole
 from mdbridge.sync.read.provenance import Provenance
-from mdbridge.sync.read.saves import note_save
+from mdbridge.sync.read.saves import keep_repeated_answers, note_save
 from mdbridge.sync.read.skipping import IdleItems, Items
 from mdbridge.sync.read.withheld import HeldAnswer, why_held
 from mdbridge.sync.report import Report
@@ -94,6 +94,7 @@ class Todo:
         self.view = note_save(self.snapshot, self.items, state, self._is_by_git)
         self.index = self.items.index()
         self.keep_answers(state)
+        keep_repeated_answers(self.index, self.view, state)
 
     def keep_answers(self, state: State) -> None:
         """Put the answers on disk. This needs nothing of the tracker, so it works offline."""
