@@ -2,7 +2,9 @@ import pytest
 
 from tests.proof.world import prepare
 
-pytest.register_assert_rewrite("tests.proof.ledger", "tests.proof.life", "tests.proof.wording")
+pytest.register_assert_rewrite(
+    "tests.proof.ledger", "tests.proof.life", "tests.proof.views", "tests.proof.wording"
+)
 
 
 @pytest.fixture(scope="package")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from tests.proof import page
 
@@ -20,6 +20,11 @@ class Ledger:
         """How often the person has set a field to a value, by (ticket, field, value)."""
         self._applied = Counter()
         self._titles_held = set()
+        self._saved = {}
+        """By hidden line, the entries as they were saved, oldest first."""
+        self._undos = Counter()
+        """Like `_edits`, for the saves that may be undos. An answer's field is "answer"."""
+        self._closed_from = {}
 
     def note_save(self, before, after):
         self._typed |= page.answers(after)
@@ -29,6 +34,20 @@ class Ledger:
                 self._edits[new.ticket, "title", new.title] += 1
             if old.ticket == new.ticket and (old.stage, old.stages) != (new.stage, new.stages):
                 self._edits[new.ticket, "stage", new.stage or "backlog"] += 1
+        for new in page.entries(after):
+            self._note_undos(new, self._saved.setdefault(new.hidden_line, []))
+
+    def _note_undos(self, new, earlier):
+        """A save may take back what its view saved last. A pass may have missed the very last."""
+        if any(old.title != new.title for old in earlier):
+            self._undos[new.ticket, "title", new.title] += 1
+        if any(old.stage != new.stage for old in earlier):
+            self._undos[new.ticket, "stage", new.stage or "backlog"] += 1
+        said = [page.answers(each.text) for each in (*earlier, new)]
+        for answer in said[-1]:
+            since = dropwhile(lambda each, answer=answer: answer not in each, said)
+            self._undos[new.ticket, "answer", answer.text] += any(e - {answer} for e in since)
+        earlier.append(new)
 
     def note_seen(self, text):
         self._seen |= page.answers(text)
@@ -87,10 +106,16 @@ class Ledger:
             if not (new == "backlog" and may_reopen):
                 edit = ticket, field, new
                 self._applied[edit] += 1
-                assert self._applied[edit] <= self._edits[edit], f"Nobody asked for {edit} now."
+                asked = self._edits[edit] + self._undos[edit]
+                if (old, new) == ("closed", self._closed_from.get(ticket)):  # Where it was ticked.
+                    asked += sum(self._undos[ticket, field, e] for e in page.TAGS.values())
+                assert self._applied[edit] <= asked, f"Nobody asked for {edit} now."
+            if new == "closed":
+                self._closed_from[ticket] = old
 
     def _check_nothing_twice(self):
-        assert not self._posted() - _tally(self._typed), "An answer was posted twice."
+        for (ticket, text), extra in (self._posted() - _tally(self._typed)).items():
+            assert extra <= self._undos[ticket, "answer", text], "An answer was posted twice."
         assert not self._created() - Counter(self._delegated), "A ticket was created unasked."
 
     def _unsent(self, answers):
@@ -105,12 +130,16 @@ class Ledger:
         }
 
     def _posted(self):
-        return Counter(
-            (ticket, body.splitlines()[-1])
-            for ticket in self._world.tickets()
-            for kind, body in self._world.comments(ticket)
-            if kind == "answer"
-        )
+        """An addition counts as the answer before it, typed on."""
+        posted = Counter()
+        for ticket in self._world.tickets():
+            text = ""
+            for kind, body in self._world.comments(ticket):
+                if kind == "answer":
+                    last = body.splitlines()[-1]
+                    text = f"{text} {last}" if last.startswith("and ") else last
+                    posted[ticket, text] += 1
+        return posted
 
     def _created(self):
         """By the body, since titles change."""

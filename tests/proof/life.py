@@ -72,6 +72,16 @@ def fail():
     raise TransientError(Code.UNREACHABLE, "The platform is down.", "Try again.")
 
 
+class NoLedger:
+    """For a machine whose rules check their own outcomes."""
+
+    def __init__(self, _world):
+        pass
+
+    def __getattr__(self, _name):
+        return lambda *_: None
+
+
 class Machine(RuleBasedStateMachine):
     """What happens to a project whatever the person types."""
 
@@ -106,11 +116,16 @@ class Machine(RuleBasedStateMachine):
         self.world.new_changes()
 
     def save(self, edit, at, age, *details):
-        """With an age, the edit is made in an old copy, which replaces the file."""
+        """With an age, the edit is made in an older text, so the save may be an undo too."""
         copy = self.versions[max(0, len(self.versions) - 1 - age)]
         self.saved = edit(copy, at, next(self.serials), *details)
         self.ledger.note_save(copy, self.saved)
         self.world.write(self.saved)
+        self.keep_version()
+
+    @rule(age=ages)
+    def an_old_copy_is_restored(self, age):
+        self.world.restore(self.versions[max(0, len(self.versions) - 1 - age)])
         self.keep_version()
 
     @rule(what=st.sampled_from(["state", "state", "file"]))

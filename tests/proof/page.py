@@ -36,6 +36,11 @@ class Entry(NamedTuple):
     def stage(self):
         return "closed" if self.ticked else next(iter(self.stages), None)
 
+    @property
+    def hidden_line(self):
+        """Stays the same through all saves of one view."""
+        return "".join(re.findall(r"bot: clawban v.*", self.text))
+
 
 def entries(text):
     return [

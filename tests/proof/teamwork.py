@@ -9,7 +9,17 @@ from hypothesis.stateful import rule
 from clawban.app.project import open_project
 from clawban.core.tickets import Ticket
 from tests.proof.boundaries import watched
-from tests.proof.life import OVERRULED, Crash, Machine, ages, crash, fail, moments, whole_pass
+from tests.proof.life import (
+    OVERRULED,
+    Crash,
+    Machine,
+    NoLedger,
+    ages,
+    crash,
+    fail,
+    moments,
+    whole_pass,
+)
 from tests.support.cli import Clawban
 
 _LINE = re.compile(r"(?m)^( *)(?:-|\d\.) \[ \] (T-\d+) .*")
@@ -78,19 +88,9 @@ EDITS = [add_blocker, remove_blocker, set_due, drag, drag, nest, unnest, type_a_
 edits = st.sampled_from(EDITS)
 
 
-class _NoLedger:
-    """These rules check their own outcomes."""
-
-    def __init__(self, _world):
-        pass
-
-    def __getattr__(self, _name):
-        return lambda *_: None
-
-
 class Teamwork(Machine):
     def __init__(self, prepared):
-        super().__init__(prepared, _NoLedger)
+        super().__init__(prepared, NoLedger)
         self.dealt_with = []
         for _ in range(2):
             self.agent_creates()
@@ -169,7 +169,7 @@ class Teamwork(Machine):
         self.sync()
         self.the_plan_changes_on_the_board(change, at, other)
         before = self.world.plan(), self.world.order()
-        self.world.write(self.dealt_with[which % len(self.dealt_with)])
+        self.world.restore(self.dealt_with[which % len(self.dealt_with)])
         self.sync()
         assert (self.world.plan(), self.world.order()) == before
 

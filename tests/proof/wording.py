@@ -5,6 +5,7 @@ from collections import Counter
 
 from tests.proof.scribbles import items, words
 
+_ALL = "said|maybe|mine"
 _CLAWBANS = r"\u2060|bot:|Not sent|Agent (?:asked|completed)|Progress,|You:|You, \d|Tick to|\\[_\[]"
 
 
@@ -17,20 +18,35 @@ class WordLedger:
         """How often a word may come again, as part of a text that was changed around it."""
         self._in_bodies = set()
         self._due = set()
+        self._came_with = {}
+        """By word, those that reached its body in the same pass."""
+        self._may_be_undone = set()
+        """The words that a save has taken out, if that save may be an undo."""
 
     def note_save(self, before, after):
         new = set(words(after)) - set(words(before))
+        self._note_undos(set(words(after, _ALL)), set(words(before, _ALL)))
         unsent = self._unsent.get(before, set())
         self._unsent[after] = unsent | new
         for item in (item for item in items(after) if new & set(words(item))):
             position = min(map(item.index, (new | unsent) & set(words(item))))
             sent = re.search(r"(?s)(?:--> |\n  > )You:.*", item)
             is_changed = sent and any(item.rindex(w) > position for w in words(sent[0]))
-            # A stated limit: an answer that is changed, or typed on before a reload, goes whole.
+            # An answer that is changed goes whole, and so does one that was typed on elsewhere.
             self._repeats.update(set(words(item)) & unsent)
             self._repeats.update(self._answer_of(item, sent[0]) - new if is_changed else ())
             # So does a block of the description that the board has changed too.
             self._repeats.update(set(words(item)) & self._in_bodies)
+
+    def _note_undos(self, saved, loaded):
+        """A save that also has new words is an undo only if it keeps later ones.
+
+        To take out only a part of what one pass has sent is a plain deletion.
+        """
+        newest_kept = max(map(_serial, saved & loaded), default=0)
+        for word in self._in_bodies - saved:
+            if saved <= loaded or newest_kept > _serial(word) or saved & self._came_with[word]:
+                self._may_be_undone.add(word)
 
     def note_seen(self, text):
         pass
@@ -52,10 +68,15 @@ class WordLedger:
         counts = Counter(words("\n".join([bodies, *own])))
         twice = [word for word, count in counts.items() if count > 1 + self._repeats[word]]
         assert not twice, f"Posted twice: {twice}"
-        assert self._in_bodies <= set(words(bodies)), "An edit of a body was undone."
+        assert self._in_bodies - set(words(bodies)) <= self._may_be_undone, (
+            "An edit of a body was undone."
+        )
+        for ticket in self._world.tickets().values():
+            new = set(words(ticket.body)) - self._in_bodies
+            self._came_with |= dict.fromkeys(new, new)
         self._in_bodies = set(words(bodies))
         self._due |= set(words(board))
-        lost = set(words(saved, "said|maybe|mine")) - set(words(text, "said|maybe|mine"))
+        lost = set(words(saved, _ALL)) - set(words(text, _ALL))
         assert lost <= self._due, f"{lost - self._due} was eaten."
         if text != saved:
             left = (item for item in items(text) if "Not sent:" in item or item in saved)
@@ -82,6 +103,10 @@ class WordLedger:
             each for ticket in self._world.tickets() for each in self._world.comments(ticket)
         )
         return [body for kind, body in comments if kind == "answer"]
+
+
+def _serial(word):
+    return int(re.sub(r"\D", "", word))
 
 
 def _unless_only_typed(quotation):

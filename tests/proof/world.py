@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tests.support.cli import Clawban
 from tests.support.local import LocalPlatform, number
+from tests.support.todo import restore
 
 _STAGE = "iif({0}.closed, 'closed', {0}.stage)"
 _HISTORY = f"""
@@ -83,6 +84,9 @@ class World:
         self.todo.write_bytes(text.encode())
         # The file system's own clock is too coarse for saves that follow each other so fast.
         os.utime(self.todo, ns=(time.time_ns(),) * 2)
+
+    def restore(self, text):
+        restore(self.todo, text.encode())
 
     def delete_state(self):
         for path in (self.folder / ".clawban").iterdir():
