@@ -71,6 +71,8 @@ class Head:
     has_links: bool
     untagged: str
     """`markdown` without any tag."""
+    with_inner_tags: str
+    """`title`, with the tags amid its words if this is a ticket's line without a stage tag."""
 
     @property
     def rendered(self) -> str:
@@ -92,8 +94,11 @@ def read_head(rows: Sequence[Row], *, is_ticket: bool = False) -> Head:
     has_id = is_ticket or not any(map(_is_agent_tag, pieces))
     dates = [piece.text for piece in pieces if piece.kind is Kind.DUE]
     dates += [additions.due_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
+    title = with_inner_tags = _with_plain_id(markdown) if has_id else as_typed(markdown)
+    if is_ticket and (inner := _inner_tags(pieces)):
+        with_inner_tags = _with_plain_id("\n".join(_words(line, inner) for line in lines).strip())
     return Head(
-        title=_with_plain_id(markdown) if has_id else as_typed(markdown),
+        title=title,
         markdown=markdown,
         link=read_link(markdown),
         tags=tuple(dict.fromkeys(tag_name(piece) for piece in pieces if piece.kind is Kind.TAG)),
@@ -101,6 +106,7 @@ def read_head(rows: Sequence[Row], *, is_ticket: bool = False) -> Head:
         after=frozenset(id_ for e in pieces if e.kind is Kind.AFTER for id_ in ids_in(e)),
         has_links=has_links(markdown),
         untagged="\n".join(map(_words, lines)).strip() if joining else markdown,
+        with_inner_tags=with_inner_tags,
     )
 
 
@@ -124,6 +130,14 @@ def additions_in_title(pieces: Sequence[Piece], *, is_ticket: bool) -> list[Piec
         for place, piece in enumerate(pieces)
         if piece.kind is Kind.ORNAMENT or (_is_unread_tag(piece) and (is_first or place < end))
     ]
+
+
+def _inner_tags(pieces: Sequence[Piece]) -> list[Piece]:
+    """Return the tags between two words, unless a stage tag says where the title ends."""
+    places = [place for place, piece in enumerate(pieces) if piece.kind in WORDS]
+    if not places or any(map(is_stage_tag, pieces)):
+        return []
+    return list(filter(_is_unread_tag, pieces[places[0] : places[-1]]))
 
 
 def is_stage_tag(piece: Piece) -> bool:

@@ -92,6 +92,7 @@ class TicketLine:
         has_markup_around_id = typed == head.title and rendered != head.rendered
         if has_markup_around_id or self.hidden.has_released_title(rendered):
             return rendered
+        typed = self._without_label(head.with_inner_tags, label)
         theirs = plain(self.ticket.title) if self.ticket else None
         if theirs is None or self.written.has_title(theirs):
             return typed

@@ -219,6 +219,16 @@ def test_a_deleted_description_that_the_view_had_loaded_returns_with_a_note(view
     assert all(each in desk.item() for each in ("> About one.", "Agents still read it"))
 
 
+def test_a_finished_ticket_s_new_title_keeps_the_tags_amid_its_words(view, desk):
+    view.edit(*TICK)
+    View(desk).edit("T-1 One", "T-1 Change #ff0000 to red #mine")
+    desk.sync_quietly()
+    assert titles(desk)[0] == "Change #ff0000 to red"
+    desk.ok("edit", "T-1", "--title", "Eins")
+    View(desk).edit("[x] T-1", "[ ] T-1")
+    assert re.search(r"T-1 Eins( #backlog| #mine){2}\n", desk.text)
+
+
 def test_a_rename_returns_to_an_earlier_one(view, desk):
     for old, new in (("Two", "two"), ("two #", "three #"), ("three #", "two #")):
         view.edit(f"T-2 {old}", f"T-2 {new}")
