@@ -95,7 +95,7 @@ def read_head(rows: Sequence[Row], *, is_ticket: bool = False) -> Head:
     dates = [piece.text for piece in pieces if piece.kind is Kind.DUE]
     dates += [additions.due_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
     title = with_inner_tags = _with_plain_id(markdown) if has_id else as_typed(markdown)
-    if is_ticket and (inner := _inner_tags(pieces)):
+    if is_ticket and (inner := inner_tags(pieces)):
         with_inner_tags = _with_plain_id("\n".join(_words(line, inner) for line in lines).strip())
     return Head(
         title=title,
@@ -132,7 +132,7 @@ def additions_in_title(pieces: Sequence[Piece], *, is_ticket: bool) -> list[Piec
     ]
 
 
-def _inner_tags(pieces: Sequence[Piece]) -> list[Piece]:
+def inner_tags(pieces: Sequence[Piece]) -> list[Piece]:
     """Return the tags between two words, unless a stage tag says where the title ends."""
     places = [place for place, piece in enumerate(pieces) if piece.kind in WORDS]
     if not places or any(map(is_stage_tag, pieces)):

@@ -9,6 +9,7 @@ from mdbridge.document.head import (
     additions_in_title,
     cut_head,
     ids_in,
+    inner_tags,
     read_title,
     unstruck,
 )
@@ -113,6 +114,7 @@ def _clear_additions_in_title(draft: Draft, title: str) -> None:
     """Remove the tags that the new title has too, and move the others out of the title."""
     pieces = [piece for row in draft.title() for piece in row.pieces]
     joining = additions_in_title(pieces, is_ticket=bool(draft.task.ticket_format))
+    joining += (each for each in inner_tags(pieces) if as_typed(each.text) in title)
     kept = [each for each in joining if each.kind is Kind.TAG and as_typed(each.text) not in title]
     for piece in joining:
         draft.swap(piece, None)

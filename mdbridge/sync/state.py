@@ -270,6 +270,12 @@ class State:
                 "DELETE FROM edits WHERE field = ? AND value LIKE ?", (SEEN_IN, f"{hidden_lines} %")
             )
 
+    def record_added(self, refs: Collection[str]) -> None:
+        """Record the tickets that have got a new line, which no longer count as tidied."""
+        if refs:
+            with self._db.transaction():
+                self._db.executemany("DELETE FROM tidied WHERE ref = ?", ((ref,) for ref in refs))
+
     def record_attempts(self, attempts: Mapping[Edit, datetime]) -> None:
         """Record edits that are about to be sent, each with its ticket's last change."""
         rows = [(*edit, at.isoformat()) for edit, at in attempts.items()]

@@ -122,7 +122,9 @@ class View:
     def trail(self, name: str) -> Trail:
         """Return a part's trail. One that this view never edited has no claim to be an undo."""
         untouched = Trail(origin=Origin.OLD_COPY if self.is_old_copy else Origin.UNCLEAR)
-        return self.trails.get(name, untouched)
+        trail = self.trails.get(name, untouched)
+        is_outdated = self.is_old_copy and trail.origin is Origin.SAME_VIEW
+        return trail._replace(origin=Origin.OLD_UNDO) if is_outdated else trail
 
     def has_deleted(self, task_name: str) -> bool:
         """Tell whether the view took an `#agent` task out, and typed no other in that save."""
@@ -163,6 +165,10 @@ class View:
             else:
                 origin = Origin.SAME_VIEW if is_sure else Origin.UNCLEAR
             trails[name] = before[name].changed(value, self.saves + 1, origin)
+        if self.is_old_copy and not is_old_copy:
+            # It agrees with the old copy, but may follow the save before that.
+            doubtful = (name for name, e in trails.items() if e.origin is Origin.OLD_COPY)
+            trails |= {name: trails[name]._replace(origin=Origin.UNCLEAR) for name in doubtful}
         saved_ns = max(save.saved_ns, self.saved_ns)
         return View(save.hidden_lines, save.stamp, saved_ns, self.saves + 1, is_old_copy, trails)
 

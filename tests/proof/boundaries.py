@@ -22,7 +22,7 @@ STEPS = {
     (State, "state"): """
         record_read record_clean given_hints record_hints unsent sent last_sent keep confirm
         record_notes journal created view record_view record_tidied record_attempts record_steps
-        record_written""",
+        record_added record_written""",
     (IdleItems, "state"): "load replace",
     (file, "file"): "replace",
 }

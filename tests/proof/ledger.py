@@ -15,7 +15,8 @@ class Ledger:
         self._typed = set()
         self._seen = set()
         """The answers that have to reach the board, whatever becomes of the file."""
-        self._delegated = set()
+        self._delegated = Counter()
+        """By title, how often the person has typed `#agent` on a task."""
         self._edits = Counter()
         """How often the person has set a field to a value, by (ticket, field, value)."""
         self._applied = Counter()
@@ -28,7 +29,7 @@ class Ledger:
 
     def note_save(self, before, after):
         self._typed |= page.answers(after)
-        self._delegated |= page.delegated(after)
+        self._delegated.update(page.delegated(after) - page.delegated(before))
         for old, new in zip(page.entries(before), page.entries(after), strict=False):
             if old.ticket == new.ticket and old.title != new.title:
                 self._edits[new.ticket, "title", new.title] += 1
@@ -116,7 +117,7 @@ class Ledger:
     def _check_nothing_twice(self):
         for (ticket, text), extra in (self._posted() - _tally(self._typed)).items():
             assert extra <= self._undos[ticket, "answer", text], "An answer was posted twice."
-        assert not self._created() - Counter(self._delegated), "A ticket was created unasked."
+        assert not self._created() - self._delegated, "A ticket was created unasked."
 
     def _unsent(self, answers):
         """An answer that was typed on is superseded once its longer text has arrived."""

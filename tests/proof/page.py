@@ -116,7 +116,8 @@ def toggle(entry, _):
 
 @_in_entry
 def retag(entry, serial):
-    return re.sub(_TAG, f" #{list(TAGS)[serial % len(TAGS)]}", entry.text, count=1)
+    head, rest = entry.text.split("\n", 1)
+    return re.sub(_TAG, f" #{list(TAGS)[serial % len(TAGS)]}", head, count=1) + f"\n{rest}"
 
 
 @_in_entry

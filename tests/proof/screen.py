@@ -47,6 +47,10 @@ class Row(NamedTuple):
         return _first(r"> (Details.*)", self.text)
 
     @property
+    def hidden_line(self):
+        return _first(r"bot: clawban (v.*)", self.text)
+
+    @property
     def answer(self):
         return _first(r"--> Answer: (.+)", self.text)
 

@@ -4,6 +4,7 @@ Once things are quiet, each field on the board is what the last view showed, unl
 elsewhere or a visible note says why not. One view alone, on a board at rest, never gets a note.
 """
 
+import re
 from contextlib import contextmanager
 from difflib import unified_diff
 
@@ -19,6 +20,10 @@ edits = st.tuples(st.sampled_from(screen.EDITS), numbers, numbers)
 """An edit, its row and its shape."""
 UNDO = None
 moves = edits | st.just(UNDO)
+
+
+def notes(text):
+    return set(re.findall("Not sent.*", text))
 
 
 class View:
@@ -41,6 +46,8 @@ class Views(Machine):
         self.agent_creates()
         self.sync()
         self.view, self.other = View(self.world.read()), View(self.world.read())
+        self.tidied = set()
+        self.last_saved = {}
 
     # The person.
 
@@ -66,6 +73,9 @@ class Views(Machine):
     def person_reloads(self):
         self.sync()
         self.view = View(self.world.read())
+        # With other tickets than these, it cannot be told from an earlier view.
+        untidied = self.world.tickets().keys() - self.tidied
+        self.view.is_alone = self.shown(self.world.read()).keys() == untidied
 
     @rule(tidies=st.booleans())
     def a_chore_comes_round(self, tidies):
@@ -74,7 +84,9 @@ class Views(Machine):
             if row.title == screen.CHORE and not row.is_ticked:
                 self.make((screen.toggle, at, 0))
         if tidies:
+            shown = self.shown(self.world.read())
             self.use(lambda project: project.sync.tidy())
+            self.tidied |= shown.keys() - self.shown(self.world.read())
         self.person_reloads()
         before = self.world.tickets()
         self.make((screen.add_chore, 0, 0))
@@ -130,7 +142,7 @@ class Views(Machine):
         self.check_fields(before, board)
         self.check_order(before, order, board)
         if view.is_alone and not view.changed_elsewhere:
-            assert "Not sent" not in self.world.read(), "One view alone got a note."
+            assert notes(self.world.read()) <= notes(view.texts[0]), "One view alone got a note."
 
     def note_reopenings(self, old_board):
         """An answer moves its ticket to the backlog, which its view does not show."""
@@ -149,6 +161,10 @@ class Views(Machine):
                 previous = old[ticket].fields[field] if ticket in old else object()
                 if view.unsent.setdefault(part, previous) == value:
                     del view.unsent[part]
+                is_repeated = self.last_saved.get((row.hidden_line, part)) == value
+                self.last_saved[row.hidden_line, part] = value
+                if is_repeated and previous != value:  # The other view has made that edit.
+                    view.unsent.pop(part, None)
                 if part in view.changed_elsewhere and part not in view.unsent:
                     assert board[part] == old_board[part] or not view.is_alone, f"{part} went back."
                 elif self.has_arrived(part, previous, value, board[part]):
@@ -184,7 +200,9 @@ class Views(Machine):
 
         def backlog(names):
             shown = (name for name in names if name in old and name in new)
-            return [name for name in shown if all(e[name, "stage"] == "backlog" for e in stages)]
+            return [
+                name for name in shown if all(e.get((name, "stage")) == "backlog" for e in stages)
+            ]
 
         is_known = all(new[name].fields["stage"] == "backlog" for name in backlog(new))
         is_dragged = backlog(old) != backlog(new)

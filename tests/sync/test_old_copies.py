@@ -45,7 +45,7 @@ def test_an_old_copy_repeats_nothing_but_its_new_answer_is_sent(clawban, restore
     assert "#inprogress" in entry(clawban.todo, "T-1")
 
 
-def test_the_rest_of_an_autosaved_answer_follows(clawban, restore):
+def test_the_rest_of_an_autosaved_answer_follows(clawban, restore, request):
     answer(clawban.todo, "T-1", "Use")
     in_the_editor = clawban.todo.read_bytes()
     clawban.ok("sync")
@@ -55,7 +55,9 @@ def test_the_rest_of_an_autosaved_answer_follows(clawban, restore):
         clawban.ok("sync")
 
     first, follow_up = replies(clawban)
-    assert (first, follow_up.splitlines()[-1]) == ("Use", "Postgres")
+    # Only the local state knows which start of it has gone out.
+    rest = "Postgres" if "state kept" in request.node.name else "Use Postgres"
+    assert (first, follow_up.splitlines()[-1]) == ("Use", rest)
 
 
 def test_the_same_yes_answers_two_questions(clawban):

@@ -224,9 +224,55 @@ def test_a_finished_ticket_s_new_title_keeps_the_tags_amid_its_words(view, desk)
     View(desk).edit("T-1 One", "T-1 Change #ff0000 to red #mine")
     desk.sync_quietly()
     assert titles(desk)[0] == "Change #ff0000 to red"
+    assert desk.item().count("ff0000") == 1
     desk.ok("edit", "T-1", "--title", "Eins")
     View(desk).edit("[x] T-1", "[ ] T-1")
     assert re.search(r"T-1 Eins( #backlog| #mine){2}\n", desk.text)
+
+
+def test_a_ticket_that_the_board_has_reopened_can_be_unticked_and_ticked_again(view, desk):
+    view.edit(*TICK)
+    on_board(desk, "UPDATE tickets SET closed = 0, stage = 'in-review' WHERE id = 1")
+    view.edit(*reversed(TICK))
+    assert "Not sent" not in desk.text
+    view.edit(*TICK)
+    assert on_board(desk, "SELECT id FROM tickets WHERE closed") == [(1,)]
+
+
+def test_an_undo_that_agrees_with_a_restored_copy_gets_a_note(view, desk):
+    loaded = view.text
+    view.edit(*RENAME)
+    view.edit(*TICK)
+    desk.restore(loaded)
+    desk.sync()
+    assert "Not sent" not in desk.text
+    view.save(loaded)
+    assert SECOND_WINDOW in desk.text
+
+
+def test_a_chore_comes_round_below_a_ticked_namesake_and_after_a_reopening(desk):
+    View(desk).edit(*TICK)
+    desk.ok("tidy")
+    on_board(desk, "UPDATE tickets SET closed = 0, stage = 'backlog' WHERE id = 1")
+    desk.ok("sync")
+    desk.ok("tidy")
+    View(desk).add("- [x] Water #agent")
+    for number in (4, 5, 6):
+        View(desk).add(f"- [ ] Water #agent\n  > Round {number}.")
+        View(desk).edit(f"[ ] T-{number}", f"[x] T-{number}")
+        desk.ok("tidy")
+    assert desk.column("body")[3:] == ["Round 4.", "Round 5.", "Round 6."]
+
+
+def test_a_task_that_may_be_a_ticket_stays_held_while_the_file_moves_on(view, desk):
+    second = View(desk)
+    view.add("- [ ] Fix it #agent")
+    second.add("- [ ] Mend the login #agent")
+    desk.ok("ask", "T-1", "--text", "Which?")
+    desk.sync()
+    desk.sync()
+    assert "may be T-4" in desk.text
+    assert len(titles(desk)) == 4
 
 
 def test_a_rename_returns_to_an_earlier_one(view, desk):

@@ -12,7 +12,7 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import chain, count, product
+from itertools import count, product
 from typing import NamedTuple
 
 from mdbridge.quote.compare import wording
@@ -117,19 +117,23 @@ def _matches_by_key(facts: Facts) -> Iterator[Match]:
         namesakes[task.name].append(task)
     taken: set[str] = set()
     for tasks in namesakes.values():
-        keys, old = _series(tasks[0]), {}
-        for key in keys:
+        old: dict[str, str] = {}
+        free_keys: list[str] = []
+        keys = _series(tasks[0])
+        while len(free_keys) < len(tasks):
+            key = next(keys)
             spellings = (each for each in _spellings_of(key, tasks[0]) if _ref_of(each, facts))
             if not (ref := _ref_of(spelling := next(spellings, key), facts)):
-                break
-            if ref not in taken and not is_outgrown(ref, facts):
+                free_keys.append(key)
+            elif ref not in taken and not is_outgrown(ref, facts):
                 old[ref] = spelling
-        free_keys, pairs = chain([key], keys), _paired(tasks, list(old), facts)
+        pairs = _paired(tasks, list(old), facts)
         taken.update(pairs.values())
-        for task in tasks:
+        # Those that will make no ticket come last, so that they leave no gap in the series.
+        for task in sorted(tasks, key=lambda e: bool(e.task.checked or _mistake_in(e, facts))):
             ticket = facts.tickets[ref] if (ref := pairs.get(task.line)) else None
             mistake = _mistake_in(task, facts) or _doubt_in(task, ticket)
-            yield Match(task, old[ref] if ref else next(free_keys), ticket, mistake=mistake)
+            yield Match(task, old[ref] if ref else free_keys.pop(0), ticket, mistake=mistake)
 
 
 def _paired(tasks: Sequence[AgentTask], refs: list[str], facts: Facts) -> dict[int, str]:

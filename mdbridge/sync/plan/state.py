@@ -56,7 +56,9 @@ def _state_step(wanted: str, subject: Subject, facts: Facts) -> Step:
     if subject.task.checked:
         return step.overruled(reasons.STILL_TICKED)
     if ticket.state != base:
-        return step.overruled(reasons.BOARD_CHANGED)
+        is_bare_untick = base == CLOSED and wanted == _tag_at_tick(subject, facts)[0]
+        # The ticket is open again, which is all that such an untick asks for.
+        return CountAsSent(edit) if is_bare_untick else step.overruled(reasons.BOARD_CHANGED)
     return replace(step, state=_stage_to_restore(subject, wanted, facts))
 
 
@@ -77,9 +79,15 @@ def _stage_to_restore(subject: Subject, wanted: str, facts: Facts) -> str:
 
     The tag may be long outdated in a view that has not reloaded.
     """
+    tag, stage = _tag_at_tick(subject, facts)
+    return stage if subject.hidden.state == CLOSED and tag == wanted else wanted
+
+
+def _tag_at_tick(subject: Subject, facts: Facts) -> tuple[str, str]:
+    """Return the tag that this view showed when it last ticked the ticket, and the true stage."""
     recorded = facts.journal.last_value(subject.edit(STAGE_BEFORE_TICK, "")) or ""
     tag, _, stage = recorded.partition(" ")
-    return stage if subject.hidden.state == CLOSED and tag == wanted else wanted
+    return tag, stage
 
 
 def doubtful_edits(facts: Facts) -> dict[Edit, datetime]:
