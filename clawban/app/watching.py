@@ -22,7 +22,7 @@ from clawban.core.errors import ClawbanError, Code, TransientError, WrongPasswor
 from clawban.core.pacing import Pace
 from clawban.lock import Lock
 from mdbridge import file
-from mdbridge.sync.report import Report
+from mdbridge.sync.report import News, Report
 from mdbridge.watch import NoFileEventsError, PassResult, Watcher
 
 _LONGEST_BACKOFF_POLLS = 8
@@ -135,6 +135,7 @@ class _Passes:
         self._emit = emit
         self._poll = poll
         self._pace = Pace(poll, self._warn)
+        self._news = News()
         self._emitted_troubles: set[str] = set()
         self._failure: Code | None = None
         self._last_inputs: _PassInputs | None = None
@@ -243,9 +244,10 @@ class _Passes:
         self._emit({"event": "warning", "message": message})
 
     def _emit_events(self, report: Report, failure: ClawbanError | None) -> None:
-        """Emit a pass's steps, and those of its warnings, held edits and errors that are new."""
+        """Emit those of a pass's steps, warnings, held edits and errors that are new."""
         if self._failure and not failure:
             self._emit({"event": "recovered"})
+        report.events = self._news.among(report.events)
         troubles = [
             *views.held(report),
             *({"event": "warning", "message": w} for w in report.warnings),

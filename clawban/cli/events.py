@@ -27,7 +27,7 @@ _TEMPLATES = {
     "asked": "{ticket} asks: {text}",
     "archived": "{ticket} no longer asks: {text}",
     "suggested": "{ticket} suggests: {text}",
-    "overruled": "{ticket} changed on the board too, so this went to the Bot Log: {text}",
+    "overruled": "{ticket} stays as the board has it, and your edit went to the Bot Log: {text}",
     "held": "{subject}: {reason}",
     "warning": "Warning: {message}",
     "error": "Error: {message} {hint}",

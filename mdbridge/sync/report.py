@@ -1,12 +1,13 @@
 """What a pass tells its caller."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from mdbridge.file import MISSING, Stamp
 
-Action = Literal[
-    # On the tracker.
+TrackerAction = Literal[
     "posted",
     "closed",
     "moved",
@@ -18,14 +19,9 @@ Action = Literal[
     "reordered",
     "created",
     "reopened",
-    # In the file.
-    "added",
-    "updated",
-    "asked",
-    "suggested",
-    "archived",
-    "overruled",
 ]
+FileAction = Literal["added", "updated", "asked", "suggested", "archived", "overruled"]
+Action = Literal[TrackerAction, FileAction]
 
 
 class Event(NamedTuple):
@@ -34,6 +30,32 @@ class Event(NamedTuple):
     action: Action
     ticket: str
     text: str
+
+
+class News:
+    """Tells what is new in each of a series of passes.
+
+    Each save of a view that never reloads wipes out what was written since it loaded. The pass
+    that writes all that again has the same events again.
+    """
+
+    def __init__(self) -> None:
+        self._latest: dict[str, list[Event]] = {}
+        """By ticket, the events of the last pass that had any."""
+
+    def among(self, events: Sequence[Event]) -> list[Event]:
+        """Return a pass's events, less those that only repeat a change to the file."""
+        new = [
+            event
+            for event in events
+            if event.action in get_args(TrackerAction)
+            or event not in self._latest.get(event.ticket, ())
+        ]
+        by_ticket = defaultdict(list)
+        for event in events:
+            by_ticket[event.ticket].append(event)
+        self._latest |= by_ticket
+        return new
 
 
 class Held(NamedTuple):

@@ -138,7 +138,7 @@ class Overrule(Step):
         done.dropped.add((self.ticket.ref, self.field))
         if self.reason:
             done.overruled[self.ticket.ref].append(self.words)
-            done.reasons[self.line].append(f"{OVERRULED}: {self.words}. {self.reason}")
+            done.reasons[self.line].append(f"{OVERRULED}: your {self.words}. {self.reason}")
         if self.reason and self.is_held:
             done.held.append(Held(self.ticket.label, self.words, f"Held: {self.reason}"))
 

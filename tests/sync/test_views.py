@@ -300,7 +300,7 @@ def test_an_undo_loses_to_a_later_change_on_the_board(view, desk, edit, command,
 def test_the_note_stays_through_news_and_goes_with_the_next_edit(view, desk):
     desk.ok("edit", "T-1", "--title", "Eins")
     view.edit("T-1 One", "T-1 Uno")
-    [note] = [line for line in desk.quote() if "Not sent: title: Uno" in line]
+    [note] = [line for line in desk.quote() if "Not sent: your title: Uno" in line]
     desk.ok("ask", "T-1", "--text", "Which one?")
     desk.sync_quietly()
     assert desk.quote()[-1] == note

@@ -69,6 +69,20 @@ def test_it_notes_each_save_and_not_only_the_settled_one(clawban):
     assert ticket(clawban)["closed"] is False
 
 
+def test_it_logs_a_question_once_though_each_save_of_a_view_wipes_it_out(clawban):
+    view = clawban.todo.read_text()
+    with watching(clawban) as process:
+        clawban.ok("ask", "T-1", "--text", "Which port?")
+        wait_until(lambda: "Which port?" in clawban.todo.read_text(), process)
+        for title in ("Keep baskets", "Keep bags", "Keep baskets"):
+            save_by_rename(clawban.todo, view.replace("Keep carts", title))
+            wait_until(lambda: "Which port?" in clawban.todo.read_text(), process)
+        process.send_signal(signal.SIGINT)
+        events = [json.loads(line) for line in process.stdout]
+    assert [each["text"] for each in events if each["event"] == "asked"].count("Which port?") == 1
+    assert [each["event"] for each in events].count("renamed") == 3
+
+
 def test_a_second_watcher_is_refused(clawban):
     with watching(clawban):
         assert clawban.fails("watch") == (5, "already_watching")
