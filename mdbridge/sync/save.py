@@ -5,16 +5,14 @@ from mdbridge.errors import SignedOutError, UnavailableError
 from mdbridge.sync import without_parser
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
-from mdbridge.sync.outgoing import AS_TASK, Edit
 from mdbridge.sync.read.agent_tasks import comment_ends
 from mdbridge.sync.read.hints import hints
 from mdbridge.sync.read.index import TicketIndex
-from mdbridge.sync.read.saves import hidden_lines_digest
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.render import Rendered
 from mdbridge.sync.render.waiting import render_waiting
 from mdbridge.sync.report import Report
-from mdbridge.sync.state import SEEN_IN, State
+from mdbridge.sync.state import State
 
 
 def save(
@@ -35,8 +33,6 @@ def save(
     busy = _busy_lines(index, done, rendered)
     todo.record_idle_items(afterwards.tickets, busy, rendered.added, facts.order.ranks)
     state.record_notes(index.answers())
-    if done.kept_out:
-        _record_held_tasks(facts, done, rendered, state)
     if not todo.write(rendered.text):
         return False
     state.record_read(report.stamp)
@@ -73,14 +69,6 @@ def give_hints(todo: Todo, state: State, report: Report) -> None:
     given = state.given_hints(found)
     report.warn(*(text for key, text in found.items() if key not in given))
     state.record_hints(found.keys() - given)
-
-
-def _record_held_tasks(facts: Facts, done: Done, rendered: Rendered, state: State) -> None:
-    """Record that the new text still has the held tasks, or it would seem to have outgrown them."""
-    hidden_lines = hidden_lines_digest(rendered.text, facts.index.profile.bot)
-    date = max([facts.newest_date, *(int(at or "0", 16) for at in rendered.bases.values())])
-    seen = [Edit(ref, SEEN_IN, AS_TASK, f"{hidden_lines} {date}") for ref in done.kept_out]
-    state.record_steps(seen, {})
 
 
 def _busy_lines(index: TicketIndex, done: Done, rendered: Rendered) -> set[int]:

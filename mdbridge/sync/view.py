@@ -39,6 +39,10 @@ class Origin(StrEnum):
     OLD_UNDO = "old undo"
     """An old copy that would have been an undo, but for its time."""
 
+    @property
+    def is_old(self) -> bool:
+        return self in (Origin.OLD_COPY, Origin.OLD_UNDO)
+
 
 class Save(NamedTuple):
     """One state of the file, as far as `View` has to know it."""

@@ -170,7 +170,7 @@ TABLE = {
     "a description that was sent and undone": (
         DESCRIBED,
         {"tickets": board(body="Old"), "journal": applied("body", "New")},
-        [],
+        ["CountAsSent"],
     ),
     "an agent task": (TASK, {"tickets": {}}, ["Create"]),
     "an agent task twice": (TASK * 2, {"tickets": {}}, ["Create", "Create"]),

@@ -275,6 +275,14 @@ def test_a_task_that_may_be_a_ticket_stays_held_while_the_file_moves_on(view, de
     assert len(titles(desk)) == 4
 
 
+def test_an_old_copy_that_no_sync_saw_takes_nothing_out_of_a_description(view, desk):
+    unseen = view.text.replace("> About one.", "> First.\n  > About one.")
+    view.save(unseen.replace("> About one.", "> About one.\n  > Last."))
+    desk.restore(unseen)
+    desk.sync()
+    assert desk.column("body")[0].split() == ["First.", "About", "one.", "Last."]
+
+
 def test_a_rename_returns_to_an_earlier_one(view, desk):
     for old, new in (("Two", "two"), ("two #", "three #"), ("three #", "two #")):
         view.edit(f"T-2 {old}", f"T-2 {new}")

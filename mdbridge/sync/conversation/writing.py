@@ -214,6 +214,8 @@ def _is_echo(entry: Entry, answer: str) -> bool:
 
 def _says_more_than_typed(new: Sequence[Entry], answer: str, typed: str) -> bool:
     """Tell whether the answer's comment holds words that do not stand after `Answer:`."""
+    if any(_is_echo(entry, answer) and not _is_echo(entry, typed) for entry in new):
+        return True
     said = wording(answer)
     posted = (e.text for e in new if e.is_relayed and e.text and wording(e.text).endswith(said))
     return any(said not in wording(typed) or e.startswith(AT_EARLIER_WORDING) for e in posted)

@@ -104,7 +104,10 @@ def merged_description_steps(
         return
     # The person may have gone on from an earlier version, in another view that lacks the last.
     fork = next((each for each in earlier if is_branch(each, base, typed)), None)
-    if fork is not None and (doubt := unless_undo(step, subject.trail("body", facts).origin)):
+    origin = subject.trail("body", facts).origin
+    if fork is None and earlier and origin.is_old:
+        fork = earlier[0]
+    if fork is not None and (doubt := unless_undo(step, origin)):
         yield replace(doubt, words="removal of an earlier edit of the description")
         base, step = fork, replace(step, edit=edit._replace(base=""))
     if meaning(typed) != meaning(base):

@@ -58,7 +58,22 @@ def match_tasks(facts: Facts) -> list[Match]:
         free = {name: each for name, each in lineless.items() if each.ref not in taken}
         matches[match.task.line] = found = _match_by_earlier_title(match, free, facts)
         taken.update([found.ticket.ref] if found.ticket else ())
-    return [matches[line] for line in sorted(matches)]
+    return [_with_earlier_doubts(matches[line], taken, facts) for line in sorted(matches)]
+
+
+def doubt_of(task: AgentTask, ticket: Ticket) -> Edit:
+    """Return what the journal keeps of a task that was held because it may be this ticket."""
+    return Edit(ticket.ref, "task", "doubt", task.name)
+
+
+def _with_earlier_doubts(match: Match, taken: Collection[str], facts: Facts) -> Match:
+    """Keep a task doubtful once it was, however the file around it has changed since."""
+    if match.ticket or match.mistake or match.doubtful:
+        return match
+    edits, index = facts.journal.edits, facts.index
+    tickets = (facts.tickets.get(ref) for ref in edits.keys() - taken if not index.holds(ref))
+    doubtful = [e for e in tickets if e and e.stage and doubt_of(match.task, e) in edits[e.ref]]
+    return match._replace(doubtful=doubtful)
 
 
 def unknown_keys(facts: Facts) -> list[str]:

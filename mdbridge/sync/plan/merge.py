@@ -90,8 +90,8 @@ def doubted(
     if not (sent := facts.journal.values_before(step.edit)):
         return None
     origin = subject.trail(step.edit.field, facts).origin
-    is_old = origin in (Origin.OLD_COPY, Origin.OLD_UNDO)
-    return unless_undo(step, origin) if is_old or is_as_written or step.edit.value in sent else None
+    takes_back = origin.is_old or is_as_written or step.edit.value in sent
+    return unless_undo(step, origin) if takes_back else None
 
 
 def unless_undo(step: Change, origin: Origin) -> Overrule | None:

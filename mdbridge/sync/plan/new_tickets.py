@@ -9,7 +9,7 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE
 from mdbridge.sync.plan.description import merged_description_steps
 from mdbridge.sync.plan.many import held_if_many
-from mdbridge.sync.plan.matching import Match, match_tasks
+from mdbridge.sync.plan.matching import Match, doubt_of, match_tasks
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.state import state_of_task
 from mdbridge.sync.read.agent_tasks import AgentTask
@@ -21,6 +21,7 @@ from mdbridge.sync.steps import (
     Create,
     Hold,
     Post,
+    Remember,
     SetField,
     Step,
     hold_task,
@@ -40,6 +41,8 @@ def new_tickets(facts: Facts) -> Iterator[Step | Post]:
         elif task.task.checked:
             continue
         elif match.doubtful and not facts.options.has_go_ahead(_word_for_new(task)):
+            doubts = (doubt_of(task, each) for each in match.doubtful)
+            yield from (Remember(e) for e in doubts if e not in facts.journal.edits.get(e.ref, ()))
             yield _ask_which_one(task, match.doubtful)
         else:
             new.append(match)

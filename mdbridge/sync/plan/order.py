@@ -8,7 +8,7 @@ from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import MAYBE_OLD_COPY
 from mdbridge.sync.steps import UNPLACED, CountAsSent, Hold, Place, Reorder, Step
 from mdbridge.sync.tracker import Edit
-from mdbridge.sync.view import ORDER, Origin
+from mdbridge.sync.view import ORDER
 
 _NO_ORDER = (
     "Held: this board has no order of its own, so a drag changes nothing. "
@@ -67,8 +67,7 @@ def _drag_step(drag: Drag, subject: Subject, facts: Facts) -> Step:
         return Hold(line, ticket.label, words, _NO_ORDER, ("rank",))
     step = Reorder(line, ticket, _new_rank(subject, facts), words, drag)
     trail = facts.view.trail(ORDER)
-    is_old = trail.origin in (Origin.OLD_COPY, Origin.OLD_UNDO)
-    may_take_back = (trail.is_return or is_old) and _has_dragged_before(facts)
+    may_take_back = (trail.is_return or trail.origin.is_old) and _has_dragged_before(facts)
     if may_take_back and (doubt := unless_undo(step, trail.origin)):
         return doubt
     return step if facts.journal.covers(step.edit) else step.overruled(MAYBE_OLD_COPY)
