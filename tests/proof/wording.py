@@ -1,7 +1,7 @@
 """The model of words: each that is shared reaches the board once, and no other ever does."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tests.proof.scribbles import items, words
 
@@ -22,10 +22,12 @@ class WordLedger:
         """By word, those that reached its body in the same pass."""
         self._may_be_undone = set()
         """The words that a save has taken out, if that save may be an undo."""
+        self._typed_at = defaultdict(set)
 
     def note_save(self, before, after):
         new = set(words(after)) - set(words(before))
         self._note_undos(set(words(after, _ALL)), set(words(before, _ALL)))
+        self._note_replacements(after)
         unsent = self._unsent.get(before, set())
         self._unsent[after] = unsent | new
         for item in (item for item in items(after) if new & set(words(item))):
@@ -47,6 +49,16 @@ class WordLedger:
         for word in self._in_bodies - saved:
             if saved <= loaded or newest_kept > _serial(word) or saved & self._came_with[word]:
                 self._may_be_undone.add(word)
+
+    def _note_replacements(self, saved):
+        """Another word in the same place, under the same hidden line, reads as a correction."""
+        for item in items(saved):
+            hidden_line = tuple(re.findall("bot: clawban v.*", item))
+            for number, line in enumerate(item.splitlines()):
+                there = self._typed_at[hidden_line, number]
+                if words(line):
+                    self._may_be_undone |= there - set(words(saved))
+                    there.update(words(line))
 
     def note_seen(self, text):
         pass
