@@ -59,6 +59,11 @@ _ANSWER = ", ".join(Answer._fields)
 _INTO_ANSWERS = f"INTO answers ({_ANSWER}, done)"
 
 
+def overruling_of(edit: Edit) -> Edit:
+    """Return what the journal keeps of an edit that has lost to the board."""
+    return edit._replace(field=f"overruled {edit.field}", value="")
+
+
 class Journal(NamedTuple):
     """What earlier passes did, as far as it concerns this one."""
 
@@ -89,6 +94,12 @@ class Journal(NamedTuple):
     def last_value(self, edit: Edit) -> str | None:
         """Return the newest of `values_before`, from which a view that is still open goes on."""
         return next(reversed(self.values_before(edit)), None)
+
+    def was_overruled(self, edit: Edit) -> bool:
+        """Tell whether an edit of this field has lost to the board since its view last sent one."""
+        both = (edit[:3], overruling_of(edit)[:3])
+        edits = [each for each in self.edits.get(edit.ref, ()) if each[:3] in both]
+        return len(edits) > 1 and edits[-1] == overruling_of(edit)
 
     def last_values(self, ref: str, base: str) -> dict[str, str]:
         """Return by field the last value that was sent from this hidden line."""

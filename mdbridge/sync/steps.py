@@ -20,7 +20,7 @@ from mdbridge.sync.fields import Field
 from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import BOARD_CHANGED
 from mdbridge.sync.report import Event, Held
-from mdbridge.sync.state import State
+from mdbridge.sync.state import State, overruling_of
 from mdbridge.sync.ticket_line import OVERRULED
 from mdbridge.sync.tracker import AS_TASK, CLOSED, UNKNOWN_LABEL, Answer, Edit, Ticket, Tracker
 
@@ -133,11 +133,13 @@ class Overrule(Step):
     """None for an old copy of the file, whose difference is nobody's edit."""
     is_held: bool = False
     """It is also reported as held, since it only waits for the person to repeat it."""
+    edit: Edit | None = None
 
     def take(self, tracker: Tracker, done: Done) -> None:
         done.dropped.add((self.ticket.ref, self.field))
         if self.reason:
             done.overruled[self.ticket.ref].append(self.words)
+            done.remembered += [overruling_of(self.edit)] if self.edit else []
             done.reasons[self.line].append(f"{OVERRULED}: your {self.words}. {self.reason}")
         if self.reason and self.is_held:
             done.held.append(Held(self.ticket.label, self.words, f"Held: {self.reason}"))
@@ -190,7 +192,7 @@ class Change(Step):
 
     def overruled(self, reason: str | None) -> Overrule:
         """Return the step that takes this one's place if the board's value is to stand."""
-        return Overrule(self.line, self.ticket, self.edit.field, self.words, reason)
+        return Overrule(self.line, self.ticket, self.edit.field, self.words, reason, edit=self.edit)
 
     @abstractmethod
     def _send(self, tracker: Tracker) -> Event | None:

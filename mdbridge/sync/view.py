@@ -147,7 +147,8 @@ class View:
         is_same = save.hidden_lines == self.hidden_lines
         trails = {name: e for name, e in self.trails.items() if is_same or name in save.parts}
         own_text = save.parts[OWN_TEXT]
-        trails.setdefault(OWN_TEXT, Trail(own_text, first_saves={own_text: 0}))
+        if not is_same or OWN_TEXT not in trails:  # What a reload brings is no edit.
+            trails[OWN_TEXT] = Trail(own_text, first_saves={own_text: 0})
         changes = {
             name: e for name, e in save.parts.items() if e != trails.get(name, Trail()).value
         }

@@ -149,7 +149,11 @@ TABLE = {
         {"tickets": board(body="Theirs")},
         [],
     ),
-    "a description that the board has": (DESCRIBED, {"tickets": board(body="New")}, []),
+    "a description that the board has": (
+        DESCRIBED,
+        {"tickets": board(body="New")},
+        ["CountAsSent"],
+    ),
     "an emptied description": (line(body="Old"), {"tickets": board(body="Old")}, ["Overrule"]),
     "a description changed in another block": (
         DESCRIBED,
@@ -170,7 +174,7 @@ TABLE = {
     "a description that was sent and undone": (
         DESCRIBED,
         {"tickets": board(body="Old"), "journal": applied("body", "New")},
-        ["CountAsSent"],
+        [],
     ),
     "an agent task": (TASK, {"tickets": {}}, ["Create"]),
     "an agent task twice": (TASK * 2, {"tickets": {}}, ["Create", "Create"]),

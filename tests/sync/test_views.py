@@ -283,6 +283,25 @@ def test_an_old_copy_that_no_sync_saw_takes_nothing_out_of_a_description(view, d
     assert desk.column("body")[0].split() == ["First.", "About", "one.", "Last."]
 
 
+def test_going_back_to_a_sent_title_after_an_overruled_one_gets_a_note(view, desk):
+    view.edit(*RENAME)
+    desk.ok("edit", "T-2", "--title", "Theirs")
+    view.edit("T-2 Second", "T-2 Other")
+    view.edit("T-2 Other", "T-2 Second")
+    assert "Not sent: your edit of the title" in desk.item("T-2")
+
+
+def test_a_child_becomes_its_parent_s_successor_in_one_save(desk):
+    child = View(desk).item("T-2")
+    nested = "".join(f"  {line}" for line in child.splitlines(keepends=True))
+    View(desk).edit(child, nested)
+    desk.save(
+        re.sub(r"(?m)^  (- \[ \] T-2 Two|  )", r"\1", desk.text).replace("Two", "Two after:T-1")
+    )
+    desk.sync()
+    assert on_board(desk, "SELECT ticket, blocker FROM blockers") == [(2, 1)]
+
+
 def test_a_rename_returns_to_an_earlier_one(view, desk):
     for old, new in (("Two", "two"), ("two #", "three #"), ("three #", "two #")):
         view.edit(f"T-2 {old}", f"T-2 {new}")

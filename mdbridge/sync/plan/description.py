@@ -7,6 +7,7 @@ from mdbridge.links import with_inline_links
 from mdbridge.quote.compare import gist, meaning, wording
 from mdbridge.quote.description import changed_blocks, description_of, is_branch, merge_description
 from mdbridge.quote.doubts import doubt_in
+from mdbridge.quote.entries import ENTRY_HEAD
 from mdbridge.quote.lines import Role
 from mdbridge.sync.conversation.reading import description_digests
 from mdbridge.sync.facts import Facts
@@ -27,6 +28,9 @@ from mdbridge.sync.tracker import Answer, Ticket
 _TASK_IN_QUOTE = (
     "Held: {} is part of the description, where it makes no ticket. "
     "Move it below the quote, without its >. Or take its tag off."
+)
+_CONVERSATION_IN_CODE = (
+    "Held: a code block in this description runs on into the conversation. Close it above that."
 )
 _NOT_EMPTIED = "Agents still read it, so it is back. To withdraw it, replace it with other words."
 _CODE_LEFT_OVER = (
@@ -153,6 +157,9 @@ def _reason_to_hold(line: TicketLine, ticket: Ticket) -> str | None:
     for item in tagged_items(quote.description):
         if wording(item) not in known:
             return _TASK_IN_QUOTE.format(cited(item))
+    code = (e.words for e in quote.lines if e.role is Role.DESCRIPTION and e.is_code)
+    if ticket.entries and any(ENTRY_HEAD.match(e) and wording(e) not in known for e in code):
+        return _CONVERSATION_IN_CODE
     typed = "\n".join(e.text for e in quote.lines if e.role is Role.DESCRIPTION)
     unsent = (each for each in quote.description.split("\n") if wording(each) not in known)
     if doubt := doubt_in(typed, "\n".join(unsent)):

@@ -10,7 +10,7 @@ from itertools import chain
 
 from mdbridge.document import Task
 from mdbridge.sync.facts import Facts
-from mdbridge.sync.fields import OPTIONAL_FIELDS, Field, Surroundings
+from mdbridge.sync.fields import OPTIONAL_FIELDS, PARENT, Field, Surroundings
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.order import order_steps, placing_steps
 from mdbridge.sync.read.outline import Position, outline
@@ -37,11 +37,20 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
     return [
         *(replace(step, as_draft=as_draft) if isinstance(step, Create) else step for step in steps),
         *of_tasks,
-        *(step for line in lines.values() for step in fields.of_line(line)),
+        *sorted((step for line in lines.values() for step in fields.of_line(line)), key=_turn),
         *(Release(e.task.line, e.ticket, _ancestors(e.task, positions)) for e in drafts),
         *order_steps([*of_lines, *tasks], facts),
         *placing_steps(tasks, facts),
     ]
+
+
+def _turn(step: Step) -> int:
+    """Rank a step so that what ends a wait goes first, or turning a plan round would be a cycle."""
+    if not isinstance(step, SetField):
+        return 2
+    if step.field is PARENT:
+        return 1 if step.edit.value else 0
+    return 0 if set(step.edit.value.split()) < set(step.base.split()) else 2
 
 
 def _positions(facts: Facts, steps: Sequence[Step]) -> _Positions:

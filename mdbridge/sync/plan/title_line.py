@@ -1,12 +1,15 @@
 """Plans the edits of a ticket's box, stage tag and title, and holds those that look unmeant."""
 
+from collections.abc import Iterator
+
 from mdbridge.document import has_answer_label
 from mdbridge.quote.doubts import doubt_in_title
 from mdbridge.sync.facts import Facts
-from mdbridge.sync.fields import TITLE, Surroundings, mistyped_field
+from mdbridge.sync.fields import DUE, TITLE, Surroundings, mistyped_field
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.state import state_of_line
-from mdbridge.sync.steps import Hold, Step
+from mdbridge.sync.reasons import BOARD_CHANGED
+from mdbridge.sync.steps import Hold, Overrule, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import Ticket
 
@@ -21,7 +24,23 @@ def title_line_steps(line: TicketLine, ticket: Ticket, facts: Facts) -> list[Ste
         steps = [hold] if "state" in hold.parts else [hold, state]
     else:
         steps = [state, merge(TITLE, title, Subject.of_line(line, ticket), facts)]
-    return list(filter(None, steps))
+    return [*filter(None, steps), *_repeated_edits(line, ticket, facts)]
+
+
+def _repeated_edits(line: TicketLine, ticket: Ticket, facts: Facts) -> Iterator[Overrule]:
+    """Yield a note for each field that went back to its sent value after an overruled edit.
+
+    That looks like no edit at all, though the board has moved on from the value.
+    """
+    if not line.outdated:
+        return
+    theirs = {} if line.edited_state else {"state": ticket.state}
+    unedited = (field for field in (TITLE, DUE) if field.edited_value(line, Surroundings()) is None)
+    theirs |= {field.name: field.on_ticket(ticket) for field in unedited}
+    for name, value in theirs.items():
+        edit = Subject.of_line(line, ticket).edit(name, value)
+        if facts.journal.was_overruled(edit) and facts.journal.last_value(edit) != value:
+            yield Overrule(line.task.line, ticket, name, f"edit of the {name}", BOARD_CHANGED)
 
 
 def _hold_for_unmeant_title(

@@ -105,7 +105,9 @@ class Page:
 
     def as_new_base(self, hidden: HiddenLine, ticket: Ticket) -> HiddenLine:
         """Return the hidden line with a new date, from which the next edits count."""
-        hidden = hidden.dated(ticket.updated_at)
+        hidden, journal = hidden.dated(ticket.updated_at), self.facts.journal
+        if journal.is_superseded(ticket.ref, hidden.at):
+            hidden = replace(hidden, at=journal.bases[ticket.ref]).dated(ticket.updated_at)
         self.bases[ticket.ref] = hidden.at or ""
         return hidden
 

@@ -48,7 +48,7 @@ def mark_gone(page: Page, line: TicketLine) -> None:
     reason = page.reason(task)
     if not reason and hidden.state == GONE and _has_words_to_send(line):
         reason = "Refused: this ticket was deleted or moved away."
-    if line.write_note(page.editor, reason, hidden.state):
+    if line.write_note(page.editor, reason or line.overruling, hidden.state):
         page.rewritten.add(task)
 
 
