@@ -387,6 +387,7 @@ class Quote:
             (i for i, line in enumerate(self.lines) if line.marker or line.role is Role.SUGGESTION),
             len(self.lines),
         )
+        index = max(index, self._conversation_end())  # Or what follows would be its answer.
         asking = f"{_question_marker(question)} Answer:"
         texts = with_blanks_between(self.texts[:index], [asking], self.texts[index:])
         return Quote(texts, self._bot, is_asking=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import dropwhile
 
 from tests.proof.scribbles import items, words
 
@@ -23,6 +24,8 @@ class WordLedger:
         self._may_be_undone = set()
         """The words that a save has taken out, if that save may be an undo."""
         self._typed_at = defaultdict(set)
+        self._saved = defaultdict(list)
+        """By hidden line, the words under it in each save."""
 
     def note_save(self, before, after):
         new = set(words(after)) - set(words(before))
@@ -54,11 +57,19 @@ class WordLedger:
         """Another word in the same place, under the same hidden line, reads as a correction."""
         for item in items(saved):
             hidden_line = tuple(re.findall("bot: clawban v.*", item))
+            self._note_returns(set(words(item)), self._saved[hidden_line])
             for number, line in enumerate(item.splitlines()):
                 there = self._typed_at[hidden_line, number]
                 if words(line):
                     self._may_be_undone |= there - set(words(saved))
                     there.update(words(line))
+
+    def _note_returns(self, saved, earlier):
+        """An answer that returns after another one is sent again, as the last word."""
+        for word in saved:
+            since = dropwhile(lambda each, word=word: word not in each, earlier)
+            self._repeats[word] += any(word not in each and each - saved for each in since)
+        earlier.append(saved)
 
     def note_seen(self, text):
         pass
@@ -87,7 +98,7 @@ class WordLedger:
             new = set(words(ticket.body)) - self._in_bodies
             self._came_with |= dict.fromkeys(new, new)
         self._in_bodies = set(words(bodies))
-        self._due |= set(words(board))
+        self._due.update(words(board), words(self._world.all_bodies()))
         lost = set(words(saved, _ALL)) - set(words(text, _ALL))
         assert lost <= self._due, f"{lost - self._due} was eaten."
         if text != saved:

@@ -23,6 +23,10 @@ _HISTORY = f"""
     CREATE TRIGGER history_of_titles AFTER UPDATE OF title ON tickets BEGIN
         INSERT INTO history VALUES ('T-' || new.id, 'title', old.title, new.title);
     END;
+    CREATE TABLE bodies (body);
+    CREATE TRIGGER history_of_bodies AFTER UPDATE OF body ON tickets BEGIN
+        INSERT INTO bodies VALUES (new.body);
+    END;
 """
 
 
@@ -104,6 +108,10 @@ class World:
             "SELECT mark, body FROM comments WHERE ticket = ? ORDER BY id", number(ticket)
         )
         return [(mark and mark.split(":")[1], body) for mark, body in rows]
+
+    def all_bodies(self):
+        """Each that was ever written, even if the same pass took it back."""
+        return "\n".join(body for (body,) in self._query("SELECT body FROM bodies"))
 
     def plan(self):
         """By ticket, its parent, its blockers and its due date."""

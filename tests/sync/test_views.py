@@ -302,6 +302,15 @@ def test_a_child_becomes_its_parent_s_successor_in_one_save(desk):
     assert on_board(desk, "SELECT ticket, blocker FROM blockers") == [(2, 1)]
 
 
+def test_a_question_goes_below_a_description_that_was_typed_under_a_note(view, desk):
+    view.edit("  > About two.\n", "  > About two.\n  >\n  > %%time, not %%capture\n")
+    noted = desk.item("T-2")
+    desk.ok("ask", "T-2", "--text", "Which?")
+    desk.edit(noted, noted.replace("%%time, not %%capture", "Fast.") + "  >\n  > ## More\n")
+    desk.sync()
+    assert (desk.said("T-2"), desk.quote("T-2")[-1][-7:]) == ([], "Answer:")
+
+
 def test_a_rename_returns_to_an_earlier_one(view, desk):
     for old, new in (("Two", "two"), ("two #", "three #"), ("three #", "two #")):
         view.edit(f"T-2 {old}", f"T-2 {new}")

@@ -109,6 +109,9 @@ def merged_description_steps(
     # The person may have gone on from an earlier version, in another view that lacks the last.
     fork = next((each for each in earlier if is_branch(each, base, typed)), None)
     origin = subject.trail("body", facts).origin
+    if origin.is_old and subject.task_name and not earlier:  # It may be an earlier namesake.
+        yield hold_description(line, ticket, UNCLEAR_DESCRIPTION)
+        return
     if fork is None and earlier and origin.is_old:
         fork = earlier[0]
     if fork is not None and (doubt := unless_undo(step, origin)):
