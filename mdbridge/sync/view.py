@@ -127,7 +127,7 @@ class View:
         """Return a part's trail. One that this view never edited has no claim to be an undo."""
         untouched = Trail(origin=Origin.OLD_COPY if self.is_old_copy else Origin.UNCLEAR)
         trail = self.trails.get(name, untouched)
-        is_outdated = self.is_old_copy and trail.origin is Origin.SAME_VIEW
+        is_outdated = self.is_old_copy and not trail.origin.is_old
         return trail._replace(origin=Origin.OLD_UNDO) if is_outdated else trail
 
     def has_deleted(self, task_name: str) -> bool:

@@ -172,7 +172,7 @@ class Views(Machine):
                 else:
                     assert self.has_note(ticket), f"{part} is {board[part]!r}, not {value!r}."
         for row in screen.rows(view.texts[-1]):
-            if not (row.is_ticked or row in new.values()):
+            if not (row.is_ticked or row.ticket or self.made_of(row)):
                 assert self.has_note(row.details), f"{row.title!r} made no ticket."
 
     def has_arrived(self, part, previous, shown, on_board):
@@ -220,9 +220,13 @@ class Views(Machine):
 
     def shown(self, text):
         """A text's rows by their tickets. An `#agent` task is known by its details."""
-        made = {each.body.partition("\n")[0]: name for name, each in self.world.tickets().items()}
-        found = ((row.ticket or made.get(row.details), row) for row in screen.rows(text))
-        return {ticket: row for ticket, row in found if ticket}
+        found = (([e.ticket] if e.ticket else self.made_of(e), e) for e in screen.rows(text))
+        return {tickets[0]: row for tickets, row in found if len(tickets) == 1}
+
+    def made_of(self, row):
+        """A task that is reworded once its ticket is closed makes a second one."""
+        tickets = self.world.tickets().values()
+        return [each.id for each in tickets if each.body.partition("\n")[0] == row.details]
 
     def has_note(self, name):
         """Tell whether the file has a note under this ticket, or the task with these details."""

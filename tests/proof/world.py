@@ -6,6 +6,7 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,6 +76,7 @@ class World:
         self.platform = LocalPlatform()
         self.platform.attach(self.folder)
         self._board = sqlite3.connect(self.folder / ".clawban" / "board.db")
+        self._restores = count()
         self._changes_told = len(self._query("SELECT 1 FROM history"))
 
     def remove(self):
@@ -90,7 +92,9 @@ class World:
         os.utime(self.todo, ns=(time.time_ns(),) * 2)
 
     def restore(self, text):
+        """Like real backups, no two have the same time."""
         restore(self.todo, text.encode())
+        os.utime(self.todo, ns=(self.todo.stat().st_mtime_ns - next(self._restores),) * 2)
 
     def delete_state(self):
         for path in (self.folder / ".clawban").iterdir():

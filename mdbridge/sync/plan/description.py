@@ -108,6 +108,8 @@ def merged_description_steps(
         return
     # The person may have gone on from an earlier version, in another view that lacks the last.
     fork = next((each for each in earlier if is_branch(each, base, typed)), None)
+    if fork is None and subject.written.body in description_digests(typed):
+        fork = typed  # The journal may have begun later.
     origin = subject.trail("body", facts).origin
     if origin.is_old and subject.task_name and not earlier:  # It may be an earlier namesake.
         yield hold_description(line, ticket, UNCLEAR_DESCRIPTION)

@@ -78,11 +78,12 @@ def _adoption(match: Match, subject: Subject, facts: Facts) -> Iterator[Step | P
 
 
 def _is_sure_of(subject: Subject, task: AgentTask, facts: Facts) -> bool:
-    """Tell whether a task may take a closed ticket: its own view closed it, or it has no edit."""
+    """Tell whether a task may take a closed ticket: its own tick closed it, or it has no edit."""
     body = facts.journal.last_value(subject.edit("body", ""))
     known = guard(subject.ticket.body) if body is None else body
     typed = guard(task.body_for(subject.ticket))
-    return subject.hidden.state == CLOSED or meaning(typed) == meaning(known)
+    is_still_ticked = subject.hidden.state == CLOSED and task.task.checked
+    return is_still_ticked or meaning(typed) == meaning(known)
 
 
 def _title_step(match: Match, subject: Subject, facts: Facts) -> Step | None:
