@@ -49,8 +49,9 @@ class WordLedger:
         To take out only a part of what one pass has sent is a plain deletion.
         """
         newest_kept = max(map(_serial, saved & loaded), default=0)
-        for word in self._in_bodies - saved:
-            if saved <= loaded or newest_kept > _serial(word) or saved & self._came_with[word]:
+        for word in set(words(self._bodies())) - saved:
+            is_part = saved & self._came_with.get(word, set())
+            if saved <= loaded or newest_kept > _serial(word) or is_part:
                 self._may_be_undone.add(word)
 
     def _note_replacements(self, saved):

@@ -217,6 +217,9 @@ def _says_more_than_typed(new: Sequence[Entry], answer: str, typed: str) -> bool
     if any(_is_echo(entry, answer) and not _is_echo(entry, typed) for entry in new):
         return True
     said = wording(answer)
+    others = (e.text or "" for e in new if e.is_relayed and not _is_echo(e, answer))
+    if any(set(wording(text).split()) < set(said.split()) for text in others):
+        return True  # It has gone out in parts, which were typed around each other.
     posted = (e.text for e in new if e.is_relayed and e.text and wording(e.text).endswith(said))
     return any(said not in wording(typed) or e.startswith(AT_EARLIER_WORDING) for e in posted)
 

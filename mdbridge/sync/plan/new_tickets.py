@@ -97,10 +97,12 @@ def _title_step(match: Match, subject: Subject, facts: Facts) -> Step | None:
 
 def _place_of(task: AgentTask, facts: Facts) -> dict[str, str]:
     """Return what the journal needs to know the task again in its view's next save."""
+    # Another view may be newer than this one, and still older than the ticket.
+    date = max([facts.newest_date, *(int(at or "0", 16) for at in facts.journal.bases.values())])
     return {
         "line": str(task.number),
         "under": facts.index.holder_name(task.task),
-        SEEN_IN: f"{facts.view.hidden_lines} {facts.newest_date}",
+        SEEN_IN: f"{facts.view.hidden_lines} {date}",
     }
 
 
