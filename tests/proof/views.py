@@ -88,10 +88,11 @@ class Views(Machine):
             self.use(lambda project: project.sync.tidy())
             self.tidied |= shown.keys() - self.shown(self.world.read())
         self.person_reloads()
-        before = self.world.tickets()
+        shown = self.shown(self.world.read())
+        # An open one that the file lacks may be this very task's.
+        old = {n: e for n, e in self.world.tickets().items() if n in shown or e.stage == "closed"}
         self.make((screen.add_chore, 0, 0))
-        after = self.world.tickets()
-        assert before.items() <= after.items(), "A new task changed an old ticket."
+        assert old.items() <= self.world.tickets().items(), "A new task changed an old ticket."
 
     @rule(age=numbers)
     def an_old_copy_is_restored(self, age):

@@ -114,10 +114,9 @@ class WordLedger:
                 assert not unsent, f"Passed over in silence: {unsent}"
 
     def _answer_of(self, item, labelled):
-        """The words from "You:" on, and the person's own lines above it that went with them."""
-        found = set(words(labelled))
-        with_them = {w for e in self._relayed() if found & set(words(e)) for w in words(e)}
-        return found | (with_them & set(words(re.sub(r"(?m)^  > >.*", "", item))))
+        """The words from "You:" on, and the person's own lines above it that were sent."""
+        sent = set(words("\n".join(self._relayed())))
+        return set(words(labelled)) | (sent & set(words(re.sub(r"(?m)^  > >.*", "", item))))
 
     def _bodies(self):
         return "\n".join(ticket.body for ticket in self._world.tickets().values())

@@ -116,9 +116,12 @@ def is_outgrown(ref: str, facts: Facts) -> bool:
     is_same_view = any(hidden_lines == facts.view.hidden_lines for hidden_lines, _ in views)
     if ref in journal.tidied and not (is_same_view or any(map(index.holds, journal.tidied))):
         return True
-    if views:  # Until the ticket has had a line, its task stays in each new text.
-        return ref in journal.first_bases and all(facts.newest_date > int(e) for _, e in views)
     ticket = facts.tickets.get(ref)
+    if views:  # Until the ticket has had a line, its task stays in each new text.
+        dates = [int(date) for _, date in views]
+        if ticket and ticket.stage:  # Any text that was written since would have its line.
+            dates.append(int(journal.first_bases.get(ref) or "0", 16))
+        return ref in journal.first_bases and facts.newest_date > max(dates)
     if not (ticket and ticket.state == CLOSED):
         return False
     made_by = int(journal.first_bases.get(ref) or "0", 16) or ticket.updated_at.timestamp() * 1000
