@@ -30,6 +30,8 @@ class Options(NamedTuple):
     """Add only the tickets that need the person."""
     go_aheads: Collection[str] = ()
     """The words with which the person has confirmed something in the file."""
+    is_upgrading: bool = False
+    """An earlier release has read the file, and what it ignored has had no go-ahead."""
 
     def is_sure_to_hold(self, creates: Sequence[object]) -> bool:
         """Tell whether these are too many, and no go-ahead of any kind was given."""

@@ -26,7 +26,7 @@ from mdbridge.sync.apply import apply
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Facts, Options
 from mdbridge.sync.gather import gather, gather_answers, read_back
-from mdbridge.sync.plan import plan, plan_posts
+from mdbridge.sync.plan import plan, plan_posts, upgrade
 from mdbridge.sync.plan.withholding import with_holds
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.render import render
@@ -52,12 +52,19 @@ def run_pass(
     if options.dry_run:
         state = state.rehearsal()
     options = options._replace(go_aheads=todo.provenance.go_aheads)
+    if state.is_upgrading and options.has_go_ahead(upgrade.WORD):
+        state.record_upgraded()
+    options = options._replace(is_upgrading=state.is_upgrading)
     todo.keep(state)
     try:
         facts = _gather_or_post(todo, tracker, state, report, options)
         if options.dry_run:
             tracker = tracker.rehearsal()
         steps = with_holds(plan(facts), facts, todo.provenance, todo.held_answers(state))
+        if options.is_upgrading and not any(
+            isinstance(e, upgrade.UpgradeHold) for e in steps.edits
+        ):
+            state.record_upgraded()
         done = _told(report, apply(steps, tracker, state))
         afterwards = read_back(todo, facts, steps, done, tracker, state)
     except UnavailableError as outage:

@@ -53,6 +53,7 @@ _MIGRATIONS = [
         "ALTER TABLE answers ADD base TEXT NOT NULL DEFAULT ''",
         "CREATE INDEX sent_answers ON answers (ref) WHERE done",
     ),
+    ("CREATE TABLE upgraded (done INTEGER PRIMARY KEY)",),
 ]
 _MOST_VIEWS = 200
 _ANSWER = ", ".join(Answer._fields)
@@ -136,10 +137,20 @@ class State:
     def record_read(self, stamp: Stamp) -> None:
         if stamp != self.last_read:
             with self._db.transaction():
+                if not self.is_upgrading:
+                    self.record_upgraded()
                 self._db.execute("DELETE FROM last_read")
                 # Some file systems number their inodes beyond SQLite's integers.
                 row = (stamp.modified_ns, stamp.size, str(stamp.inode))
                 self._db.execute("INSERT INTO last_read VALUES (?, ?, ?)", row)
+
+    @property
+    def is_upgrading(self) -> bool:
+        """Whether the file was read by a release that ignored some of what now takes effect."""
+        return not self._db.value("SELECT 1 FROM upgraded") and self.last_read != MISSING
+
+    def record_upgraded(self) -> None:
+        self._db.execute("INSERT OR IGNORE INTO upgraded VALUES (1)")
 
     @property
     def last_clean(self) -> str | None:

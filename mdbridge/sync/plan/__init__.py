@@ -8,6 +8,7 @@ from mdbridge.sync.plan.many import held_if_many
 from mdbridge.sync.plan.new_tickets import new_tickets
 from mdbridge.sync.plan.relations import with_relations
 from mdbridge.sync.plan.title_line import title_line_steps
+from mdbridge.sync.plan.upgrade import with_one_note
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.steps import Hold, Plan, Post, Reopen, SetState, Step
 from mdbridge.sync.tracker import Answer
@@ -22,7 +23,7 @@ def plan(facts: Facts) -> Plan:
     unsent = [answer for answer in facts.unsent if answer.key not in planned]
     return Plan(
         posts=[*plan_posts(facts.index, unsent, facts.in_copies), *comments],
-        edits=_unless_too_many_closes(edits, facts),
+        edits=with_one_note(_unless_too_many_closes(edits, facts)),
         reopenings=_reopenings(facts, comments),
     )
 
