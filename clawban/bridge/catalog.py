@@ -17,6 +17,7 @@ from typing import NamedTuple
 from clawban.core.board import Board, Changes
 from clawban.core.errors import ClawbanError, unless_gone
 from clawban.core.marks import Mark
+from clawban.core.pauses import parking_of, today
 from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Comment, Relative, Stage, Thread
 from mdbridge.database import Database
@@ -44,6 +45,13 @@ _NEW_VERSION = "UPDATE listing SET version = random();"
 _MAY_HAVE_RELATIVES = "json_extract(card, '$.parent', '$.children', '$.blockers') != '[null,[],[]]'"
 
 _IS_OUTSIDERS = "NOT json_extract(card, '$.member')"
+
+_PARENT = "json_extract(card, '$.parent[1]')"
+_INHERITED = "'$.cancelled', '$.parent', '$.blockers'"
+"""The fields of a card on which its descendants' readiness depends."""
+
+_TO_EXAMINE = """SELECT * FROM threads WHERE unexamined
+    UNION ALL SELECT * FROM threads WHERE parked_until <= ? AND NOT unexamined"""
 
 _MIGRATIONS = [
     (
@@ -103,6 +111,20 @@ _MIGRATIONS = [
             DELETE FROM dropped_bodies WHERE uid = new.uid;
         END""",
     ),
+    (
+        "ALTER TABLE threads ADD parked_until TEXT",
+        "CREATE INDEX parked_threads ON threads (parked_until) WHERE parked_until IS NOT NULL",
+        f"CREATE INDEX threads_by_parent ON threads ({_PARENT})",
+        # With `+`, a uid has no affinity, which would keep SQLite from using that index.
+        f"""CREATE TRIGGER ancestor_changed AFTER UPDATE OF card ON threads
+        WHEN json_extract(old.card, {_INHERITED}) != json_extract(new.card, {_INHERITED}) BEGIN
+            UPDATE threads SET revision = random() WHERE uid IN (
+                WITH RECURSIVE family (member) AS (
+                    SELECT +new.uid UNION SELECT +uid FROM family, threads WHERE {_PARENT} = member
+                ) SELECT member FROM family
+            );
+        END""",
+    ),
 ]
 
 
@@ -154,7 +176,7 @@ class Catalog:
 
     @property
     def has_unexamined(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM threads WHERE unexamined LIMIT 1"))
+        return bool(self._db.value(f"{_TO_EXAMINE} LIMIT 1", today().isoformat()))
 
     @property
     def full_read_is_due(self) -> bool:
@@ -242,17 +264,20 @@ class Catalog:
                 self._put(card, unread=unread)
 
     def unexamined(self) -> list[Thread]:
-        """Return the waiting tickets that have changed since auto-reopen last looked at them."""
-        rows = self._db.execute("SELECT * FROM threads WHERE unexamined").fetchall()
+        """Return the waiting tickets that changed since auto-reopen looked, or whose day came."""
+        rows = self._db.execute(_TO_EXAMINE, (today().isoformat(),)).fetchall()
         return list(map(_load_thread, rows))
 
     def record_examined(self, threads: Iterable[Thread]) -> None:
         """Record that auto-reopen has looked at these tickets as they are here."""
+        day = today().isoformat()
         with self._db.transaction():
             # Only the copy that was examined: another process may have stored a newer one.
             self._db.executemany(
-                "UPDATE threads SET unexamined = 0 WHERE (uid, card, comments) = (?, ?, ?)",
-                ((card.uid, _dump_card(card), _dump_comments(said)) for card, said in threads),
+                """UPDATE threads SET unexamined = 0,
+                parked_until = iif(parked_until > ?, parked_until, NULL)
+                WHERE (uid, card, comments) = (?, ?, ?)""",
+                ((day, c.uid, _dump_card(c), _dump_comments(said)) for c, said in threads),
             )
 
     def reopen_answered(self, rule: ReopenRule, warn: Callable[[str], None]) -> list[Card]:
@@ -261,7 +286,7 @@ class Catalog:
         for thread in self.unexamined():
             try:
                 with unless_gone():
-                    if card := rule.apply(self._board, thread):
+                    if card := rule.apply(self._board, thread, None, self.record_writes):
                         reopened.append(card)
             except ClawbanError as error:
                 if error.is_outage:
@@ -360,17 +385,22 @@ class Catalog:
 
     def _tell_relatives(self, card: Card) -> None:
         """Show in its relatives that a ticket has closed or reopened, which no listing does."""
-        old, new = (json.dumps([card.id, card.uid, c]) for c in (not card.closed, card.closed))
+        new = json.dumps(card.as_relative())
+        states = ((False, False), (True, False), (True, True))
+        old = {json.dumps(Relative(card.id, card.uid, *state)) for state in states} - {new}
         self._db.execute(
-            "UPDATE threads SET card = replace(card, ?1, ?2) WHERE instr(card, ?1)", (old, new)
+            """UPDATE threads SET card = replace(replace(card, ?2, ?1), ?3, ?1)
+            WHERE instr(card, ?2) OR instr(card, ?3)""",
+            (new, *old),
         )
 
     def _put(self, card: Card, *, unread: bool) -> None:
         card = self._as_far_as_known(card)
-        was_closed = self._db.value(
-            "SELECT json_extract(card, '$.closed') FROM threads WHERE uid = ?", card.uid
+        was = self._db.value(
+            "SELECT json_extract(card, '$.closed', '$.cancelled') FROM threads WHERE uid = ?",
+            card.uid,
         )
-        if was_closed not in (None, card.closed):
+        if was and json.loads(was) != [card.closed, card.cancelled]:
             self._tell_relatives(card)
         self._write(card, unread=unread)
 
@@ -405,13 +435,14 @@ class Catalog:
             known = [(self._as_far_as_known(card), comments) for card, comments in threads]
             self._db.executemany(
                 """UPDATE threads SET stage = ?, card = ?, comments = ?, unread = 0, unexamined = ?,
-                read_at = ? WHERE uid = ? AND card = ?""",
+                parked_until = ?, read_at = ? WHERE uid = ? AND card = ?""",
                 (
                     (
                         card.stage,
                         _dump_card(card),
                         _dump_comments(comments),
                         card.stage in WAITING,
+                        _parked_until(Thread(card, comments)),
                         time.time(),
                         card.uid,
                         listed[card.uid],
@@ -419,6 +450,11 @@ class Catalog:
                     for card, comments in known
                 ),
             )
+
+
+def _parked_until(thread: Thread) -> str | None:
+    parking = parking_of(thread)
+    return parking.until.isoformat() if parking and parking.until else None
 
 
 def _dump_card(card: Card) -> str:

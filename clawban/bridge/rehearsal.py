@@ -95,6 +95,9 @@ class RehearsedBoard(Board):
     def close(self, card: Card) -> Card:
         return self._move(card, None)
 
+    def cancel(self, card: Card) -> Card:
+        return self._move(card, None, cancelled=True)
+
     def rename(self, card: Card, title: str) -> Card:
         self._real.require_title_fits(title)
         return self._write(card, title=title)
@@ -127,8 +130,8 @@ class RehearsedBoard(Board):
         self._created[uid] = card = card._replace(comment_count=0, member=True)
         return card
 
-    def _move(self, card: Card, stage: Stage | None) -> Card:
-        moved = self._write(card, stage=stage, closed=stage is None)
+    def _move(self, card: Card, stage: Stage | None, *, cancelled: bool = False) -> Card:
+        moved = self._write(card, stage=stage, closed=stage is None, cancelled=cancelled)
         self._moves[card.uid].append(Move(stage, moved.updated_at))
         return moved
 
@@ -154,6 +157,8 @@ class RehearsedBoard(Board):
 
     def _relatives_as_written(self, relatives: Iterable[Relative]) -> tuple[Relative, ...]:
         return tuple(
-            each._replace(closed=self._changed.get(each.uid, {}).get("closed", each.closed))
+            each._replace(closed=new["closed"], cancelled=new["cancelled"])
+            if "closed" in (new := self._changed.get(each.uid, {}))
+            else each
             for each in relatives
         )

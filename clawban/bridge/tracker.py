@@ -7,14 +7,15 @@ from datetime import UTC, date, datetime
 from clawban.bridge.catalog import Catalog, Listed
 from clawban.bridge.profile import STAGE_TAGS, profile_of
 from clawban.bridge.rehearsal import RehearsedBoard
-from clawban.core import conversation, editing, verbs
+from clawban.core import conversation, editing, pausing, verbs
 from clawban.core.board import Board
 from clawban.core.conversation import Conversation
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import QUESTION_DIGITS, Kind, Mark
+from clawban.core.pauses import gates_of, is_paused, parking_of
 from clawban.core.plan_graph import Plan, backlog_order, put_at
 from clawban.core.reopen import ReopenRule
-from clawban.core.tickets import WAITING, Card, Comment, Move, Stage, Thread
+from clawban.core.tickets import WAITING, Card, Comment, Move, Relative, Stage, Thread
 from mdbridge.document.head import normalised_id
 from mdbridge.errors import RefusedError, SignedOutError, UnavailableError
 from mdbridge.sync.conversation.reading import with_what_was_seen
@@ -27,6 +28,7 @@ from mdbridge.sync.tracker import (
     Entry,
     EntryKind,
     Heading,
+    Parking,
     Question,
     Reply,
     Ticket,
@@ -57,6 +59,10 @@ class BoardTracker:
         self._plan = Plan(board)
         self._related: set[str] = set()
         self._backlog: list[Card] | None = None
+        self._paused: set[str] = set()
+        """The uids of the tickets that this pass has parked, unparked or gated."""
+        self._stalls: dict[str, list[str]] = {}
+        """By uid, what stalls the tickets under each one, as of the last call of `tickets`."""
 
     def refresh(self, in_use: Collection[str] = ()) -> None:
         with _translated(refusable=False):
@@ -72,6 +78,7 @@ class BoardTracker:
 
     def tickets(self, refs: Collection[str]) -> dict[str, Ticket]:
         tickets = {}
+        self._stalls.clear()
         with _translated(refusable=False):
             for listed, ticket in map(self._with_ticket, self._catalog.look_up(map(_uid, refs))):
                 tickets[ticket.ref], self._threads[ticket.ref] = ticket, listed.thread
@@ -160,7 +167,8 @@ class BoardTracker:
             current = _state_of(card) if field == "state" else str(getattr(card, field) or "")
             is_tick = (field, value) == ("state", CLOSED)
             is_free = is_tick or current in (str(getattr(ticket, field) or ""), value)
-            if is_free and current != value:
+            is_now_done = is_tick and ticket.is_cancelled and card.cancelled
+            if is_free and (current != value or is_now_done):
                 card = self._write(card, field, value)
         self._written.append(card)
         return is_free
@@ -197,8 +205,26 @@ class BoardTracker:
 
     def release(self, ref: str) -> None:
         with _translated(), self._board.transaction():
-            if (card := self._read(ref).card).stage is editing.DRAFT:
-                self._written.append(self._board.move(card, Stage.BACKLOG))
+            if (draft := self._read(ref)).card.stage is editing.DRAFT:
+                above = self._blocked_ancestors(draft.card)
+                self._written.append(pausing.release_draft(self._board, draft, above))
+
+    def cancel(self, ref: str, reason: str = "") -> None:
+        with _translated():
+            name = self._board.exact_name(_uid(ref))
+            self._written.append(editing.cancel(self._board, name, reason, kind=Kind.ANSWER).card)
+
+    def park(self, ref: str, until: date | None) -> None:
+        with _translated(), self._board.transaction():
+            self._note_paused(pausing.park(self._board, self._read(ref), until))
+
+    def unpark(self, ref: str) -> None:
+        with _translated(), self._board.transaction():
+            self._note_paused(pausing.unpark(self._board, self._read(ref)))
+
+    def set_gates(self, ref: str, keys: Collection[str]) -> None:
+        with _translated(), self._board.transaction():
+            self._note_paused(pausing.set_gates(self._board, self._read(ref), keys))
 
     def create(self, key: str, title: str, body: str, *, as_draft: bool) -> tuple[Ticket, bool]:
         stage = editing.DRAFT if as_draft else Stage.BACKLOG
@@ -210,10 +236,37 @@ class BoardTracker:
     def reopen(self, ref: str) -> bool:
         thread, card = self._threads[ref], None
         with _translated(), unless_gone():
-            card = self._rule.apply(self._board, thread, self._moves.get(thread.card.uid))
+            moves = self._moves.get(thread.card.uid)
+            card = self._rule.apply(self._board, thread, moves, self._catalog.record_writes)
         self._catalog.record_examined([thread])
         self._catalog.record_writes([card] if card else [], unread=False)
         return card is not None
+
+    def _note_paused(self, cards: Sequence[Card]) -> None:
+        self._written += cards
+        self._paused.update(card.uid for card in cards)
+
+    def _blocked_ancestors(self, card: Card) -> Iterator[Thread]:
+        """Yield the ancestors that may be parked. Only one that this pass paused costs a call."""
+        for ancestor in self._plan.ancestors(card) if card.parent else ():
+            if ancestor.uid in self._paused:
+                yield self._read(self._board.ref(ancestor))
+            elif ancestor.stage is Stage.BLOCKED:
+                yield from self._catalog.threads_of([ancestor.uid])
+
+    def _stalled_by(self, card: Card) -> list[str]:
+        """Return the ids of the cancelled blockers and ancestors, as far as the catalog knows."""
+        line: dict[str, tuple[Relative, Card | None]] = {}
+        parent = card.parent
+        while parent and parent.uid not in self._stalls and parent.uid not in line:
+            known = next((each.card for each in self._catalog.threads_of([parent.uid])), None)
+            line[parent.uid] = known.as_relative() if known else parent, known
+            parent = known.parent if known else None
+        above = self._stalls.get(parent.uid, []) if parent else []
+        for uid, (ancestor, known) in reversed(line.items()):
+            own = (ancestor, *((known.blockers or ()) if known else ()))
+            above = self._stalls[uid] = [*(each.id for each in own if each.cancelled), *above]
+        return list(dict.fromkeys([*(e.id for e in card.blockers or () if e.cancelled), *above]))
 
     def _is_due(self, ref: str, thread: Thread, answers: Sequence[Answer]) -> bool:
         answered = _with_answers(ref, thread, answers)
@@ -296,10 +349,14 @@ class BoardTracker:
             updated_at=card.updated_at,
             due=card.due,
             parent=f"{self._board.name}#{card.parent.uid}" if card.parent else None,
-            blockers=None if blockers is None else [e.id for e in blockers if not e.closed],
+            blockers=None if blockers is None else [e.id for e in blockers if not e.is_done],
             questions=[_question(q, is_open=q is talk.open_question) for q in talk.questions],
             entries=list(_entries(thread)),
-            awaits_reply=card.stage in WAITING,
+            awaits_reply=card.stage in WAITING and not is_paused(thread),
+            is_cancelled=card.cancelled,
+            parking=Parking(parking.until) if (parking := parking_of(thread)) else None,
+            gates=() if card.closed else gates_of(thread),
+            stalled_by=() if card.closed else tuple(self._stalled_by(card)),
             is_editable=self._board.can_set_body(card),
         )
 
@@ -312,7 +369,7 @@ def _entries(thread: Thread) -> Iterator[Entry]:
             is_relayed = mark is not None and mark.kind is Kind.ANSWER
             author = None if comment.mine else comment.author or "A deleted account"
             yield Entry(id_, "reply", at, _public_text(comment), None, author, is_relayed)
-        elif mark and mark.kind in _ENTRY_KINDS and not comment.is_claim:
+        elif mark and mark.kind in _ENTRY_KINDS and not (comment.is_claim or comment.is_pause):
             text = conversation.without_heading(mark.kind, comment.body)
             yield Entry(
                 id_, _ENTRY_KINDS[mark.kind], at, text, mark.key[:QUESTION_DIGITS], comment.agent

@@ -206,7 +206,11 @@ class Board(ABC):
 
     @abstractmethod
     def close(self, card: Card) -> Card:
-        """Put an open ticket in the platform's own closed state, as done."""
+        """Put an open or a cancelled ticket in the platform's own closed state, as done."""
+
+    def cancel(self, card: Card) -> Card:
+        """Close an open or a done ticket as not planned, in the platform's own way if any."""
+        raise NotImplementedError
 
     @abstractmethod
     def rename(self, card: Card, title: str) -> Card:

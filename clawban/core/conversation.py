@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from clawban.core.marks import ASIDE_TAG, QUESTION_DIGITS, Kind, Mark, derive_key
+from clawban.core.pauses import is_paused
 from clawban.core.tickets import Comment, Stage, Thread
 
 HEADINGS = {Kind.ASK: "Clarification needed", Kind.COMPLETE: "Completed"}
@@ -77,9 +78,10 @@ class Conversation:
 
     @property
     def current(self) -> Question | None:
-        """Return the newest question, if the ticket is still in the stage that it led to."""
+        """Return the newest question, if the ticket still waits in the stage that it led to."""
         newest = self.questions[-1] if self.questions else None
-        return newest if newest and newest.stage is self._thread.card.stage else None
+        is_in_stage = newest and newest.stage is self._thread.card.stage
+        return newest if is_in_stage and not is_paused(self._thread) else None
 
     @property
     def open_question(self) -> Question | None:

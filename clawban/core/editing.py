@@ -1,4 +1,4 @@
-"""The verbs that shape a plan: `create`, `edit`, `move` and `close`.
+"""The verbs that shape a plan: `create`, `edit`, `move`, `close`, `park` and `unpark`.
 
 Each checks all that it is given before its first write. Their `agent` is the caller if that is an
 agent, with or without a name, and None for the person.
@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
-from clawban.core import claiming, verbs
-from clawban.core.agent_names import Caller
+from clawban.core import claiming, pausing, verbs
+from clawban.core.agent_names import Caller, signed
 from clawban.core.board import Board
 from clawban.core.conversation import HEADINGS
-from clawban.core.errors import ClawbanError, Code, person_only
+from clawban.core.errors import ClawbanError, Code, person_only, ticket_closed
 from clawban.core.former_descriptions import save_description
+from clawban.core.marks import ASIDE_TAG, Kind, Mark, derive_key
+from clawban.core.pauses import is_paused, parking_of
 from clawban.core.plan_graph import Plan, put_at, require_order
 from clawban.core.tickets import WAITING, Card, Stage, Thread, VerbResult
 
@@ -130,15 +132,54 @@ def move(
 
 
 def close(board: Board, name: str, agent: Caller | None = None) -> VerbResult:
-    """Close a ticket. An agent may not close one that waits for a person."""
+    """Close a ticket as done. Only the person turns a cancelled one into a done one."""
     with board.transaction():
-        card = _read_to_change(board, name, agent).card
-        if agent and card.stage in WAITING:
-            raise person_only(
-                f"close {card.id}, which waits for one",
-                "Leave it to them, and run `clawban next`.",
-            )
-        return VerbResult(card, False) if card.closed else VerbResult(board.close(card), True)
+        card = _read_unless_waiting(board, name, agent, "close").card
+        if card.closed and (agent or not card.cancelled):
+            return VerbResult(card, False)
+        return VerbResult(board.close(card), True)
+
+
+def cancel(
+    board: Board,
+    name: str,
+    reason: str = "",
+    agent: Caller | None = None,
+    kind: Kind = Kind.COMMENT,
+) -> VerbResult:
+    """Close a ticket as not planned. Only the person turns a done one into a cancelled one.
+
+    The reason goes first, so that no failure loses it. The person's is a comment of this `kind`.
+    """
+    verbs.require_within_limit(reason, "reason")
+    with board.transaction():
+        thread = _read_unless_waiting(board, name, agent, "cancel")
+        card = thread.card
+        if agent and card.close_reason == "done":
+            raise ticket_closed(card.id)
+        key = derive_key(board.ref(card), "cancel", reason.strip())
+        mark = Mark(Kind.UPDATE, key) if agent else Mark(kind, key, ASIDE_TAG)
+        if is_new := bool(reason.strip()) and not thread.holds(mark):
+            board.add_comment(card, *signed(reason, mark, agent.agent if agent else None))
+        return VerbResult(card, is_new) if card.cancelled else VerbResult(board.cancel(card), True)
+
+
+def park(
+    board: Board, name: str, until: date | None, agent: Caller | None = None
+) -> tuple[Card, list[Card]]:
+    """Park a ticket and the backlog under it. Return its card, and all those that changed."""
+    with board.transaction():
+        thread = _read_to_change(board, name, agent)
+        if not ((parking := parking_of(thread)) and parking.until == until):
+            _refuse_waiting(thread.card, agent, "park")
+        return _with_own_card(thread.card, pausing.park(board, thread, until))
+
+
+def unpark(board: Board, name: str, agent: Caller | None = None) -> tuple[Card, list[Card]]:
+    """Undo `park`, which only the person may. Return as that does."""
+    with board.transaction():
+        thread = _read_unless_waiting(board, name, agent, "unpark")
+        return _with_own_card(thread.card, pausing.unpark(board, thread))
 
 
 def is_draft(board: Board, card: Card) -> bool:
@@ -160,6 +201,24 @@ def _read_to_change(board: Board, name: str, agent: Caller | None) -> Thread:
     return thread
 
 
+def _read_unless_waiting(board: Board, name: str, agent: Caller | None, verb: str) -> Thread:
+    """Do as `_read_to_change`, and also refuse an agent a ticket that waits for a person."""
+    thread = _read_to_change(board, name, agent)
+    _refuse_waiting(thread.card, agent, verb)
+    return thread
+
+
+def _refuse_waiting(card: Card, agent: Caller | None, verb: str) -> None:
+    if agent and card.stage in WAITING:
+        raise person_only(
+            f"{verb} {card.id}, which waits for one", "Leave it to them, and run `clawban next`."
+        )
+
+
+def _with_own_card(card: Card, changed: list[Card]) -> tuple[Card, list[Card]]:
+    return next((each for each in changed if each.uid == card.uid), card), changed
+
+
 def _create_through_draft(
     board: Board, title: str, body: str, key: str | None, place: Edit
 ) -> VerbResult:
@@ -168,7 +227,7 @@ def _create_through_draft(
     With a `key`, it finishes the draft that an earlier call left.
     """
     card = verbs.find_created(board, key) if key else None
-    if card and not is_draft(board, card):
+    if card and (not is_draft(board, card) or is_paused(board.thread(card.uid))):
         return VerbResult(card, False)
     plan, relations = Plan(board), _look_up_relations(board, place)
     if card:
@@ -183,7 +242,14 @@ def _create_through_draft(
         card = verbs.create(board, title, body, key, DRAFT).card
     with _explaining_half_created(card):
         relations.apply(plan, card)
-        return VerbResult(board.move(_set_fields(board, card, place), Stage.BACKLOG), True)
+        draft = Thread(_set_fields(board, card, place), ())
+        blocked = (
+            [each for each in plan.ancestors(card) if each.stage is Stage.BLOCKED]
+            if place.parent
+            else []
+        )
+        ancestors = board.threads(blocked) if blocked else ()
+        return VerbResult(pausing.release_draft(board, draft, ancestors), True)
 
 
 @contextmanager

@@ -89,6 +89,15 @@ def too_long(what: str) -> ClawbanError:
     )
 
 
+def ticket_closed(id_: str) -> ClawbanError:
+    """Return the error for a verb that needs an open ticket."""
+    return ClawbanError(
+        Code.TICKET_CLOSED,
+        f"{id_} is closed.",
+        "Leave it, and run `clawban next`. Only a person reopens a closed ticket.",
+    )
+
+
 def person_only(action: str, instead: str) -> ClawbanError:
     """Return the error for an agent that tries what only a person may do.
 

@@ -16,8 +16,11 @@ QUESTION_DIGITS = 8
 SIGNED_TAG = "a9e00001"
 CLAIM_TAG = "c1a10001"
 FORMER_DESCRIPTION_TAG = "de5c0001"
+PARKED_TAG = "9a4c0001"
+UNPARKED_TAG = "9a4c0002"
+GATES_TAG = "6a7e0001"
 ASIDE_TAG = "a51de001"
-"""On an answer, in the place of a question's id: it answers none."""
+"""On a person's comment, in the place of a question's id: it answers none."""
 
 
 class Kind(StrEnum):

@@ -45,17 +45,30 @@ class Plan:
         self._reachable(cards, lambda card: [card.parent] if card.parent else [])
 
     def waits_for(self, card: Card) -> list[Relative]:
-        """Return the ticket's open blockers and children, and its ancestors' open blockers."""
+        """Return what keeps the ticket from being ready.
+
+        That is its own and its ancestors' blockers that are not done, its cancelled ancestors,
+        and its open children.
+        """
         line = list(self._lineage(card))
-        children = (line[0].children or ()) if line else ()
-        blockers = (blocker for each in line for blocker in each.blockers or ())
-        return [each for each in dict.fromkeys((*blockers, *children)) if not each.closed]
+        children = (e for e in (line[0].children or () if line else ()) if not e.closed)
+        blockers = (e for each in line for e in each.blockers or () if not e.is_done)
+        cancelled = (each.as_relative() for each in line[1:] if each.cancelled)
+        return list(dict.fromkeys((*blockers, *cancelled, *children)))
+
+    def ancestors(self, card: Card) -> list[Card]:
+        """Return the ticket's ancestors, the nearest first."""
+        return list(self._lineage(card))[1:]
+
+    def descendants(self, card: Card) -> list[Card]:
+        """Return the tickets under this one, in one read per generation."""
+        return list(self._reachable([card], lambda each: each.children or ()).values())[1:]
 
     def cycle(self, card: Card) -> list[str]:
         """Return the ids along a cycle of waiting from this ticket back to it, or an empty list."""
         paths, seen = [(card, [card.id])], {card.uid}
         for last, path in paths:
-            awaited = [each.uid for each in self.waits_for(last)]
+            awaited = [each.uid for each in self.waits_for(last) if not each.closed]
             if card.uid in awaited:
                 return [*path, card.id]
             further = self.read([uid for uid in awaited if uid not in seen])
@@ -68,7 +81,9 @@ class Plan:
         from graphlib import CycleError, TopologicalSorter  # No verb that finds work needs it.
 
         reached = self._reachable(cards, self.waits_for)
-        awaited = {uid: [each.uid for each in self.waits_for(c)] for uid, c in reached.items()}
+        awaited = {
+            uid: [e.uid for e in self.waits_for(c) if not e.closed] for uid, c in reached.items()
+        }
         try:
             TopologicalSorter(awaited).prepare()
         except CycleError as error:

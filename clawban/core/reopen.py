@@ -1,13 +1,17 @@
-"""Auto-reopen: a person's reply moves a waiting ticket back to the backlog, silently."""
+"""Auto-reopen: a person's reply moves a waiting ticket back to the backlog, silently.
 
-from collections.abc import Sequence
+A parked ticket also returns on its date. One behind a gate stays, whoever comments.
+"""
+
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from clawban.core.board import Board
 from clawban.core.conversation import Conversation, Question, ReopenBy
+from clawban.core.pauses import is_paused, parking_comment, parking_of
 from clawban.core.selection import Pick
-from clawban.core.tickets import WAITING, Card, Move, Thread
+from clawban.core.tickets import WAITING, Card, Move, Stage, Thread
 
 
 class ReopenRule(NamedTuple):
@@ -17,7 +21,10 @@ class ReopenRule(NamedTuple):
     reopen_by: ReopenBy
 
     def may_be_due(self, thread: Thread) -> bool:
-        """Tell whether the ticket waits and has a reply, so that its moves are worth reading."""
+        """Tell whether the ticket has a reply or a date that has come, so its moves matter."""
+        if is_paused(thread):
+            parking = parking_of(thread)
+            return parking is not None and parking.is_over
         card, comments = thread
         agent_took_part = any(c.mark and not (c.human or c.is_claim) for c in comments)
         applies = card.stage in WAITING and (self.pick.admits(card) or agent_took_part)
@@ -27,17 +34,25 @@ class ReopenRule(NamedTuple):
         """Tell whether the ticket is to be reopened: it has a reply to its present wait."""
         if not self.may_be_due(thread):
             return False
+        if is_paused(thread) and (parked := parking_comment(thread)):
+            return not any(m.stage is not Stage.BLOCKED and m.at > parked.created_at for m in moves)
         conversation = Conversation(thread, self.reopen_by)
-        if not moves or ((asked := conversation.current) and _has_waited_since(asked, moves)):
+        asked = conversation.current
+        if not moves or (asked and _has_waited_since(asked, moves)):
             return True
         return any(reply.created_at >= moves[-1].at for reply in conversation.replies)
 
     def apply(
-        self, board: Board, thread: Thread, moves: Sequence[Move] | None = None
+        self,
+        board: Board,
+        thread: Thread,
+        moves: Sequence[Move] | None = None,
+        on_unparked: Callable[[list[Card]], object] = lambda _: None,
     ) -> Card | None:
         """Reopen the ticket if that is due, and return its new card, or else None.
 
         `thread` and its `moves` may be old, since the ticket is read again before the write.
+        `on_unparked` is given the tickets that got a comment, as those parked along with it do.
         """
         if not self.may_be_due(thread):
             return None
@@ -47,8 +62,25 @@ class ReopenRule(NamedTuple):
             if fresh.card.stage is not thread.card.stage:
                 return None
             if moves is not None and fresh.card.updated_at != thread.card.updated_at:
-                return self.apply(board, fresh)
-            return board.put_back(fresh.card) if self.is_due(fresh, history) else None
+                return self.apply(board, fresh, None, on_unparked)
+            if not self.is_due(fresh, history):
+                return None
+            if parking_comment(fresh):
+                return _end_parking(board, fresh, on_unparked)
+            return board.put_back(fresh.card)
+
+
+def _end_parking(
+    board: Board, thread: Thread, on_unparked: Callable[[list[Card]], object]
+) -> Card | None:
+    """Unpark a ticket whose date or reply has come. Return its card, unless a gate keeps it."""
+    from clawban.core import pausing  # A `next` that unparks nothing starts faster without it.
+
+    if unparked := pausing.unpark(board, thread):
+        on_unparked(unparked)
+        return unparked[-1] if unparked[-1].stage is Stage.BACKLOG else None
+    on_unparked(pausing.unpark_under(board, thread.card))
+    return board.put_back(thread.card)
 
 
 def _has_waited_since(question: Question, moves: Sequence[Move]) -> bool:

@@ -5,9 +5,18 @@ These are named tuples because dataclasses would add a tenth to the time that a 
 
 from datetime import date, datetime
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from clawban.core.marks import ASIDE_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG, Kind, Mark
+from clawban.core.marks import (
+    ASIDE_TAG,
+    CLAIM_TAG,
+    FORMER_DESCRIPTION_TAG,
+    GATES_TAG,
+    PARKED_TAG,
+    UNPARKED_TAG,
+    Kind,
+    Mark,
+)
 
 
 class Stage(StrEnum):
@@ -27,8 +36,6 @@ class Stage(StrEnum):
 WAITING = (Stage.BLOCKED, Stage.IN_REVIEW)
 """The stages in which a ticket waits for a person."""
 
-_FORMER_DESCRIPTION = (Kind.UPDATE, FORMER_DESCRIPTION_TAG)
-
 
 class Relative(NamedTuple):
     """A ticket's parent, child or blocker, as it was when that ticket was read."""
@@ -36,6 +43,12 @@ class Relative(NamedTuple):
     id: str
     uid: str
     closed: bool
+    cancelled: bool = False
+
+    @property
+    def is_done(self) -> bool:
+        """Tell whether it was closed as done, which frees the tickets that it blocks."""
+        return self.closed and not self.cancelled
 
 
 class Card(NamedTuple):
@@ -77,10 +90,19 @@ class Card(NamedTuple):
     children: tuple[Relative, ...] | None = ()
     blockers: tuple[Relative, ...] | None = ()
     """Like `children`, None where this read does not tell. An unreadable relative is left out."""
+    cancelled: bool = False
+    """Whether it is closed as not planned, or as a duplicate."""
+
+    @property
+    def close_reason(self) -> Literal["done", "cancelled"] | None:
+        """Return why the ticket is closed, or None if it is open."""
+        if not self.closed:
+            return None
+        return "cancelled" if self.cancelled else "done"
 
     def as_relative(self) -> Relative:
         """Return what another ticket that is related to this one tells of it."""
-        return Relative(self.id, self.uid, self.closed)
+        return Relative(self.id, self.uid, self.closed, self.cancelled)
 
     @property
     def by_member(self) -> bool:
@@ -122,22 +144,30 @@ class Comment(NamedTuple):
         return self.mark.kind.speaks_for_person if self.mark else not self.bot
 
     @property
+    def tag(self) -> str | None:
+        """Return the tag that tells what kind of an agent's update the comment is, if any."""
+        return self.mark.question if self.mark and self.mark.kind is Kind.UPDATE else None
+
+    @property
+    def is_pause(self) -> bool:
+        """Tell whether the comment only records that the ticket is parked, unparked or gated."""
+        return self.tag in (PARKED_TAG, UNPARKED_TAG, GATES_TAG)
+
+    @property
     def is_claim(self) -> bool:
         """Tell whether the comment only records a claim, and is no part of the conversation."""
-        mark = self.mark
-        return mark is not None and (mark.kind, mark.question) == (Kind.UPDATE, CLAIM_TAG)
+        return self.tag == CLAIM_TAG
 
     @property
     def is_aside(self) -> bool:
         """Tell whether a person's comment answers no question, as a reply to a suggestion."""
         mark = self.mark
-        return mark is not None and (mark.kind, mark.question) == (Kind.ANSWER, ASIDE_TAG)
+        return mark is not None and mark.kind.speaks_for_person and mark.question == ASIDE_TAG
 
     @property
     def is_former_description(self) -> bool:
         """Tell whether the comment holds a description that an agent has replaced."""
-        mark = self.mark
-        return mark is not None and (mark.kind, mark.question) == _FORMER_DESCRIPTION
+        return self.tag == FORMER_DESCRIPTION_TAG
 
 
 class Thread(NamedTuple):

@@ -9,7 +9,7 @@ from clawban.core.board import Board
 from clawban.core.claim_history import Claim, claim_of
 from clawban.core.claiming import Won
 from clawban.core.conversation import HEADINGS, STAGE_AFTER, ReopenBy, with_heading
-from clawban.core.errors import LONGEST_TEXT, ClawbanError, Code, too_long
+from clawban.core.errors import LONGEST_TEXT, ClawbanError, Code, ticket_closed, too_long
 from clawban.core.marks import Kind, Mark, derive_key, random_key
 from clawban.core.tickets import Card, Stage, Thread, VerbResult
 
@@ -176,7 +176,9 @@ def _new_question_mark(
         return Mark(kind, derive_key(board.ref(thread.card), kind, text.strip(), comment_id))
 
     turns = [
-        c for c in thread.comments if reopen_by.counts(c) or (c.mark and c.mark.kind in HEADINGS)
+        c
+        for c in thread.comments
+        if reopen_by.counts(c) or c.is_pause or (c.mark and c.mark.kind in HEADINGS)
     ]
     ids = ["", *(turn.id for turn in turns)]
     if turns and (last := turns[-1].mark) and last.key == following(ids[-2]).key:
@@ -195,11 +197,7 @@ def _read_open_thread(board: Board, name: str) -> Thread:
     """Read a ticket's thread, or raise if the ticket is closed."""
     thread = board.thread(name)
     if thread.card.closed:
-        raise ClawbanError(
-            Code.TICKET_CLOSED,
-            f"{thread.card.id} is closed.",
-            "Leave it, and run `clawban next`. Only a person reopens a closed ticket.",
-        )
+        raise ticket_closed(thread.card.id)
     return thread
 
 

@@ -12,6 +12,7 @@
 | key | Identifies one write, so that sending it again does no harm |
 | revision | A number that changes whenever its ticket does |
 | draft | A new ticket that no agent is handed until it has its blockers and its parent |
+| gate | A step of the person's own that blocks a ticket. The tracker knows only its key |
 
 A method raises `UnavailableError` if no call can succeed for now, and `RefusedError` if only this
 one cannot.
@@ -99,6 +100,13 @@ class Entry(NamedTuple):
     """It was typed in a todo file."""
 
 
+class Parking(NamedTuple):
+    """A ticket's rest in the blocked stage, with no question."""
+
+    until: date | None = None
+    """The day on which it returns to the first stage."""
+
+
 class Ticket(NamedTuple):
     ref: str
     """It has no white space."""
@@ -113,7 +121,7 @@ class Ticket(NamedTuple):
     parent: str | None = None
     """A ref."""
     blockers: Collection[str] | None = ()
-    """The labels of the open ones. None until `Tracker.read_blockers` has been asked."""
+    """The labels of those not done. None until `Tracker.read_blockers` has been asked."""
     questions: Sequence[Question] = ()
     """Oldest first. Only the last can be open."""
     entries: Sequence[Entry] = ()
@@ -128,6 +136,13 @@ class Ticket(NamedTuple):
     """As far as they are known, oldest first."""
     revision: int | None = None
     """As in `Tracker.revisions`. None for a ticket that is not listed there."""
+    is_cancelled: bool = False
+    """Whether it was closed as not planned. Its state is CLOSED."""
+    parking: Parking | None = None
+    gates: Collection[str] = ()
+    """The keys of its open gates. They block it, unless the person has moved it on since."""
+    stalled_by: Sequence[str] = ()
+    """The labels of the cancelled blockers and ancestors that keep it from being ready."""
 
     @property
     def stage(self) -> str | None:
@@ -217,7 +232,22 @@ class Tracker(Protocol):
         """Return the ticket of this key, creating it if need be, and whether it was created now."""
 
     def release(self, ref: str) -> None:
-        """Put a draft in the first stage."""
+        """Put a draft in the first stage, unless it has gates, or it or an ancestor is parked."""
+
+    def cancel(self, ref: str, reason: str = "") -> None:
+        """Close the ticket as not planned, and post the reason once, if there is one."""
+
+    def park(self, ref: str, until: date | None) -> None:
+        """Park the ticket, and those under it that are in the first stage."""
+
+    def unpark(self, ref: str) -> None:
+        """Return a parked ticket to the first stage, with those that were parked along with it."""
+
+    def set_gates(self, ref: str, keys: Collection[str]) -> None:
+        """Block an unstarted ticket behind these gates, or free it if there are none.
+
+        The keys are published, and have no white space and no backtick.
+        """
 
     def reopen(self, ref: str) -> bool:
         """Put an answered ticket in the first stage. Return False if that is no longer due."""

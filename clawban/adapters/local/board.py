@@ -34,7 +34,9 @@ _RELATED = {
     "blocks": "blockers JOIN tickets other ON other.id = ticket WHERE blocker = tickets.id",
 }
 """For each relation, where to find the `other` tickets of a row of `tickets`."""
-_RELATIVES = "group_concat(other.id || ' ' || ifnull(other.birth, '') || ' ' || other.closed)"
+_RELATIVES = """group_concat(
+    other.id || ' ' || ifnull(other.birth, '') || ' ' || other.closed || ' ' || other.cancelled
+)"""
 _CARDS = f"""SELECT *,
     (SELECT count(*) FROM comments WHERE ticket = tickets.id) AS comment_count,
     (SELECT {_RELATIVES} FROM {_RELATED["parent"]}) AS parents,
@@ -158,7 +160,10 @@ class LocalBoard(BaseBoard):
         return self._update(card, "stage = ?, closed = 0", stage.word)
 
     def close(self, card: Card) -> Card:
-        return self._update(card, "stage = NULL, closed = 1")
+        return self._update(card, "stage = NULL, closed = 1, cancelled = 0")
+
+    def cancel(self, card: Card) -> Card:
+        return self._update(card, "stage = NULL, closed = 1, cancelled = 1")
 
     def _write_title(self, card: Card, title: str) -> Card:
         return self._update(card, "title = ?", title)
@@ -287,6 +292,7 @@ class LocalBoard(BaseBoard):
             stage=stage,
             state="closed" if row["closed"] else "open",
             closed=bool(row["closed"]),
+            cancelled=bool(row["cancelled"]),
             url=None,
             updated_at=datetime.fromisoformat(row["updated_at"]),
             assignees=(row["assignee"],) if row["assignee"] else (),
@@ -302,7 +308,7 @@ class LocalBoard(BaseBoard):
         )
 
 
-def _uid(number: int, birth: str | None) -> str:
+def _uid(number: int | str, birth: str | None) -> str:
     return f"{number}~{birth}" if birth else str(number)
 
 
@@ -311,8 +317,8 @@ def _relatives(listed: str | None) -> tuple[Relative, ...]:
         return ()
     entries = (entry.split(" ") for entry in listed.split(","))
     return tuple(
-        Relative(f"T-{number}", _uid(number, birth), closed != "0")
-        for number, birth, closed in sorted((int(n), birth, closed) for n, birth, closed in entries)
+        Relative(f"T-{number}", _uid(number, birth), closed != "0", cancelled != "0")
+        for number, birth, closed, cancelled in sorted(entries, key=lambda each: int(each[0]))
     )
 
 

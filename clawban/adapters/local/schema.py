@@ -118,4 +118,13 @@ MIGRATIONS = [
         END""",
     ),
     ("ALTER TABLE tickets ADD COLUMN author TEXT",),
+    (
+        "ALTER TABLE tickets ADD COLUMN cancelled INTEGER NOT NULL DEFAULT 0",
+        f"""CREATE TRIGGER ticket_cancelled AFTER UPDATE OF cancelled ON tickets
+        WHEN old.cancelled IS NOT new.cancelled
+        BEGIN {_touch("new.id")} {_revise(_RELATIVES_OF_NEW)} END""",
+        """CREATE TRIGGER ticket_reopened AFTER UPDATE OF closed ON tickets
+        WHEN new.cancelled AND NOT new.closed
+        BEGIN UPDATE tickets SET cancelled = 0 WHERE id = new.id; END""",
+    ),
 ]
