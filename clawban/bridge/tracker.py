@@ -32,6 +32,7 @@ from mdbridge.sync.tracker import (
     Question,
     Reply,
     Ticket,
+    Waiting,
 )
 
 _STAGES = {tag: stage for stage, tag in STAGE_TAGS.items()}
@@ -96,14 +97,11 @@ class BoardTracker:
             return editing.is_draft(self._board, self._threads[ref].card)
         return False
 
-    def waiting(self, is_known: Callable[[str], bool] = lambda _: False) -> dict[str, str]:
+    def waiting(self, is_known: Callable[[str], bool] = lambda _: False) -> dict[str, Waiting]:
         name = self._board.name
         uids = (uid for uid in self._catalog.uids(*WAITING) if not is_known(f"{name}#{uid}"))
-        return {
-            self._board.ref(thread.card): thread.card.id
-            for thread in self._catalog.threads_of(uids)
-            if Conversation(thread, self._rule.reopen_by).open_question
-        }
+        tickets = map(self._ticket, self._catalog.threads_of(uids))
+        return {ticket.ref: found for ticket in tickets if (found := Waiting.of(ticket))}
 
     def find(self, key: str) -> Ticket | None:
         with _translated():

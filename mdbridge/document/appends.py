@@ -1,10 +1,9 @@
-"""Adds tasks and log entries at the end of their sections, and a line below a section's heading."""
+"""Adds tasks and log entries at the end of their sections, and the waiting heading at the top."""
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
-from mdbridge.document import spelling
+from mdbridge.document import spelling, waiting_heading
 from mdbridge.document.blocks import Blocks, Section
 from mdbridge.document.spelling import BOT_LOG
 from mdbridge.document.splice import Splice
@@ -13,25 +12,9 @@ from mdbridge.document.text import plain, read_inline
 Entry = list[str]  # The lines of one list item, without its bullet and indentation.
 
 
-class Lead(NamedTuple):
-    """A line to keep between a heading and its first list, and the pattern of its old version."""
-
-    pattern: re.Pattern[str]
-    text: str
-    creates_section: bool
-
-
-def splices(
-    blocks: Blocks, entries: Mapping[str, list[Entry]], leads: Mapping[str, Lead]
-) -> Iterator[Splice]:
-    """Yield the splices that add entries and leads, by heading. Missing sections are created."""
+def splices(blocks: Blocks, entries: Mapping[str, list[Entry]]) -> Iterator[Splice]:
+    """Yield the splices that add entries, by heading. Missing sections are created."""
     sections = _sections(blocks)
-    entries = dict(entries)
-    for heading, lead in leads.items():
-        if section := sections.get(_key(heading)):
-            yield from _lead_splices(blocks, section, lead)
-        elif lead.creates_section:
-            entries.setdefault(heading, [])
     file_end = len(blocks.lines)
     block_starts = {blocks.tail, *(section.line for section in blocks.sections)} - {file_end}
     closer = blocks.final_closer
@@ -42,8 +25,7 @@ def splices(
         lines = [line for entry in entries[heading] for line in list_item(bullet or "-", entry)]
         place = end_of(blocks, heading)
         if not section:
-            lead_lines = ["", leads[heading].text] if heading in leads else []
-            lines = [f"## {spelling.title(heading)}", *lead_lines, *([""] if lines else []), *lines]
+            lines = [f"## {spelling.title(heading)}", "", *lines]
         if closer and place == file_end:
             yield Splice(place, place, [closer])
             closer = None
@@ -64,19 +46,29 @@ def _sections(blocks: Blocks) -> dict[str, Section]:
     return {read_inline(each.heading).casefold(): each for each in reversed(blocks.sections)}
 
 
-def _lead_splices(blocks: Blocks, section: Section, lead: Lead) -> Iterator[Splice]:
-    """Yield the splice that updates or inserts a section's lead, unless it is up to date."""
-    for number in section.lead:
+def lead_splice(blocks: Blocks, heading: str, pattern: re.Pattern[str], text: str) -> Splice | None:
+    """Return the splice that replaces a match at the start of a line above a section's list."""
+    section = _sections(blocks).get(_key(heading))
+    for number in section.lead if section else ():
         line = blocks.lines[number]
-        words = line.lstrip()
-        if found := lead.pattern.match(words):
-            if read_inline(found[0]) != read_inline(lead.text):  # A formatter may have escaped it.
-                new = line.removesuffix(words) + lead.text + words[found.end() :]
-                yield Splice(number, number + 1, [new])
-            return
-    place = section.heading_end
-    is_followed = place < len(blocks.lines) and blocks.lines[place].strip()
-    yield Splice(place, place, [lead.text, ""] if is_followed else [lead.text], blank_before=True)
+        if found := pattern.match(line, len(line) - len(line.lstrip())):
+            return Splice(number, number + 1, [line[: found.start()] + text + line[found.end() :]])
+    return None
+
+
+def waiting_heading_splice(blocks: Blocks, words: str, *, create: bool) -> Splice | None:
+    """Return the splice that updates or inserts the waiting heading, unless it is up to date."""
+    number = blocks.waiting_heading
+    if number is not None and (found := waiting_heading.LINE.match(line := blocks.lines[number])):
+        if read_inline(found["words"]) == read_inline(words):  # A formatter may have escaped it.
+            return None
+        start, end = found.span("words")
+        return Splice(number, number + 1, [line[:start] + words + line[end:]])
+    if not create:
+        return None
+    top = blocks.top
+    gap = [""] if top < len(blocks.lines) and blocks.lines[top].strip() else []
+    return Splice(top, top, [f"## {words}", *gap], blank_before=True)
 
 
 def _key(heading: str) -> str:

@@ -9,6 +9,7 @@ from markdown_it.rules_block.html_block import HTML_SEQUENCES
 from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
+from mdbridge.document import waiting_heading
 from mdbridge.errors import FileError
 
 MAX_CHARACTERS = 20_000_000
@@ -25,6 +26,8 @@ _TAIL = re.compile(
     r"^(?:(?>%%\s*kanban:settings.*?%%|<!--\s*(?:Local Variables|vim?):.*?-->)\s*+)++\Z",
     re.MULTILINE | re.DOTALL,
 )
+# Settings that have to come first: a comment that is not about the next block, or Logseq's.
+_HEAD = re.compile(r"<!--(?!.*(?:ignore|next-line) ).*-->\s*|(?:[\w-]+::(?: .*)?\n?)+")
 _CONFLICT = re.compile(r"<{7}(?: |$)|>{7} \S")
 _HTML_CLOSERS = ("</{}>", "-->", "?>", ">", "]]>")  # In the order of HTML_SEQUENCES.
 
@@ -97,6 +100,8 @@ class Blocks:
     closers: dict[int, str] = field(default_factory=dict)
     unclosed: set[int] = field(default_factory=set)  # The first lines of those blocks.
     final_closer: str | None = None  # The same, for a block that would swallow an appended line.
+    top: int = 0  # The line below the front matter, the opening settings and the title.
+    waiting_heading: int | None = None  # Its line. It is among `headings`, but starts no section.
     tail: int = 0  # Where the blocks start that have to stay last, or else the file's end.
 
     def prose(self, numbers: Iterable[int]) -> set[int]:
@@ -121,6 +126,9 @@ def scan(text: str, is_task: Callable[[Candidate], bool]) -> Blocks:
     _refuse_conflicts(blocks)
     _find_items(tokens, blocks, is_task)
     blocks.tail = _find_closing_settings(source, blocks)
+    blocks.top = _find_top(tokens, blocks)
+    waiting = (n for n in blocks.headings if waiting_heading.LINE.match(blocks.lines[n]))
+    blocks.waiting_heading = min(waiting, default=None)
     _find_sections(tokens, blocks)
     return blocks
 
@@ -271,12 +279,34 @@ def _find_closing_settings(source: str, blocks: Blocks) -> int:
     return len(blocks.lines)
 
 
+def _find_top(tokens: list[Token], blocks: Blocks) -> int:
+    """Return the line below all that opens the file: settings, then a title with its quote."""
+    top, has_title = 0, False
+    first_task = min((item.line for item in blocks.items[:1]), default=blocks.tail)
+    for token in tokens:
+        if token.level or token.map is None:
+            continue
+        start, end = token.map
+        if end > min(first_task, blocks.tail):
+            break
+        if has_title:
+            return end if token.type == "blockquote_open" else top
+        has_title = token.tag == "h1"
+        is_setting = token.type == "front_matter" or _HEAD.fullmatch(
+            "\n".join(blocks.lines[start:end])
+        )
+        if not (has_title or is_setting):
+            break
+        top = end
+    return top
+
+
 def _find_sections(tokens: list[Token], blocks: Blocks) -> None:
     for index, token in enumerate(tokens):
         if token.level or token.map is None or token.map[0] >= blocks.tail:
             continue
         start, end = token.map[0], min(token.map[1], blocks.tail)
-        if token.type == "heading_open":
+        if token.type == "heading_open" and not waiting_heading.LINE.match(blocks.lines[start]):
             blocks.sections.append(Section(tokens[index + 1].content, start, end, end))
         elif blocks.sections:
             while token.nesting and not blocks.lines[end - 1].strip(" \t\xa0"):

@@ -40,7 +40,7 @@ class Editor:
         self.document = document
         self._edits: dict[Task, dict[tuple[_Step, object], _Edit]] = defaultdict(dict)
         self._entries: dict[str, list[appends.Entry]] = defaultdict(list)
-        self._leads: dict[str, appends.Lead] = {}
+        self._waiting_heading: splice.Splice | None = None
         self._replacements: list[splice.Splice] = []
 
     @property
@@ -105,13 +105,16 @@ class Editor:
         self._entries[heading].append(entry := list(lines))
         return "\n".join(appends.list_item("-", entry))
 
-    def set_lead(self, heading: str, pattern: re.Pattern[str], text: str, *, create: bool) -> None:
-        """Keep a line of Markdown between a heading and its first list.
+    def set_waiting_heading(self, words: str, *, create: bool) -> None:
+        """Rewrite the heading that says what waits. With `create`, a missing one is added."""
+        blocks = self.document.blocks
+        self._waiting_heading = appends.waiting_heading_splice(blocks, words, create=create)
 
-        It replaces what `pattern` matches at the start of a line there, or else is inserted. A
-        missing section is made if `create` is set, or if it gets an item.
-        """
-        self._leads[heading] = appends.Lead(pattern, text, create)
+    def replace_lead(self, heading: str, pattern: re.Pattern[str], text: str) -> bool:
+        """Replace a match at the start of a line above a section's list. False if there is none."""
+        if found := appends.lead_splice(self.document.blocks, heading, pattern, text):
+            self._replacements.append(found)
+        return found is not None
 
     def replace_lines(self, start: int, end: int, lines: Sequence[str]) -> None:
         """Put whole lines in the place of others, whatever else is done to them, or insert them."""
@@ -145,4 +148,6 @@ class Editor:
                 edits[key](draft)
             yield from (e for e in draft.splices() if replaced.isdisjoint(range(e.line, e.end)))
         yield from self._replacements
-        yield from appends.splices(blocks, self._entries, self._leads)
+        if self._waiting_heading:
+            yield self._waiting_heading
+        yield from appends.splices(blocks, self._entries)

@@ -31,6 +31,7 @@ _TITLE_PATTERN_START = re.compile(
 _PRIVATE_START = re.compile(r"%(?=%)")
 _HTML_START = re.compile(r"<(?=[A-Za-z/?])")
 _ADDRESS_START = re.compile(r":(?=//)|www(?=\.)|@", re.IGNORECASE)
+_ACTIVE_WORD_START = re.compile(rf"{_ADDRESS_START.pattern}|confirm(?=-)", re.IGNORECASE)
 _INLINE_SYNTAX = re.compile(
     rf"[`\[]|\\(?![^\W_])|^\*(?=.)|(?<=.)\*|(?<![^\W_])_|_(?![^\W_])|<(?=[^{JOINER}])|{_ENTITY}"
 )
@@ -44,6 +45,12 @@ def title(text: str, label: str | None = None, url: str | None = None) -> str:
         return f"{link(label, url)} {words}".rstrip()
     labelled = LABELLED.match(words)
     return JOINER + words if labelled and labelled["front"] else words
+
+
+def cited_title(text: str) -> str:
+    """Return a title between “ and ”, in which nothing is a tag, a link or a go-ahead."""
+    words = title(re.sub("[“”]", '"', text))
+    return f"“{_join_after(_ACTIVE_WORD_START, words)}”"
 
 
 def link(label: str, url: str | None) -> str:

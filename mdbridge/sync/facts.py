@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.order import Order
 from mdbridge.sync.state import Journal
-from mdbridge.sync.tracker import Answer, Edit, Ticket
+from mdbridge.sync.tracker import Answer, Edit, Ticket, Waiting
 from mdbridge.sync.view import View
 
 MOST_UNCONFIRMED = 10
@@ -86,5 +86,5 @@ class Afterwards(NamedTuple):
     """By ref, those that the pass has to do with, less any that are gone."""
     sent: Collection[str] = ()
     """The keys of the file's answers that the tracker has."""
-    waiting: Mapping[str, str] = {}
-    """By ref, the labels of all tickets that have an open question."""
+    waiting: Mapping[str, Waiting] = {}
+    """By ref, all tickets that have an open question."""

@@ -75,6 +75,7 @@ def _busy_lines(index: TicketIndex, done: Done, rendered: Rendered) -> set[int]:
     """Return the lines that this pass had to do with, or that the next one must see again."""
     return {
         *comment_ends(index.document),
+        *filter(None, [index.document.blocks.waiting_heading]),
         *(task.line for task in rendered.edited),
         *(task.line for task in index.agent_tasks),
         *(task.line for task in index.own_tasks_with_answers()),

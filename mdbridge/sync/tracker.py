@@ -157,6 +157,22 @@ class Ticket(NamedTuple):
         return next((entry for entry in reversed(self.entries) if entry.mark == question), None)
 
 
+class Waiting(NamedTuple):
+    """Enough of a ticket to say that it waits for the person."""
+
+    label: str
+    title: str
+    is_review: bool
+
+    @classmethod
+    def of(cls, ticket: Ticket) -> "Waiting | None":
+        """Return None for a ticket that has no open question."""
+        if not (question := ticket.open_question):
+            return None
+        entry = ticket.entry_of(question.id)
+        return cls(ticket.label, ticket.title, entry is not None and entry.kind == "completion")
+
+
 class Heading(NamedTuple):
     """Enough of a ticket to tell whether a task may stand for it."""
 
@@ -185,8 +201,8 @@ class Tracker(Protocol):
     def tickets(self, refs: Collection[str]) -> Mapping[str, Ticket]:
         """Return those of `refs` that exist, in order. One that is not listed costs a call."""
 
-    def waiting(self, is_known: Callable[[str], bool] = ...) -> Mapping[str, str]:
-        """Return by ref the labels of the tickets that have an open question, less known refs."""
+    def waiting(self, is_known: Callable[[str], bool] = ...) -> Mapping[str, Waiting]:
+        """Return by ref the tickets that have an open question, less known refs."""
 
     # Reading what only some passes need.
 

@@ -49,7 +49,8 @@ class TodoLoop:
             assert (offered["id"], said(offered)[0]) == (ticket, rendered(reply))
             assert offered["comments"][0]["human"] is True
 
-        assert clawban.todo.read_text(encoding="utf-8").startswith(OWN_NOTES)
+        text = clawban.todo.read_text(encoding="utf-8")
+        assert text.replace("## Nothing waits for you\n\n", "").startswith(OWN_NOTES)
         assert platform.titles() == ["Keep carts"]
 
     def test_next_alone_posts_a_waiting_answer(self, clawban, platform):

@@ -1,4 +1,3 @@
-import re
 from datetime import date
 
 import pytest
@@ -167,26 +166,6 @@ def test_whole_lines_are_replaced_and_inserted_with_the_files_line_ends():
     assert editor.render() == "- [ ] a\r\n  <!-- bot: b -->\r\n  > e\r\n  > c\r\n  > d"
     with pytest.raises(ValueError, match="never removes"):
         editor.replace_lines(0, 2, ["a"])
-
-
-@pytest.mark.parametrize(
-    ("before", "create", "items", "after"),
-    [
-        ("a\n", False, [], "a\n"),
-        ("a\n", True, [], "a\n\n## W\n\nNow: 2.\n"),
-        ("", False, [["[ ] t", "> u"]], "## W\n\nNow: 2.\n\n- [ ] t\n  > u\n"),
-        ("# W\n# X\n", False, [["t"]], "# W\n\nNow: 2.\n\n- t\n\n# X\n"),
-        ("# W\n- t\n\nNow: 1.\n", False, [], "# W\n\nNow: 2.\n\n- t\n\nNow: 1.\n"),
-        ("# W\nMine\nNow: 1. Mine\n", False, [], "# W\nMine\nNow: 2. Mine\n"),
-        ("# W\nNow: 2.", True, [], "# W\nNow: 2."),
-    ],
-)
-def test_a_section_keeps_one_lead(before, create, items, after):
-    editor = Editor(parse(before))
-    editor.set_lead("W", re.compile(r"Now: \d\."), "Now: 2.", create=create)
-    for lines in items:
-        editor.add_item("W", lines)
-    assert editor.render() == after
 
 
 @pytest.mark.parametrize("tail", ["%% kanban:settings\n```\n{}\n```\n%%", "<!-- vim: tw=80 -->\n"])

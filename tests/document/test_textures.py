@@ -193,6 +193,6 @@ def test_the_full_example_is_what_clawban_writes(tmp_path):
     example = (TEXTURE / "bot-full-example.md").read_text(encoding="utf-8")
     clawban = Clawban(tmp_path)
 
-    write_every_form(clawban, example.partition("## Tickets")[0])
+    write_every_form(clawban, re.sub("## Waiting.*\n\n", "", example.partition("## Tickets")[0]))
 
     assert timeless(clawban.todo.read_text(encoding="utf-8")) == timeless(example)

@@ -7,8 +7,10 @@ from contextlib import closing
 
 def edit(path, old, new):
     text = path.read_bytes().decode()
-    assert text.count(old) == 1, text
-    path.write_bytes(text.replace(old, new).encode())
+    found = re.finditer(f"({re.escape(old)})|## Waiting for you: .*", text)  # That repeats titles.
+    places = [each.start() for each in found if each[1]]
+    assert len(places) == 1, text
+    path.write_bytes((text[: places[0]] + text[places[0] :].replace(old, new, 1)).encode())
 
 
 def append(path, text):

@@ -14,10 +14,6 @@ ASKED = "> **Agent asked:** Two ways would work. Redis or Postgres?"
 KANBAN = '%% kanban:settings\n```\n{"kanban-plugin":"board"}\n```\n%%'
 
 
-def summary(desk):
-    return desk.text.partition("## Tickets\n\n")[2].splitlines()[0]
-
-
 def agent(desk, verb, text, name="T-1"):
     desk.ok(verb, name, "--summary" if verb == "complete" else "--text", text)
 
@@ -25,27 +21,6 @@ def agent(desk, verb, text, name="T-1"):
 def answer(desk, text="Postgres."):
     desk.type_after("--> Answer:", f" {text}")
     desk.sync()
-
-
-def test_the_summary_names_what_waits_and_is_rewritten_in_place(desk):
-    assert summary(desk) == "Waiting for you: T-1."
-    agent(desk, "complete", "Done.", "T-2")
-    desk.sync()
-    assert summary(desk) == "Waiting for you: T-1, T-2."
-
-    desk.type_after(ASKING, " Postgres.")
-    desk.edit("[ ] T-2", "[x] T-2")
-    desk.sync()
-    assert summary(desk).startswith("Nothing")
-    assert "Waiting for you" not in desk.text
-
-
-@pytest.mark.parametrize("typed", [" My own words.", "\nMy own words.", "\n\nMy own words."])
-def test_words_beside_the_summary_are_kept(desk, typed):
-    desk.edit("you: T-1.", f"you: T-1.{typed}")
-    answer(desk)
-    assert "My own words." in desk.text
-    assert desk.said() == ["Postgres."]
 
 
 def test_the_hidden_line_is_short(desk):

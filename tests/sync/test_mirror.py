@@ -12,9 +12,9 @@ def undated(lines):
 
 def test_a_question_appears_under_its_ticket(clawban):
     assert undated(visible(clawban)) == [
-        "## Tickets",
+        "## Waiting for you: answer T-1 “Keep carts”",
         "",
-        "Waiting for you: T-1.",
+        "## Tickets",
         "",
         "- [ ] T-1 Keep carts #blocked",
         "  > Carts are lost on restart.",
@@ -29,8 +29,10 @@ def test_an_answer_is_archived_in_place_and_logged(clawban):
     answer(clawban.todo, "T-1", "Postgres")
     clawban.ok("sync")
     *task, _, heading, _, logged = visible(clawban)
-    assert undated(task[2:]) == [
-        "Nothing waits for you.",
+    assert undated(task) == [
+        "## Nothing waits for you",
+        "",
+        "## Tickets",
         "",
         "- [ ] T-1 Keep carts #backlog",
         "  > Carts are lost on restart.",

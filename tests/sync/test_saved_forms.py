@@ -78,7 +78,7 @@ def test_each_form_gives_the_result_of_a_clean_file(clawban, form):
     ]
     assert replies(clawban) == ["使用 Postgres, שלום 🛒"]
     written = clawban.todo.read_bytes()
-    assert written.startswith(saved[: saved.index(b"## Tickets")])
+    assert written.startswith(saved[: saved.index(b"## Waiting")])
     assert written.count(b"bot: clawban") == 5
     if form == "CRLF":
         assert written.count(b"\n") == written.count(b"\r\n")

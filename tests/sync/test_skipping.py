@@ -88,7 +88,7 @@ def test_tickets_that_are_skipped_while_they_wait_are_named_but_not_loaded(clawb
     clawban.ok("sync")
 
     assert loaded == {"T-3"}
-    assert "Waiting for you: T-2, T-3, T-5." in clawban.todo.read_text()
+    assert "answer T-2 “Job 2”, T-3 “Job 3”, T-5 “Job 5”\n" in clawban.todo.read_text()
 
 
 def test_a_changed_config_forgets_the_memory(clawban, parsed):
@@ -114,7 +114,7 @@ TYPED = [
     *["```", "  ```", "<!--", "-->", "<div>", "---", "  ---", "words", "## Tickets", "## Bot Log"],
     *["<<<<<<< HEAD", "- [ ] T-4 Job 4", "* * *", "  - [ ] Child"],
     *["  > quoted", "  > > nested", "  wrapped", "  > - bullet", "  >", "  > %%mine%%", "  > %%"],
-    *["- Bullet #agent", "Nothing waits for you."],
+    *["- Bullet #agent", "Nothing waits for you.", "- ## Nothing waits for you"],
 ]
 places = st.integers(0, 70)
 tickets = st.integers(1, TICKETS)

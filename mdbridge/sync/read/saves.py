@@ -138,6 +138,8 @@ def _own_text(text: str, index: TicketIndex) -> str:
         for number in (*range(task.line, task.title_end), *task.body_lines)
     }
     own_lines = set(map(str.rstrip, _OWN_LINE.findall(text))) - of_tasks
+    if (heading := index.document.blocks.waiting_heading) is not None:
+        own_lines.discard(lines[heading].strip())  # A note changes it, and no hidden line.
     return key_of(*sorted(own_lines), *sorted(_PRIVATE_SPAN.findall(text)))
 
 

@@ -21,7 +21,7 @@ from mdbridge.sync.read.order import Slot
 from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
 from mdbridge.sync.read.troubles import named_tickets
 from mdbridge.sync.ticket_line import TicketLine, label_of
-from mdbridge.sync.tracker import Profile, Ticket
+from mdbridge.sync.tracker import Profile, Ticket, Waiting
 
 _MIGRATIONS = [
     (
@@ -41,8 +41,8 @@ class IdleItem(NamedTuple):
     """The first words of the person's own tasks in it, one of which may be a ticket's id."""
     ranks: Sequence[int | None]
     """Those in its hidden lines, in the order of `revisions`."""
-    waiting: Mapping[str, str]
-    """By ref, the labels of those of its tickets that have an open question."""
+    waiting: Mapping[str, tuple[str, str, bool]]
+    """By ref, those of its tickets that have an open question, as the fields of `Waiting`."""
 
 
 class IdleItems:
@@ -149,10 +149,10 @@ class Items:
         """Tell whether this ticket's line is in an item that is left unparsed."""
         return ref in self._places
 
-    def skipped_waiting(self) -> dict[str, str]:
-        """Return by ref the labels of the skipped tickets that have an open question."""
+    def skipped_waiting(self) -> dict[str, Waiting]:
+        """Return by ref the skipped tickets that have an open question."""
         asking = (item.waiting for item in self._skipped.values() if item.waiting)
-        return {ref: label for each in asking for ref, label in each.items()}
+        return {ref: Waiting(*fields) for each in asking for ref, fields in each.items()}
 
     def labels(self) -> set[str]:
         """Return the first words of all the person's own tasks."""
@@ -224,8 +224,8 @@ def _as_idle(
     return IdleItem(revisions, list(map(label_of, own_tasks)), ranks, _waiting(found))
 
 
-def _waiting(tickets: Iterable[Ticket]) -> dict[str, str]:
-    return {ticket.ref: ticket.label for ticket in tickets if ticket.open_question}
+def _waiting(tickets: Iterable[Ticket]) -> dict[str, Waiting]:
+    return {ticket.ref: found for ticket in tickets if (found := Waiting.of(ticket))}
 
 
 def _digest(item: str) -> bytes:

@@ -1,23 +1,20 @@
 """Edits the file's text so that it shows the tickets, and what came of the steps. No I/O."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from mdbridge import size_limits
-from mdbridge.document import Task, parse, spelling
+from mdbridge.document import Task, parse
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
-from mdbridge.sync.read.index import HEADING, read
+from mdbridge.sync.read.index import read
 from mdbridge.sync.render.new_lines import add_ticket, show_own_tasks
 from mdbridge.sync.render.page import Page
+from mdbridge.sync.render.summary import show_summary
 from mdbridge.sync.render.ticket_lines import mark_gone, update_line
 from mdbridge.sync.report import Event
 from mdbridge.sync.tracker import Profile, Ticket
-
-_SUMMARY = re.compile(r"Nothing waits for you\.|Waiting for you: .+?\.(?=\s|$)")
-_MOST_NAMED = 10
 
 
 class Rendered(NamedTuple):
@@ -72,7 +69,7 @@ def _render_page(page: Page, *, may_add: bool) -> Rendered:
     added = {each.ref: add_ticket(page, each) for each in _lacking(page)} if may_add else {}
     for answer, reason in page.done.given_up:
         page.log.add(f"{answer.ref} | Not posted: {reason} | A: {answer.text}")
-    _show_summary(page, may_add=may_add)
+    show_summary(page, may_add=may_add)
     edited = {*page.editor.edited_tasks, *page.rewritten}
     return Rendered(page.editor.render(), page.events, page.warnings, page.bases, edited, added)
 
@@ -87,15 +84,3 @@ def _lacking(page: Page) -> list[Ticket]:
         if (ticket.open_question if facts.options.only_waiting else ticket.stage)
         and not (ref in present or facts.index.holds(ref))
     ]
-
-
-def _show_summary(page: Page, *, may_add: bool) -> None:
-    """Write the line under the heading that names the tickets which wait for the person."""
-    tickets = page.afterwards.tickets
-    waiting = {ref: label for ref, label in page.afterwards.waiting.items() if ref not in tickets}
-    waiting |= {ref: each.label for ref, each in tickets.items() if each.open_question}
-    labels = sorted(waiting.values(), key=lambda label: (len(label), label))
-    more = f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
-    text = f"Waiting for you: {', '.join(labels[:_MOST_NAMED])}{more}."
-    text = spelling.paragraph(text) if labels else "Nothing waits for you."
-    page.editor.set_lead(HEADING, _SUMMARY, text, create=bool(labels) and may_add)
