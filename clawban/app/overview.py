@@ -33,6 +33,7 @@ class _TicketDetails(NamedTuple):
             "question": asked and _question(asked),
             "claim": views.claim(self.claims.get(card.uid)),
             "waits_for": self.readiness.waits_for.get(card.uid),
+            "stalled_by": self.readiness.stalled_by.get(card.uid, []),
             "unvetted": card.uid in self.readiness.unvetted,
         }
 

@@ -24,6 +24,8 @@ class Readiness(NamedTuple):
     """The ids of tickets that wait for each other, if any do."""
     unvetted: set[str]
     """The uids of the outsiders' tickets that wait for a member."""
+    stalled_by: dict[str, list[str]]
+    """By uid, those of the ids in `waits_for` that are cancelled."""
 
 
 def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
@@ -47,12 +49,14 @@ def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
     plan = Plan(project.board)
     plan.note(cards.values())
     plan.read_ahead(checked)
-    waits_for = {card.uid: [each.id for each in plan.waits_for(card)] for card in checked}
+    awaited = {card.uid: plan.waits_for(card) for card in checked}
+    waits_for = {uid: [each.id for each in others] for uid, others in awaited.items()}
+    stalled_by = {uid: [e.id for e in others if e.cancelled] for uid, others in awaited.items()}
     unvetted = project.find_unvetted(checked)
     not_ready = [card for card in checked if waits_for[card.uid] or card.uid in unvetted]
     # The search for a cycle would go on to read the tickets that were spared.
     cycle = [] if unchecked else plan.cycle_behind(not_ready)
-    return Readiness(waits_for, not_ready, len(unchecked), cycle, unvetted)
+    return Readiness(waits_for, not_ready, len(unchecked), cycle, unvetted, stalled_by)
 
 
 def _maybe_unvetted(project: Project) -> list[Card]:
@@ -69,7 +73,7 @@ def _with_current_relatives(card: Card, known: Mapping[str, Card]) -> Card:
     """
 
     def now(relatives: Iterable[Relative] | None) -> tuple[Relative, ...]:
-        return tuple(e._replace(closed=known.get(e.uid, e).closed) for e in relatives or ())
+        return tuple(known[e.uid].as_relative() if e.uid in known else e for e in relatives or ())
 
     if not (lists_relatives(card) and (card.blockers or card.children)):
         return card

@@ -1,4 +1,4 @@
-"""Creates, edits, moves and closes a project's tickets."""
+"""Creates, edits, moves, closes and parks a project's tickets."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -8,8 +8,9 @@ from clawban.app.project import Project
 from clawban.core import editing
 from clawban.core.editing import Edit
 from clawban.core.errors import ClawbanError, Code
+from clawban.core.pauses import today
 from clawban.core.plan_graph import Plan
-from clawban.core.tickets import Stage, VerbResult
+from clawban.core.tickets import Card, Stage, VerbResult
 
 
 def create(
@@ -44,20 +45,38 @@ def move(
     )
 
 
-def close(project: Project, ticket: str) -> VerbResult:
-    return project.record_change(editing.close(project.board, ticket, project.calling_agent))
+def close(
+    project: Project, ticket: str, *, cancel: bool = False, reason: str | None = None
+) -> VerbResult:
+    """Close a ticket as done, or with `cancel` as not planned."""
+    board, agent = project.board, project.calling_agent
+    if cancel:
+        return project.record_change(editing.cancel(board, ticket, reason or "", agent))
+    if reason is not None:
+        raise ClawbanError(
+            Code.USAGE, "Only a cancelled ticket takes a reason.", "Add --cancel, or drop --reason."
+        )
+    return project.record_change(editing.close(board, ticket, agent))
+
+
+def park(project: Project, ticket: str, until: str | None) -> VerbResult:
+    """Park a ticket and the backlog under it, until a date if one is given."""
+    day = None if until is None else _read_date(until, "Give --until as YYYY-MM-DD.")
+    if day and day <= today():
+        raise ClawbanError(Code.USAGE, f"{day} has come already.", "Give --until a later date.")
+    return _record_all(project, *editing.park(project.board, ticket, day, project.calling_agent))
+
+
+def unpark(project: Project, ticket: str) -> VerbResult:
+    """Return a parked ticket to the backlog, with those that were parked along with it."""
+    return _record_all(project, *editing.unpark(project.board, ticket, project.calling_agent))
 
 
 def read_due(text: str | None) -> date | Literal[False] | None:
     """Parse `--due` for `Edit.due`. "2027-01-15" gives that date, and "none" gives False."""
     if text is None:
         return None
-    try:
-        return text.lower() != "none" and date.fromisoformat(text)
-    except ValueError:
-        raise ClawbanError(
-            Code.USAGE, f"{text!r} is not a date.", "Give --due as YYYY-MM-DD, or as none."
-        ) from None
+    return text.lower() != "none" and _read_date(text, "Give --due as YYYY-MM-DD, or as none.")
 
 
 def read_parent(parent: str | None, *, no_parent: bool) -> str | Literal[False] | None:
@@ -65,6 +84,20 @@ def read_parent(parent: str | None, *, no_parent: bool) -> str | Literal[False] 
     if no_parent and parent is not None:
         raise ClawbanError(Code.USAGE, "--parent and --no-parent disagree.", "Leave one out.")
     return False if no_parent else parent
+
+
+def _read_date(text: str, hint: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ClawbanError(Code.USAGE, f"{text!r} is not a date.", hint) from None
+
+
+def _record_all(project: Project, card: Card, changed: Sequence[Card]) -> VerbResult:
+    """Record each ticket that a verb on `card` has changed."""
+    for each in changed:
+        project.record_change(VerbResult(each, True))
+    return VerbResult(card, bool(changed))
 
 
 def _record_with_relatives(

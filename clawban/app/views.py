@@ -1,12 +1,13 @@
 """Turns results into the JSON documents that `--json` and MCP print."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from clawban.core.conversation import ReopenBy, last_exchange
 from clawban.core.errors import ClawbanError
+from clawban.core.pauses import parking_of
 from clawban.core.selection import NoWork, Waiting
 from clawban.core.tickets import Card, Claim, Comment, Thread, Ticket, VerbResult
 
@@ -44,7 +45,9 @@ def no_work(found: NoWork) -> Json:
     plan: Json = {}
     if found.waiting:
         message += f" {_waiting_notice(found.waiting)}"
-        plan["waiting"] = [{"id": id_, "waits_for": list(on)} for id_, on in found.waiting]
+        plan["waiting"] = list(map(_waiting, found.waiting))
+    if any(each.stalled_by for each in found.waiting):
+        message += " A cancelled ticket frees none, until a person removes the relation to it."
     if found.unvetted:
         message += (
             " From outsiders, and not ready until a member comments or changes the stage: "
@@ -89,6 +92,7 @@ def shown(ticket: Ticket, *, every_comment: bool = False) -> Json:
         "body": ticket.card.body,
         "updated_at": timestamp(ticket.card.updated_at),
         "due": ticket.card.due and ticket.card.due.isoformat(),
+        "parked": parked(Thread(ticket.card, ticket.comments)),
         "claim": claim(ticket.claim),
         "assignees": list(ticket.card.assignees),
         "labels": list(ticket.card.labels),
@@ -112,8 +116,20 @@ def card(card: Card) -> Json:
         "stage": card.stage and card.stage.value,
         "state": card.state,
         "closed": card.closed,
+        "close_reason": card.close_reason,
         "url": card.url,
     }
+
+
+def parked(thread: Thread) -> Json | None:
+    """Return until when the ticket is parked, or None if it is not."""
+    parking = parking_of(thread)
+    return parking and {"until": parking.until and parking.until.isoformat()}
+
+
+def awaited(ids: Sequence[str], cancelled: Collection[str]) -> list[str]:
+    """Return the ids that a ticket waits for as people read them, as in "T-1 (cancelled)"."""
+    return [f"{each} (cancelled)" if each in cancelled else each for each in ids]
 
 
 def claim(held: Claim | None) -> Json | None:
@@ -137,9 +153,14 @@ def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def _waiting(ticket: Waiting) -> Json:
+    stalled = {"stalled_by": list(ticket.stalled_by)} if ticket.stalled_by else {}
+    return {"id": ticket.id, "waits_for": list(ticket.waits_for), **stalled}
+
+
 def _waiting_notice(waiting: Sequence[Waiting]) -> str:
     """Return a sentence such as "1 ticket waits: T-3 for T-1, T-2." for the first few."""
-    named = (f"{each.id} for {_first_few(each.waits_for, ', ')}" for each in waiting)
+    named = (f"{id_} for {_first_few(awaited(on, stalls), ', ')}" for id_, on, stalls in waiting)
     count = "1 ticket waits" if len(waiting) == 1 else f"{len(waiting)} tickets wait"
     return f"{count}: {_first_few(list(named), '; ')}."
 

@@ -37,6 +37,8 @@ _SECTIONS = {
         "sync": "todo",
         "comment": "verbs",
         "close": "ticket_edits",
+        "park": "ticket_edits",
+        "unpark": "ticket_edits",
         "reopen": "reopen",
         "tidy": "tidy",
         "work": "work",

@@ -69,7 +69,7 @@ def no_work(found: NoWork, *, as_json: bool) -> None:
     document = views.no_work(found)
     hint = "`clawban create TITLE` adds a ticket, as `clawban sync` does for new #agent tasks."
     if found.waiting:
-        hint = "a ticket is ready once all that it waits for is closed; see `clawban board`."
+        hint = "a ticket is ready once all that it waits for is done; see `clawban board`."
     elif found.unvetted:
         hint = "a person decides on outsiders' tickets, which `clawban inbox` lists."
     result(document, document["message"], hint, as_json=as_json)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from clawban.app.views import Json
+from clawban.app.views import Json, awaited
 from clawban.cli import output
 from clawban.core.marks import Kind
 from mdbridge.terminal import escape_controls
@@ -118,7 +118,7 @@ def holding(ticket: Json) -> str:
 
 
 def awaiting(ticket: Json) -> str:
-    tickets = ", ".join(ticket["waits_for"] or ())
+    tickets = ", ".join(awaited(ticket["waits_for"] or (), ticket["stalled_by"]))
     if not ticket["unvetted"]:
         return f"waits for {tickets}"
     return f"from an outsider, waits for a member's comment or move{tickets and f' and {tickets}'}"

@@ -1,4 +1,4 @@
-"""The commands that create, edit, move and close tickets."""
+"""The commands that create, edit, move, close and park tickets."""
 
 from functools import partial
 
@@ -127,10 +127,12 @@ def move(
 
 @click.command()
 @ticket_argument
+@click.option("--cancel", is_flag=True, help="As not planned. What waits for it is not freed.")
+@click.option("--reason", type=markdown, help="Why it is cancelled. Markdown, or - for stdin.")
 @agent_option
 @json_option
-def close(ticket: str, agent: str | None, as_json: bool) -> None:
-    """Close a ticket as done, which frees those that wait for it.
+def close(ticket: str, cancel: bool, reason: str | None, agent: str | None, as_json: bool) -> None:
+    """Close a ticket as done, or cancel it.
 
     Only a person can close one that is blocked or in review.
 
@@ -138,5 +140,38 @@ def close(ticket: str, agent: str | None, as_json: bool) -> None:
     Example: clawban close T-1
     """
     with open_as_caller(agent) as project:
-        outcome = ticket_edits.close(project, ticket)
-    print_outcome(outcome, "Closed", as_json, _READY)
+        outcome = ticket_edits.close(project, ticket, cancel=cancel, reason=reason)
+    print_outcome(outcome, "Cancelled" if cancel else "Closed", as_json, _READY)
+
+
+@click.command()
+@ticket_argument
+@click.option("--until", metavar="DATE", type=word, help="Return it on this day: YYYY-MM-DD.")
+@agent_option
+@json_option
+def park(ticket: str, until: str | None, agent: str | None, as_json: bool) -> None:
+    """Keep a ticket, and the backlog under it, for later.
+
+    It is blocked, and asks nothing. A member's comment returns it too.
+
+    \b
+    Example: clawban park T-1
+    """
+    with open_as_caller(agent) as project:
+        outcome = ticket_edits.park(project, ticket, until)
+    print_outcome(outcome, "Parked", as_json, f"`clawban unpark {outcome.card.id}` returns it.")
+
+
+@click.command()
+@ticket_argument
+@agent_option
+@json_option
+def unpark(ticket: str, agent: str | None, as_json: bool) -> None:
+    """Return a parked ticket to the backlog.
+
+    \b
+    Example: clawban unpark T-1
+    """
+    with open_as_caller(agent) as project:
+        outcome = ticket_edits.unpark(project, ticket)
+    print_outcome(outcome, "Unparked", as_json, _READY)

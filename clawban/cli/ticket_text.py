@@ -11,7 +11,8 @@ PAGE_LENGTH = 28_000
 
 
 def heading(ticket: Json) -> str:
-    place = ticket["stage"] or ("closed" if ticket["closed"] else "no stage")
+    closed = "cancelled" if ticket["close_reason"] == "cancelled" else "closed"
+    place = ticket["stage"] or (closed if ticket["closed"] else "no stage")
     return f"{ticket['id']} [{place}] {' '.join(ticket['title'].split())}"
 
 
@@ -24,6 +25,7 @@ def in_full(document: Json) -> str:
         "Assignees": ", ".join(ticket["assignees"]),
         "Labels": ", ".join(ticket["labels"]),
         "Due": ticket["due"],
+        "Parked": ticket["parked"] and f"until {ticket['parked']['until'] or 'it is unparked'}",
         "Updated": ticket["updated_at"],
     }
     lists = {

@@ -208,9 +208,9 @@ class Board(ABC):
     def close(self, card: Card) -> Card:
         """Put an open or a cancelled ticket in the platform's own closed state, as done."""
 
+    @abstractmethod
     def cancel(self, card: Card) -> Card:
         """Close an open or a done ticket as not planned, in the platform's own way if any."""
-        raise NotImplementedError
 
     @abstractmethod
     def rename(self, card: Card, title: str) -> Card:

@@ -1,10 +1,10 @@
 """Which ticket an agent takes next."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from clawban.core.board import Board, Queue
 from clawban.core.errors import unless_gone
@@ -32,6 +32,14 @@ class Waiting(NamedTuple):
 
     id: str
     waits_for: tuple[str, ...]
+    stalled_by: tuple[str, ...] = ()
+    """Those of them that are cancelled, so that only a change of the plan frees it."""
+
+    @classmethod
+    def of(cls, card: Card, awaited: Sequence[Relative]) -> Self:
+        """Name the tickets that `Plan.waits_for` gave."""
+        ids = tuple(each.id for each in awaited)
+        return cls(card.id, ids, tuple(each.id for each in awaited if each.cancelled))
 
 
 class NoWork(NamedTuple):
@@ -105,7 +113,7 @@ class Candidates:
         return NoWork(
             self._board.count_unstaged(),
             self._board.staging_hint,
-            tuple(Waiting(card.id, tuple(e.id for e in awaited)) for card, awaited in waiting),
+            tuple(Waiting.of(card, awaited) for card, awaited in waiting),
             tuple(self._plan.cycle_behind(card for card, _ in waiting)),
             tuple(card.id for card in self._unvetted.values()),
         )

@@ -14,6 +14,7 @@ from tests.contract.planning import Planning
 from tests.contract.reading import Reading
 from tests.contract.reopening import Reopening
 from tests.contract.selecting import Selecting
+from tests.contract.setting_aside import SettingAside
 from tests.contract.speaking import Speaking
 from tests.contract.steps import set_up
 from tests.contract.todo_edits import TodoEdits
@@ -29,6 +30,7 @@ class BoardContract(
     Claiming,
     Speaking,
     Planning,
+    SettingAside,
     Overseeing,
     Reopening,
     Caching,

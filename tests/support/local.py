@@ -59,6 +59,12 @@ class LocalPlatform(Platform):
     def close(self, ticket):
         self._update(ticket, "stage = NULL, closed = 1")
 
+    def cancel(self, ticket):
+        self._update(ticket, "stage = NULL, closed = 1, cancelled = 1")
+
+    def is_cancelled(self, ticket):
+        return self.sql("SELECT cancelled FROM tickets WHERE id = ?", number(ticket)) == [1]
+
     def delete(self, ticket):
         for rows in ("comments WHERE ticket", "moves WHERE ticket", "tickets WHERE id"):
             self.sql(f"DELETE FROM {rows} = ?", number(ticket))

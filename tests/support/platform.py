@@ -63,6 +63,14 @@ class Platform(ABC):
     def close(self, ticket): ...
 
     @abstractmethod
+    def cancel(self, ticket):
+        """Close it as not planned, in the way that people do here."""
+
+    @abstractmethod
+    def is_cancelled(self, ticket):
+        """Going by what the platform stores."""
+
+    @abstractmethod
     def delete(self, ticket): ...
 
     def move_away(self, ticket):

@@ -164,7 +164,14 @@ class GitHubBoard(RemoteBoard):
         return repeatable(lambda: self._write(queries.MOVE, variables))
 
     def close(self, card: Card) -> Card:
-        return repeatable(lambda: self._write(queries.CLOSE, {"id": card.handle}))
+        return self._close_as(card, "COMPLETED")
+
+    def cancel(self, card: Card) -> Card:
+        return self._close_as(card, "NOT_PLANNED")
+
+    def _close_as(self, card: Card, reason: str) -> Card:
+        variables = {"id": card.handle, "reason": reason, "reopen": card.closed}
+        return repeatable(lambda: self._write(queries.CLOSE, variables))
 
     def _write_title(self, card: Card, title: str) -> Card:
         return repeatable(lambda: self._write(queries.RENAME, {"id": card.handle, "title": title}))

@@ -6,7 +6,7 @@ from clawban.adapters.github.paging import FULL_PAGE, page
 
 POST = "id body viewerDidAuthor authorAssociation author { __typename login }"
 
-_REFERENCE = "id number title closed repository { id nameWithOwner }"
+_REFERENCE = "id number title closed stateReason repository { id nameWithOwner }"
 _EVENTS = """__typename
   ... on LabeledEvent { createdAt label { name } }
   ... on UnlabeledEvent { createdAt label { name } }
@@ -167,8 +167,10 @@ DELETE_COMMENT = """mutation DeleteComment($id: ID!) {
 CREATE = f"""mutation Create($input: CreateIssueInput!) {{
   written: createIssue(input: $input) {{ issue {{ {_CARD} }} }}
 }}"""
-CLOSE = f"""mutation Close($id: ID!) {{
-  written: closeIssue(input: {{issueId: $id, stateReason: COMPLETED}}) {{ issue {{ {_CARD} }} }}
+# GitHub does not say that closing a closed issue changes its reason, so that is reopened first.
+CLOSE = f"""mutation Close($id: ID!, $reason: IssueClosedStateReason!, $reopen: Boolean!) {{
+  reopenIssue(input: {{issueId: $id}}) @include(if: $reopen) {{ clientMutationId }}
+  written: closeIssue(input: {{issueId: $id, stateReason: $reason}}) {{ issue {{ {_CARD} }} }}
 }}"""
 RENAME = f"""mutation Rename($id: ID!, $title: String!) {{
   written: updateIssue(input: {{id: $id, title: $title}}) {{ issue {{ {_CARD} }} }}

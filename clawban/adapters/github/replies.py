@@ -144,7 +144,12 @@ class Reference(Shape):
     number: int
     title: str
     closed: bool
+    state_reason: str | None = None
     repository: Repository
+
+    @property
+    def cancelled(self) -> bool:
+        return self.closed and self.state_reason in ("NOT_PLANNED", "DUPLICATE")
 
 
 class Issue(Reference, Post):

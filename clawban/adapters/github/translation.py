@@ -44,6 +44,7 @@ class Scope(NamedTuple):
             stage=self._stage(labels, issue.closed) if self.holds(issue) else None,
             state="closed" if issue.closed else "open",
             closed=issue.closed,
+            cancelled=issue.cancelled,
             url=issue.url,
             updated_at=issue.updated_at,
             assignees=assignees,
@@ -113,7 +114,7 @@ class Scope(NamedTuple):
         )
 
     def _relative(self, issue: replies.Reference) -> Relative:
-        return Relative(self._id(issue), self.uid(issue), issue.closed)
+        return Relative(self._id(issue), self.uid(issue), issue.closed, issue.cancelled)
 
     def _relatives(self, page: replies.Page[replies.Reference] | None) -> tuple[Relative, ...]:
         issues = page.items if page else []

@@ -148,15 +148,23 @@ class LinearBoard(RemoteBoard):
         return self._update(card.uid, values, unarchive=handle.archived)
 
     def close(self, card: Card) -> Card:
+        return self._close_as(card, "completed")
+
+    def cancel(self, card: Card) -> Card:
+        return self._close_as(card, "canceled")
+
+    def _close_as(self, card: Card, state_type: str) -> Card:
+        """Put the issue in its team's first state of this type."""
         team = self._client.find(queries.TEAM, replies.Team, {"id": Handle.of(card).team_id})
-        done = [state for state in team.states.nodes if state.type == "completed"]
-        if not done:
+        states = [state for state in team.states.nodes if state.type == state_type]
+        if not states:
             raise ClawbanError(
                 Code.PLATFORM_ERROR,
-                f"{card.id} cannot be closed: the team {team.key} has no completed state.",
+                f"{card.id} cannot be closed: the team {team.key} has no {state_type} state.",
                 "Add one in the team's settings, under its issue statuses.",
             )
-        return self._update(card.uid, {"stateId": min(done, key=lambda state: state.position).id})
+        first = min(states, key=lambda state: state.position)
+        return self._update(card.uid, {"stateId": first.id}, unarchive=Handle.of(card).archived)
 
     def _write_title(self, card: Card, title: str) -> Card:
         return self._update(card.uid, {"title": title})

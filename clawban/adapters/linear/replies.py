@@ -9,7 +9,8 @@ from pydantic.alias_generators import to_camel
 
 T = TypeVar("T")
 
-CLOSED_TYPES = ("completed", "canceled", "duplicate")
+_CANCELLED_TYPES = ("canceled", "duplicate")
+CLOSED_TYPES = ("completed", *_CANCELLED_TYPES)
 
 
 class Reply(BaseModel):
@@ -144,6 +145,10 @@ class Ref(Entity):
     @property
     def closed(self) -> bool:
         return self.state.closed or self.archived_at is not None
+
+    @property
+    def cancelled(self) -> bool:
+        return self.state.type in _CANCELLED_TYPES and not self.trashed
 
 
 class Relation(Entity):

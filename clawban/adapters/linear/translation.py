@@ -110,6 +110,7 @@ class Translator:
             stage=self._scope.stage_of_state.get(issue.state.id) if on_board else None,
             state=issue.state.name,
             closed=issue.closed and not issue.trashed,
+            cancelled=issue.cancelled,
             url=issue.url,
             updated_at=issue.updated_at,
             children=None,
@@ -189,7 +190,7 @@ def natural_id(issue: replies.Ref | replies.Place) -> tuple[str, int]:
 
 def _relatives(issues: Iterable[replies.Ref]) -> tuple[Relative, ...]:
     kept = sorted((issue for issue in issues if not issue.trashed), key=natural_id)
-    return tuple(dict.fromkeys(Relative(each.identifier, each.id, each.closed) for each in kept))
+    return tuple(dict.fromkeys(Relative(e.identifier, e.id, e.closed, e.cancelled) for e in kept))
 
 
 def _blockers(inward: Iterable[replies.Relation]) -> tuple[Relative, ...]:

@@ -151,12 +151,19 @@ class PlaneBoard(RemoteBoard):
         return self._put_in(card, self._state_of(stage), **fields)
 
     def close(self, card: Card) -> Card:
+        return self._close_as(card, "completed")
+
+    def cancel(self, card: Card) -> Card:
+        return self._close_as(card, "cancelled")
+
+    def _close_as(self, card: Card, group: str) -> Card:
+        """Put the item in the project's first state of this group."""
         for state in self._items.states():
-            if state.group == "completed":
+            if state.group == group:
                 return self._put_in(card, state)
         raise ClawbanError(
             Code.PLATFORM_ERROR,
-            f"{card.id} cannot be closed: its project has no state in the group Completed.",
+            f"{card.id} cannot be closed: its project has no state in the group {group.title()}.",
             "Add one in the project's settings in Plane.",
         )
 
@@ -306,6 +313,7 @@ class PlaneBoard(RemoteBoard):
             stage=self._translate.stage(state),
             state=state.name,
             closed=state.closed,
+            cancelled=state.cancelled,
             updated_at=written.updated_at,
         )
 

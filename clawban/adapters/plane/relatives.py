@@ -94,4 +94,4 @@ _by_shown_id = attrgetter("project.identifier", "sequence_id")
 
 
 def _relative(item: Summary) -> Relative:
-    return Relative(shown_id(item), item.id, item.closed)
+    return Relative(shown_id(item), item.id, item.closed, item.cancelled)

@@ -63,7 +63,11 @@ class State(Record):
 
     @property
     def closed(self) -> bool:
-        return self.group in ("completed", "cancelled")
+        return self.cancelled or self.group == "completed"
+
+    @property
+    def cancelled(self) -> bool:
+        return self.group == "cancelled"
 
 
 class ListedState(State):
@@ -97,6 +101,10 @@ class Summary(Record):
     @property
     def closed(self) -> bool:
         return bool(self.archived_at or (self.state and self.state.closed))
+
+    @property
+    def cancelled(self) -> bool:
+        return bool(self.state and self.state.cancelled)
 
 
 class ItemBase(Record):

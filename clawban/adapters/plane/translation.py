@@ -34,7 +34,7 @@ def other_fields(item: replies.Item) -> tuple[tuple[str, object], ...]:
 
 def as_listed(card: Card) -> Card:
     """Without what only further calls tell, so that it equals the same card from a listing."""
-    parent = card.parent and card.parent._replace(closed=False)
+    parent = card.parent and card.parent._replace(closed=False, cancelled=False)
     return card._replace(parent=parent, children=None, blockers=None)
 
 
@@ -57,6 +57,7 @@ class Translator:
             stage=None if item.closed else self.stage(item.state),
             state="Archived" if item.archived_at else state,
             closed=item.closed,
+            cancelled=item.cancelled,
             url=item_url(self._settings, shown_id(item)),
             updated_at=item.updated_at,
             assignees=tuple(sorted(user.display_name for user in item.assignees)),

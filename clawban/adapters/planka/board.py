@@ -8,6 +8,7 @@ from datetime import date, datetime
 from clawban.adapters import Site
 from clawban.adapters.failures import ConflictError
 from clawban.adapters.planka import replies
+from clawban.adapters.planka.cancelling import CancelLabel
 from clawban.adapters.planka.connection import Connection
 from clawban.adapters.planka.fields import fields_of
 from clawban.adapters.planka.linking import Linker
@@ -47,6 +48,7 @@ class PlankaBoard(RemoteBoard):
         self._connection = site.sessions.get(Connection) if site.sessions else Connection()
         self._reader = Reader(self._connection, board_id, site.stages)
         self._linker = Linker(self._connection, self._reader)
+        self._cancel_label = CancelLabel(self._connection, self._reader)
         self.name = f"planka:{board_id}"
 
     def ticket(self, name: str) -> Ticket:
@@ -127,6 +129,8 @@ class PlankaBoard(RemoteBoard):
         self._connection.write("DELETE", f"comments/{comment.id}", replies.One[replies.Record])
 
     def _write_stage(self, card: Card, stage: Stage) -> Card:
+        if card.cancelled:
+            self._cancel_label.take_off(card.uid)
         return self._put_last(card, self._lists[stage])
 
     def put_back(self, card: Card) -> Card:
@@ -134,14 +138,25 @@ class PlankaBoard(RemoteBoard):
         return self._put(card, backlog, self._reader.latest.top_of(backlog))
 
     def close(self, card: Card) -> Card:
-        closed_lists = self._reader.latest.list_ids("closed")
-        if not closed_lists:
+        done = self._done_list(card)
+        self._cancel_label.take_off(card.uid)
+        return self._put_last(card, done)
+
+    def cancel(self, card: Card) -> Card:
+        """The label goes first, so that the card never passes for done."""
+        if not (target := self._reader.latest.closed_list(for_cancelled=True)):
+            target = self._done_list(card)
+            self._cancel_label.put_on(card.uid)
+        return self._put_last(card, target)
+
+    def _done_list(self, card: Card) -> str:
+        if not (done := self._reader.latest.closed_list(for_cancelled=False)):
             raise ClawbanError(
                 Code.FORBIDDEN,
                 f"Card {card.id} cannot be closed, because the board has no closed list.",
                 'In Planka, set the type of a list such as "Done" to Closed.',
             )
-        return self._put_last(card, closed_lists[0])
+        return done
 
     def _write_title(self, card: Card, title: str) -> Card:
         return repeatable(lambda: self._write("PATCH", f"cards/{card.uid}", name=title))

@@ -40,7 +40,7 @@ class Reader:
                 )
         for card_id in snapshot.doubtful_relatives():
             if reply := self._read_card(card_id):
-                snapshot.note_relative(reply.item)
+                snapshot.note_relative(reply.item, reply.included.card_labels)
         self._latest = snapshot
         return snapshot
 

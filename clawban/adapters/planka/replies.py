@@ -90,6 +90,7 @@ class CardMembership(Shape):
 class Label(Record):
     name: str | None
     color: str
+    position: float | None = None
 
 
 class CardLabel(Shape):

@@ -32,10 +32,10 @@ class Snapshot:
         self.field_values: dict[str, replies.CustomFieldValue] = {}
         self._archived: set[str] = set()
         self._trashed: set[str] = set()
-        self._label_names = {label.id: label.name or label.color for label in parts.labels}
+        self.labels = {label.id: label for label in parts.labels}
         self._handles: dict[str, str] = {}
         self._assignee_ids: defaultdict[str, set[str]] = defaultdict(set)
-        self._label_ids: defaultdict[str, set[str]] = defaultdict(set)
+        self.label_ids: defaultdict[str, set[str]] = defaultdict(set)
         self._absorb(parts)
 
     def add(self, records: Iterable[replies.Card], parts: replies.CardParts) -> None:
@@ -52,8 +52,9 @@ class Snapshot:
             and not (tie.task.is_completed or self._is_listed(tie.other_id))
         }
 
-    def note_relative(self, record: replies.Card) -> None:
+    def note_relative(self, record: replies.Card, labels: Iterable[replies.CardLabel]) -> None:
         """On another board, only the lack of a position tells of the archive or the trash."""
+        self.label_ids[record.id].update(each.label_id for each in labels)
         if record.list_id in self.list_ids("trash"):
             self._trashed.add(record.id)
         elif record.position is None:
@@ -68,10 +69,21 @@ class Snapshot:
         """Off the board it goes by its URL, which `show` accepts wherever the card is."""
         other = tie.other_id
         if self._is_listed(other):
-            return Relative(other, other, self.lists[self.records[other].list_id].type == "closed")
+            is_closed = self.lists[self.records[other].list_id].type == "closed"
+            return Relative(other, other, is_closed, self._is_cancelled(other))
         if other in self._trashed:
             return None
-        return Relative(self.url(other), other, tie.task.is_completed or other in self._archived)
+        is_closed = tie.task.is_completed or other in self._archived
+        return Relative(self.url(other), other, is_closed, is_closed and self._is_cancelled(other))
+
+    def cancel_labels_on(self, card_id: str) -> list[str]:
+        """Return the ids of the card's labels that make it a cancelled one, once it is closed."""
+        return [id_ for id_ in self.label_ids[card_id] if means_cancelled(self._label_name(id_))]
+
+    def closed_list(self, *, for_cancelled: bool) -> str | None:
+        """Return the leftmost closed list for done cards, or else for cancelled ones."""
+        closed = (each for each in self.lists.values() if each.type == "closed")
+        return next((e.id for e in closed if means_cancelled(e.name) == for_cancelled), None)
 
     def is_member(self, user_id: str | None) -> bool:
         return user_id == self.me.user_id or user_id in self.roles
@@ -111,11 +123,12 @@ class Snapshot:
             stage=self.stages.get(home.id),
             state=home.name or home.type,
             closed=home.type != "active",
+            cancelled=self._is_cancelled(card_id),
             url=self.url(card_id),
             updated_at=record.updated_at or record.created_at,
             assignees=_names(assignees, self._handles),
             mine=self.me.user_id in assignees,
-            labels=_names(self._label_ids[card_id], self._label_names),
+            labels=tuple(sorted(map(self._label_name, self.label_ids[card_id]))),
             due=record.due_date.astimezone(UTC).date() if record.due_date else None,
             comment_count=record.comments_total,
             author=self._handles.get(record.creator_user_id or ""),
@@ -150,6 +163,17 @@ class Snapshot:
         found = (self.relative(tie) for tie in self.ties(card_id) if tie.relation == relation)
         return tuple(dict.fromkeys(filter(None, found)))
 
+    def _is_cancelled(self, card_id: str) -> bool:
+        record = self.records.get(card_id)
+        home = self.lists[record.list_id] if record else None
+        if home and home.type == "active":
+            return False
+        return bool(self.cancel_labels_on(card_id) or (home and means_cancelled(home.name)))
+
+    def _label_name(self, label_id: str) -> str:
+        label = self.labels.get(label_id)
+        return (label.name or label.color) if label else label_id
+
     def _is_listed(self, card_id: str) -> bool:
         record = self.records.get(card_id)
         return record is not None and self.lists[record.list_id].type in ("active", "closed")
@@ -163,7 +187,12 @@ class Snapshot:
         for membership in parts.card_memberships:
             self.note_assignment(membership.card_id, membership.user_id)
         for card_label in parts.card_labels:
-            self._label_ids[card_label.card_id].add(card_label.label_id)
+            self.label_ids[card_label.card_id].add(card_label.label_id)
+
+
+def means_cancelled(name: str | None) -> bool:
+    """Tell whether a label or a closed list with this name marks its cards as cancelled."""
+    return (name or "").strip().casefold() in ("cancelled", "canceled")
 
 
 def _names(ids: Iterable[str], names: Mapping[str, str]) -> tuple[str, ...]:

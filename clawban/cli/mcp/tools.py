@@ -164,9 +164,22 @@ class Close(Verb):
     """Close a ticket without review, unless it waits for a person. Usually, use complete."""
 
     id: _Id
+    cancel: bool = Field(False, description="As not planned. What waits for it is not freed.")
+    reason: str | None = Field(None, description="Why it is cancelled.")
 
     def run(self, project: Project) -> views.Json:
-        return views.written(ticket_edits.close(project, self.id))
+        closed = ticket_edits.close(project, self.id, cancel=self.cancel, reason=self.reason)
+        return views.written(closed)
+
+
+class Park(Verb):
+    """Keep a ticket, and the backlog under it, for later. It asks nobody: if stuck, use ask."""
+
+    id: _Id
+    until: str | None = Field(None, description="YYYY-MM-DD. With none, a person returns it.")
+
+    def run(self, project: Project) -> views.Json:
+        return views.written(ticket_edits.park(project, self.id, self.until))
 
 
 class List(Verb):
@@ -194,7 +207,7 @@ class Suggest(Verb):
         return views.written(project.suggest(self.id, self.text, self.key))
 
 
-# `comment` speaks as the person, so no agent gets it.
+# `comment` and `unpark` are for the person, so no agent gets them.
 VERBS: dict[str, type[Verb]] = {
     verb.__name__.lower(): verb
     for verb in (
@@ -209,6 +222,7 @@ VERBS: dict[str, type[Verb]] = {
         Edit,
         Move,
         Close,
+        Park,
         List,
         Suggest,
     )

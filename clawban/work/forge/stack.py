@@ -127,10 +127,10 @@ def _tip(run: Run, branch: str) -> str | None:
 
 
 def _only_blocker(plan: Plan, card: Card) -> Card | None:
-    """All that it waits for, unless that is its child."""
+    """All that it waits for, unless that is its child or is cancelled."""
     awaited = plan.waits_for(card)
     for blocker in plan.read([awaited[0].uid] if len(awaited) == 1 else []):
-        if blocker.parent is None or blocker.parent.uid != card.uid:
+        if not blocker.cancelled and (blocker.parent is None or blocker.parent.uid != card.uid):
             return blocker
     return None
 

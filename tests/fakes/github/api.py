@@ -84,11 +84,11 @@ class Root(Planning):
     def reopen_issue(self, viewer, input):
         issue = self._writable(viewer, input["issueId"])
         issue.set_closed(False)
-        return record("ReopenIssuePayload", issue=issue)
+        return record("ReopenIssuePayload", issue=issue, client_mutation_id=None)
 
     def close_issue(self, viewer, input):
         issue = self._writable(viewer, input["issueId"])
-        issue.set_closed(True)
+        issue.set_closed(True, input.get("stateReason") or "COMPLETED")
         return record("CloseIssuePayload", issue=issue)
 
     def update_issue(self, viewer, input):

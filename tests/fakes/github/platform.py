@@ -98,6 +98,13 @@ class GitHubPlatform(Platform):
     def close(self, ticket):
         self.issue(ticket).set_closed(True)
 
+    def cancel(self, ticket):
+        self.issue(ticket).set_closed(False)
+        self.issue(ticket).set_closed(True, "NOT_PLANNED")
+
+    def is_cancelled(self, ticket):
+        return self.issue(ticket).state_reason == "NOT_PLANNED"
+
     def delete(self, ticket):
         issue = self.issue(ticket)
         self.project.contents = [each for each in self.project.contents if each is not issue]

@@ -266,7 +266,7 @@ class Issue(Post):
         super().__init__(repository, author, body)
         self.number = repository.take_number(self)
         self.title = title
-        self.closed = False
+        self.closed, self.state_reason = False, None
         self.milestone = self.parent = self.duplicate_of = self.issue_type = None
         self.labels, self.assignees, self.comments, self.events = [], [], [], []
         self.sub_issues, self.blockers, self.blocked, self.related = [], [], [], []
@@ -311,9 +311,10 @@ class Issue(Post):
             self.labels.remove(label)
             self.log("UnlabeledEvent", label=label)
 
-    def set_closed(self, closed):
+    def set_closed(self, closed, reason="COMPLETED"):
+        """Closing a closed issue keeps its reason, since GitHub does not promise otherwise."""
         if closed != self.closed:
-            self.closed = closed
+            self.closed, self.state_reason = closed, reason if closed else "REOPENED"
             self.log("ClosedEvent" if closed else "ReopenedEvent")
 
     def rename(self, title):

@@ -97,6 +97,12 @@ class LinearPlatform(Platform):
     def close(self, ticket):
         self.request(_UPDATE, {"stateId": self._state(type="completed")}, id=ticket)
 
+    def cancel(self, ticket):
+        self.request(_UPDATE, {"stateId": self._state(type="canceled")}, id=ticket)
+
+    def is_cancelled(self, ticket):
+        return self._read(ticket)["state"]["name"] == "Canceled"
+
     def rename(self, ticket, title):
         self.request(_UPDATE, {"title": title}, id=ticket)
 

@@ -99,6 +99,12 @@ class PlanePlatform(Platform):
     def close(self, ticket):
         self.edit(ticket, state=self.states["Done"])
 
+    def cancel(self, ticket):
+        self.edit(ticket, state=self.states["Cancelled"])
+
+    def is_cancelled(self, ticket):
+        return self.item(ticket)["state"] == self.states["Cancelled"]
+
     def archive(self, ticket):
         """Plane's pages offer this only for a closed item."""
         self.edit(ticket, state=self.states["Done"], archived_at="2026-03-02")

@@ -8,6 +8,8 @@ from tests.fakes.planka.world import RefusalError, require, require_position
 ROUTES = []
 ENDLESS = ("archive", "trash")
 SMALLEST_GAP = 0.125
+LABEL_COLORS = ("berry-red",)
+"""Planka has more, which nothing here uses."""
 
 
 def route(method, path):
@@ -229,3 +231,29 @@ def assign(api, id_, **member):
         raise RefusalError(409, "User already card member")
     api.log(card, "addMemberToCard", user={"id": member["userId"]})
     return {"item": api.world.add("cardMembership", cardId=id_, **member)}
+
+
+@route("POST", "boards/*/labels")
+def create_label(api, id_, position, color, name=None):
+    require_position(position)
+    require(color in LABEL_COLORS and name != "", 'Invalid "color" or "name"')
+    api.reach("board", id_, edit=True)
+    return {"item": api.world.add("label", boardId=id_, position=position, name=name, color=color)}
+
+
+@route("POST", "cards/*/card-labels")
+def put_label_on(api, id_, **label):
+    card = api.reach("card", id_, edit=True)
+    if api.world.get("label", label["labelId"])["boardId"] != card["boardId"]:
+        raise RefusalError(404, "Label not found")
+    if api.world.where("cardLabel", cardId=id_, **label):
+        raise RefusalError(409, "Label already in card")
+    return {"item": api.world.add("cardLabel", cardId=id_, **label)}
+
+
+@route("DELETE", "cards/*/card-labels/labelId:*")
+def take_label_off(api, id_, label_id):
+    api.reach("card", id_, edit=True)
+    if not (found := api.world.where("cardLabel", cardId=id_, labelId=label_id)):
+        raise RefusalError(404, "Label not in card")
+    return {"item": api.world.remove("cardLabel", found[0]["id"])}

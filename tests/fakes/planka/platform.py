@@ -151,6 +151,19 @@ class PlankaPlatform(Platform):
     def close(self, ticket):
         self.move(ticket, "done")
 
+    def cancel(self, ticket):
+        labels = self.call("GET", f"boards/{self.board}")["included"]["labels"]
+        new = {"name": "Cancelled", "color": "berry-red", "position": 1}
+        label = next((each for each in labels if each["name"] == new["name"]), None)
+        label = label or self.call("POST", f"boards/{self.board}/labels", **new)["item"]
+        self.call("POST", f"cards/{ticket}/card-labels", labelId=label["id"])
+        self.close(ticket)
+
+    def is_cancelled(self, ticket):
+        parts = self.call("GET", f"boards/{self.board}")["included"]
+        ids = [each["labelId"] for each in parts["cardLabels"] if each["cardId"] == ticket]
+        return [each["name"] for each in parts["labels"] if each["id"] in ids] == ["Cancelled"]
+
     def delete(self, ticket):
         self.call("DELETE", f"cards/{ticket}")
 
