@@ -15,7 +15,7 @@ from clawban.core.errors import Code
 from tests.support.reference import commands_of, render
 
 ROOT = Path(__file__).parents[1]
-TOP_PAGES = ("README.md", "CHANGELOG.md", "SKILL.md")
+TOP_PAGES = ("README.md", "CHANGELOG.md", "SKILL.md", "SKILL-work.md")
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in (*(ROOT / name for name in TOP_PAGES), *sorted(ROOT.glob("docs/*.md")))
@@ -98,4 +98,4 @@ def test_the_skill_teaches_each_work_command():
     commands = {name for name in COMMANDS if name.startswith("work ")}
 
     assert commands
-    assert commands <= dict(calls_in(PAGES["SKILL.md"])).keys()
+    assert commands <= dict(calls_in(PAGES["SKILL-work.md"])).keys()

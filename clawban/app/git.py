@@ -182,26 +182,42 @@ class GitFile:
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """Run git in the file's worktree, and return its output. Return None if it fails."""
-        import subprocess
+        return self._checkout and _run_git(self._checkout, *arguments, stdin=stdin)
 
-        if not self._checkout:
-            return None
-        # A lock on the index would make the person's own git fail.
-        options = ("--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=")
-        # Inside a hook, these may lead to another worktree.
-        elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-        try:
-            return subprocess.run(
-                ["git", *options, *arguments],
-                cwd=self._checkout.top,
-                env={name: value for name, value in os.environ.items() if name not in elsewhere},
-                input=stdin,
-                capture_output=True,
-                check=True,
-                timeout=_TIMEOUT_SECONDS,
-            ).stdout
-        except (OSError, subprocess.SubprocessError):
-            return None
+
+def describe_head(folder: Path) -> str:
+    """Return "Branch `main`, commit `0123456789ab`." for a folder, or "" if it has no commit."""
+    checkout = Checkout.holding(folder)
+    if not (found := checkout and _run_git(checkout, "rev-parse", "HEAD", "--abbrev-ref", "HEAD")):
+        return ""
+    commit, branch = found.decode(errors="replace").splitlines()
+    if branch == "HEAD":
+        return f"Commit `{commit[:12]}`, on no branch."
+    return (
+        f"Branch {f'`` {branch} ``' if '`' in branch else f'`{branch}`'}, commit `{commit[:12]}`."
+    )
+
+
+def _run_git(checkout: Checkout, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """Run git in a worktree, and return its output. Return None if it fails."""
+    import subprocess
+
+    # A lock on the index would make the person's own git fail.
+    options = ("--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=")
+    # Inside a hook, these may lead to another worktree.
+    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+    try:
+        return subprocess.run(
+            ["git", *options, *arguments],
+            cwd=checkout.top,
+            env={name: value for name, value in os.environ.items() if name not in elsewhere},
+            input=stdin,
+            capture_output=True,
+            check=True,
+            timeout=_TIMEOUT_SECONDS,
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
 
 
 def _was_made_under_lock(path: Path, index: Path) -> bool:

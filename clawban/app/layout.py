@@ -74,6 +74,22 @@ class Layout(NamedTuple):
         return self.home / STATE_FOLDER
 
     @property
+    def rules_file(self) -> Path:
+        """The person's standing rules. An agent's branch cannot change the main worktree's."""
+        return self.home / "config" / "rules.md"
+
+    def read_rules(self) -> str:
+        """Return the text of the standing rules, or "" if there are none."""
+        try:
+            return self.rules_file.read_bytes().decode("utf-8-sig", "replace").strip()
+        except FileNotFoundError:
+            return ""
+
+    def seen_file(self, uid: str, agent: str | None) -> Path:
+        """Return the file that holds what an agent last saw of a ticket."""
+        return self.state_dir / "seen" / f"{uid}@{agent or ''}.json"
+
+    @property
     def state_db(self) -> Path:
         return self.state_dir / "state.db"
 

@@ -43,18 +43,20 @@ class _Target:
     A failure is never explained, since a plugin's error can quote the URL and its secret.
     """
 
-    def __init__(self, number: int, url: str, sender: "Apprise") -> None:
+    def __init__(self, number: int, url: str, sender: "Apprise", project: str) -> None:
         self.number = number
         self.url = url
         self.is_usable = False
         self._sender = sender
+        self._project = escape_controls(project)
         with suppress(Exception):
             self.is_usable = sender.add(url)
 
     def send(self, title: str, body: str) -> bool:
-        """Send one message, and tell whether that worked."""
+        """Send one message under the project's name, and tell whether that worked."""
         from apprise import NotifyFormat
 
+        title = f"[{self._project}] {title}"
         with suppress(Exception):
             return bool(self._sender.notify(body, title, body_format=NotifyFormat.TEXT))
         return False
@@ -81,7 +83,7 @@ def open_sent_log(layout: Layout) -> Database:
 
 def notify(layout: Layout, catalog: Catalog, reopen_by: ReopenBy, report: Report) -> bool:
     """Send each target the open questions that it has not had. Return False if any is unsent."""
-    if not (targets := _usable_targets(report.warn)):
+    if not (targets := _usable_targets(layout, report.warn)):
         return True
     try:
         with explained():
@@ -96,19 +98,19 @@ def notify(layout: Layout, catalog: Catalog, reopen_by: ReopenBy, report: Report
     return not failed
 
 
-def send_message(title: str, body: str, warn: Callable[[str], None]) -> None:
+def send_message(layout: Layout, title: str, body: str, warn: Callable[[str], None]) -> None:
     """Send one message to each target, with no second try."""
-    for target in _usable_targets(warn):
+    for target in _usable_targets(layout, warn):
         if not target.send(escape_controls(title), escape_controls(_cut(body))):
             warn(f"Target {target.number} of {VARIABLE} failed.")
 
 
-def _usable_targets(warn: Callable[[str], None]) -> list[_Target]:
+def _usable_targets(layout: Layout, warn: Callable[[str], None]) -> list[_Target]:
     """Return the targets of `CLAWBAN_NOTIFY` that apprise can use, and warn of the others."""
     if not (urls := os.environ.get(VARIABLE, "").strip()):
         return []
     try:
-        listed = _parse_targets(urls)
+        listed = _parse_targets(urls, layout.home.name)
     except ImportError:
         warn(
             f"{VARIABLE} is set, but nothing can be sent without apprise. "
@@ -121,12 +123,12 @@ def _usable_targets(warn: Callable[[str], None]) -> list[_Target]:
     return [target for target in listed if target.is_usable]
 
 
-def _parse_targets(urls: str) -> list[_Target]:
+def _parse_targets(urls: str, project: str) -> list[_Target]:
     from apprise import Apprise  # It comes with an extra, and is slow to import.
     from apprise.utils.parse import parse_urls
 
     found = parse_urls(urls)  # type: ignore[no-untyped-call]
-    return [_Target(number, url, Apprise()) for number, url in enumerate(found, start=1)]
+    return [_Target(number, url, Apprise(), project) for number, url in enumerate(found, start=1)]
 
 
 def _send_to_all(

@@ -66,7 +66,7 @@ def board(project: Project, limit: int) -> Json:
 def inbox(project: Project) -> Json:
     """Return the open questions and then the stale claims, oldest first.
 
-    The document also lists the live claims, and the tickets that are not ready.
+    The document also lists the live claims, and the tickets that are not ready or overdue.
     """
     waiting, started = _read_catalog(project)
     asked = {
@@ -77,11 +77,13 @@ def inbox(project: Project) -> Json:
     details = _TicketDetails(asked, claims, readiness)
     cards = {thread.card.uid: thread.card for thread in started}
     stale = [cards[uid] for uid, claim in claims.items() if claim.stale]
+    overdue = project.catalog.due_before(datetime.now().astimezone().date())
     return views.ok(
         file=str(project.todo_file),
         tickets=list(map(details.ticket, [*(each.card for each in asked.values()), *stale])),
         claimed=[details.ticket(cards[uid]) for uid, claim in claims.items() if not claim.stale],
         not_ready=list(map(details.ticket, readiness.not_ready)),
+        overdue=[views.card(card) | {"due": str(card.due)} for card in overdue],
         unchecked=readiness.unchecked,
         cycle=readiness.cycle,
         warnings=project.warnings,

@@ -1,7 +1,8 @@
 """An open project, and what can be done in it."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
 from clawban.core.marks import Kind
 from clawban.core.selection import NoWork
-from clawban.core.tickets import Card, Ticket, VerbResult
+from clawban.core.tickets import Card, Stage, Thread, Ticket, VerbResult
 from clawban.upgrade.paths import old_databases
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from clawban.app.sync import Sync
     from clawban.bridge.catalog import Catalog
     from clawban.bridge.verdicts import Verdicts
+    from clawban.core.reopen import ReopenRule
     from mdbridge.file import Settling
     from mdbridge.sync.report import Report
     from mdbridge.sync.state import State
@@ -44,8 +46,9 @@ def open_project(
     alone does not, since `clawban work` acts for the person under its workers' names.
     """
     with explained(), ExitStack() as resources:
-        layout = Layout.find(start.absolute() if start else Path.cwd())
-        project = Project(layout, resources, agent, sessions, by_agent=by_agent)
+        folder = start.absolute() if start else Path.cwd()
+        project = Project(Layout.find(folder), resources, agent, sessions, by_agent=by_agent)
+        project.folder = folder
         known_projects.record(project.layout)
         yield project
 
@@ -71,6 +74,8 @@ class Project:
         by_agent: bool = False,
     ) -> None:
         self.layout = layout
+        self.folder = layout.home
+        """Where the command runs, which may be in a linked worktree."""
         self.config = load_config(layout)
         self.caller = Caller(agent, self.config.claim_minutes)
         self._by_agent = by_agent
@@ -129,7 +134,9 @@ class Project:
         """The use cases that read or write the todo file."""
         from clawban.app.sync import Sync
 
-        return Sync(self.layout, self.config, self.board, self.catalog, self.state)
+        return Sync(
+            self.layout, self.config, self.board, self.catalog, self.state, self._reopen_rule
+        )
 
     @contextmanager
     def acting_as(self, agent: str | None) -> Iterator[None]:
@@ -173,6 +180,30 @@ class Project:
             self.board, self.board.ticket(ticket), self.config.claim_minutes
         )
         return self._with_reply_rule(found)
+
+    def with_brief(self, ticket: Ticket) -> Ticket:
+        """Return a ticket that was read in full, with its `context` filled in."""
+        card, rules = ticket.card, self.layout.read_rules()
+        if not (rules or card.parent or card.blockers or card.children):
+            return ticket
+        from clawban.core import brief
+
+        relatives = brief.read_relatives(self.board, card, brief.Trust(self.config.reopen_by))
+        return ticket._replace(context=brief.compose(rules, relatives))
+
+    def note_seen(self, ticket: Ticket | Thread) -> None:
+        """Record that the caller has seen a ticket that is in progress, or may be started next."""
+        if ticket.card.stage in (Stage.BACKLOG, Stage.IN_PROGRESS):
+            self.store_seen(ticket.card, Thread(ticket.card, ticket.comments).wording())
+
+    def seen_file(self, card: Card) -> Path:
+        return self.layout.seen_file(card.uid, self.caller.agent)
+
+    def store_seen(self, card: Card, wording: dict[str, str]) -> None:
+        """Store what the caller has seen. It is done without where the disk refuses."""
+        with suppress(OSError):
+            (path := self.seen_file(card)).parent.mkdir(exist_ok=True)
+            path.write_text(json.dumps(wording))
 
     def next(
         self, *, claim: bool = False, is_handed_in: Callable[[Card], bool] = lambda _: False
@@ -220,25 +251,33 @@ class Project:
         With `full`, the whole board is read, and not only its changes.
         """
         self.catalog.refresh(full=full)
-        reopened = self.catalog.reopen_answered(self.config.reopen_rule, self.warnings.append)
+        reopened = self.catalog.reopen_answered(self._reopen_rule, self.warnings.append)
         if reopened:
             self.layout.wake_watcher()
         return reopened
 
     def reopen_one(self, ticket: str) -> list[Card]:
         """Do as `reopen` for one ticket, without listing the board."""
-        card = self.config.reopen_rule.apply(self.board, self.board.thread(ticket))
+        card = self._reopen_rule.apply(self.board, self.board.thread(ticket))
         return [self.record_change(VerbResult(card, True)).card] if card else []
 
     def start(self, ticket: str) -> VerbResult:
         from clawban.core import verbs
 
-        return self.record_change(verbs.start(self.board, ticket, self.caller))
+        def note_first_sight(thread: Thread) -> None:
+            """Leave what `next` or `show` has recorded, so that what came since is news."""
+            if (
+                thread.card.stage is not Stage.IN_PROGRESS
+                and not self.seen_file(thread.card).exists()
+            ):
+                self.store_seen(thread.card, thread.wording())
+
+        return self.record_change(verbs.start(self.board, ticket, self.caller, note_first_sight))
 
     def release(self, ticket: str) -> VerbResult:
         from clawban.core import verbs
 
-        return self.record_change(
+        return self.end_turn(
             verbs.release(self.board, ticket, self.caller, by_agent=self._by_agent)
         )
 
@@ -268,7 +307,25 @@ class Project:
     def comment(self, ticket: str, text: str) -> VerbResult:
         """Post a comment as the person, which counts as a reply."""
         person = self.caller._replace(agent=None)
-        return self._post(ticket, Kind.COMMENT, text, None, person)
+        outcome = self._post(ticket, Kind.COMMENT, text, None, person)
+        self._add_rules(outcome.card, text)
+        return outcome
+
+    def end_turn(self, outcome: VerbResult) -> VerbResult:
+        """Record a write that took a ticket out of progress, and forget what the caller saw."""
+        self.seen_file(outcome.card).unlink(missing_ok=True)
+        return self.record_change(outcome)
+
+    @property
+    def _reopen_rule(self) -> "ReopenRule":
+        return self.config.reopen_rule._replace(on_answer=self._add_rules)
+
+    def _add_rules(self, card: Card, answer: str) -> None:
+        """Add the `Always:` lines of a member's answer to the standing rules."""
+        if "always:" in answer.lower():
+            from clawban.app import standing_rules
+
+            standing_rules.add_from(self.layout, card.id, answer)
 
     def _upgrade_databases(self) -> None:
         """Make the tables of `state.db`, and move the databases of 0.1.0 into them."""
@@ -295,7 +352,7 @@ class Project:
         """Post a question or a completion, and move the ticket to where it waits for a person."""
         from clawban.core import verbs
 
-        return self.record_change(
+        return self.end_turn(
             verbs.hand_over(self.board, ticket, kind, text, self.caller, self.config.reopen_by)
         )
 

@@ -1,4 +1,4 @@
-"""Puts SKILL.md where coding agents look for it."""
+"""Puts the skill where coding agents look for it."""
 
 import os
 from hashlib import sha256
@@ -9,8 +9,8 @@ from clawban.app.failures import explained
 from clawban.core.errors import ClawbanError, Code
 from mdbridge.file import write_atomically
 
-_RECEIPT = ".installed-sha256"
-"""A checksum beside the skill, which tells an older release's text from a person's edit."""
+_RECEIPTS = {"SKILL.md": ".installed-sha256", "SKILL-work.md": ".installed-work-sha256"}
+"""For each of the skill's files, a checksum that tells an older release's text from an edit."""
 
 
 def usual_folders() -> list[Path]:
@@ -25,15 +25,19 @@ def install(folders: list[Path], *, force: bool = False) -> dict[Path, bool]:
 
     Without `force`, a file that the person has edited stops all before any write.
     """
-    text = files("clawban").joinpath("SKILL.md").read_bytes()
-    paths = [folder.absolute() / "clawban" / "SKILL.md" for folder in folders]
-    if not force and (edited := [str(path) for path in paths if _is_edited(path, text)]):
+    texts = {
+        folder.absolute() / "clawban" / name: files("clawban").joinpath(name).read_bytes()
+        for folder in folders
+        for name in _RECEIPTS
+    }
+    edited = [str(path) for path, text in texts.items() if _is_edited(path, text)]
+    if edited and not force:
         raise ClawbanError(
             Code.CONFIG_EXISTS,
             f"Nothing was installed, to keep the edits in {' and '.join(edited)}.",
             "Save the edits elsewhere, then add --force to overwrite them.",
         )
-    return {path: _write(path, text) for path in paths}
+    return {path: _write(path, text) for path, text in texts.items()}
 
 
 def _is_edited(path: Path, text: bytes) -> bool:
@@ -41,7 +45,7 @@ def _is_edited(path: Path, text: bytes) -> bool:
     found = _content(path)
     return found is not None and _digest(found) not in (
         _digest(text),
-        _content(path.with_name(_RECEIPT)),
+        _content(path.with_name(_RECEIPTS[path.name])),
     )
 
 
@@ -50,7 +54,7 @@ def _write(path: Path, text: bytes) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
     if changed := _content(path) != text:
         write_atomically(path, text)
-    write_atomically(path.with_name(_RECEIPT), _digest(text))
+    write_atomically(path.with_name(_RECEIPTS[path.name]), _digest(text))
     return changed
 
 

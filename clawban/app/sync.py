@@ -17,6 +17,7 @@ from clawban.bridge.profile import profile_of
 from clawban.bridge.tracker import BoardTracker
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
+from clawban.core.reopen import ReopenRule
 from clawban.lock import Lock
 from mdbridge import file, size_limits
 from mdbridge.document import parse
@@ -50,13 +51,20 @@ class Sync:
     """Runs passes over one project's todo file, one at a time, and never against git."""
 
     def __init__(
-        self, layout: Layout, config: Config, board: Board, catalog: Catalog, state: State
+        self,
+        layout: Layout,
+        config: Config,
+        board: Board,
+        catalog: Catalog,
+        state: State,
+        rule: ReopenRule,
     ) -> None:
         self._layout = layout
         self._config = config
         self._board = board
         self._catalog = catalog
         self._state = state
+        self._rule = rule
         self._path = layout.todo_file(config.file)
         self._git = GitFile(self._path)
         self._copies_read = CopiesRead(layout.state_db, board.name)
@@ -197,7 +205,7 @@ class Sync:
             return Items(text, idle_items.load(), profile_of(self._board))
 
     def tracker(self) -> BoardTracker:
-        return BoardTracker(self._board, self._catalog, self._config.reopen_rule)
+        return BoardTracker(self._board, self._catalog, self._rule)
 
     def _run(
         self,
@@ -255,7 +263,7 @@ class Sync:
     def _reopen(self, report: Report) -> None:
         """Run auto-reopen, and add an event to the report for each ticket that it moves."""
         self._catalog.refresh()
-        reopened = self._catalog.reopen_answered(self._config.reopen_rule, report.warn)
+        reopened = self._catalog.reopen_answered(self._rule, report.warn)
         report.events += (Event("reopened", card.id, "") for card in reopened)
 
     def _idle_items(self) -> closing[IdleItems]:

@@ -31,7 +31,15 @@ def edit(project: Project, ticket: str, wanted: Edit) -> VerbResult:
     former = project.board.thread(ticket).card.parent if is_moving_out else None
     outcome = editing.edit(project.board, ticket, wanted, project.calling_agent)
     if outcome.card.stage is Stage.IN_PROGRESS:
-        outcome = outcome._replace(claim=project.show(outcome.card.uid).claim)
+        now = project.show(outcome.card.uid)
+        outcome = outcome._replace(claim=now.claim)
+        if project.calling_agent:
+            from clawban.app import reporting
+
+            fields = [
+                name for name in ("title", "body", "due") if getattr(wanted, name) is not None
+            ]
+            reporting.note_own_edit(project, now.card, fields)
     return _record_with_relatives(project, outcome, wanted, [former.uid] if former else [])
 
 

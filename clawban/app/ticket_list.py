@@ -8,8 +8,10 @@ from clawban.core.tickets import Card
 
 def matching(project: Project, query: Query) -> views.Json:
     """Return the document of `clawban list`: the first matches, and how many there are."""
-    cards, total = list_tickets(project.board, project.config.pick, project.find_unvetted, query)
-    return views.ok(tickets=list(map(_row, cards)), total=total)
+    found = list_tickets(project.board, project.config.pick, project.find_unvetted, query)
+    return views.ok(
+        tickets=list(map(_row, found.cards)), total=found.total, unsearched=found.unsearched
+    )
 
 
 def _row(card: Card) -> views.Json:

@@ -36,6 +36,7 @@ def error(failure: ClawbanError) -> Json:
         "code": failure.code.value,
         "message": failure.message,
         "hint": failure.hint,
+        **failure.details,
     }
 
 
@@ -101,6 +102,7 @@ def shown(ticket: Ticket, *, every_comment: bool = False) -> Json:
             {"relation": link.relation, "id": link.id, "title": link.title} for link in ticket.links
         ],
         "fields": _fields(ticket),
+        "context": ticket.context,
         "last_exchange": _last_exchange(ticket),
         "comment_count": len(comments),
         "comments": list(map(_comment, reversed(listed))),

@@ -85,7 +85,7 @@ class _Waiter:
         if not (thread.card.closed or Conversation(thread, self._config.reopen_by).is_answered):
             return None
         project.reopen_one(thread.card.uid)
-        return project.show(thread.card.uid)
+        return project.with_brief(project.show(thread.card.uid))
 
     def _warn_once(self, *warnings: str) -> None:
         for warning in warnings:

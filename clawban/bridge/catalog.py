@@ -224,6 +224,12 @@ class Catalog:
         query = f"SELECT card FROM threads WHERE stage = ? AND {_IS_OUTSIDERS} ORDER BY rowid"
         return [_load_card(card) for (card,) in self._db.execute(query, (Stage.BACKLOG,))]
 
+    def due_before(self, day: date) -> list[Card]:
+        """Return the tickets that have a stage and were due before `day`, the earliest first."""
+        query = """SELECT card, json_extract(card, '$.due') AS due FROM threads
+            WHERE stage IS NOT NULL AND due < ? ORDER BY due, rowid"""
+        return [_load_card(card) for card, _ in self._db.execute(query, (day.isoformat(),))]
+
     def count(self, stage: Stage) -> int:
         return int(self._db.value("SELECT count(*) FROM threads WHERE stage = ?", stage))
 

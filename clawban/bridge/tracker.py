@@ -132,7 +132,9 @@ class BoardTracker:
 
     def rehearsal(self) -> "BoardTracker":
         board = RehearsedBoard(self._board)
-        twin = BoardTracker(board, self._catalog.rehearsal(board), self._rule)
+        twin = BoardTracker(
+            board, self._catalog.rehearsal(board), self._rule._replace(on_answer=None)
+        )
         twin._threads, twin._moves = dict(self._threads), dict(self._moves)
         return twin
 
@@ -142,6 +144,8 @@ class BoardTracker:
             text, mark = _relayed(thread, answer)
             is_new = not thread.holds(mark)
             if is_new:
+                if self._rule.on_answer:
+                    self._rule.on_answer(thread.card, answer.text)
                 self._board.add_comment(thread.card, text, mark)
         self._threads[answer.ref] = _with_answers(answer.ref, thread, [answer])
         self._moves.pop(thread.card.uid, None)

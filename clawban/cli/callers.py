@@ -1,13 +1,13 @@
 """Tells whether an agent or the person runs a command. This stops accidents, and no attacker."""
 
 import os
-import sys
 from contextlib import AbstractContextManager
 
 import click
 from click.core import ParameterSource
 
 from clawban.app.project import Project, open_project
+from clawban.cli.output import is_at_terminal
 from clawban.core.errors import person_only
 
 
@@ -19,7 +19,7 @@ def is_agent() -> bool:
     name_source = click.get_current_context().get_parameter_source("agent")
     if name_source is ParameterSource.COMMANDLINE or os.environ.get("CLAWBAN_ROLE"):
         return True
-    return bool(os.environ.get("CLAWBAN_AGENT")) and not _is_at_terminal()
+    return bool(os.environ.get("CLAWBAN_AGENT")) and not is_at_terminal()
 
 
 def require_person(action: str, instead: str) -> None:
@@ -31,9 +31,3 @@ def require_person(action: str, instead: str) -> None:
 def open_as_caller(name: str | None) -> AbstractContextManager[Project]:
     """Open the project for a command in which the person may do more than an agent."""
     return open_project(agent=name, by_agent=True) if is_agent() else open_project()
-
-
-def _is_at_terminal() -> bool:
-    """A person may pipe text in or out, while a program that runs us takes both outputs."""
-    streams = (sys.stdin, sys.stdout, sys.stderr)
-    return sum(stream is not None and stream.isatty() for stream in streams) > 1

@@ -68,6 +68,7 @@ EXIT_CODES = {
     Code.NEEDS_ANSWER: 5,
     Code.CLAIMED: 5,
     Code.PERSON_ONLY: 5,
+    Code.UNREAD: 5,
     Code.CLI_MISSING: 6,
     Code.NOT_AUTHENTICATED: 6,
     Code.FORBIDDEN: 6,

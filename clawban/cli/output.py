@@ -94,3 +94,9 @@ def say(text: str, *, err: bool = False) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def is_at_terminal() -> bool:
+    """A person may pipe text in or out, while a program that runs us takes both outputs."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return sum(stream is not None and stream.isatty() for stream in streams) > 1

@@ -44,7 +44,12 @@ def _sections(inbox: Json, file: Path) -> list[str]:
     not_ready = _rows(inbox["not_ready"][:_MOST_NOT_READY], awaiting)
     if more := len(inbox["not_ready"]) - len(not_ready):
         not_ready.append(f"  and {more} more")
-    lists = {"Claimed:": _rows(inbox["claimed"], holding), "Not ready:": not_ready}
+    overdue = _rows(inbox["overdue"], lambda ticket: f"due {ticket['due']}")
+    lists = {
+        "Overdue:": overdue,
+        "Claimed:": _rows(inbox["claimed"], holding),
+        "Not ready:": not_ready,
+    }
     return [
         *(_in_full(ticket, file) for ticket in inbox["tickets"]),
         *("\n".join([name, *rows]) for name, rows in lists.items() if rows),

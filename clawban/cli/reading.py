@@ -7,7 +7,7 @@ from clawban.app.project import open_project
 from clawban.cli import output, ticket_text
 from clawban.cli.fitting import fitted
 from clawban.cli.output import json_option
-from clawban.cli.params import agent_option, ticket_argument, unused_agent_option
+from clawban.cli.params import agent_option, ticket_argument
 from clawban.cli.ticket_output import next_step
 from clawban.core.tickets import Ticket
 
@@ -28,19 +28,23 @@ _all_option = click.option(
     metavar="N",
     help="Read the ticket uncut, with every comment, one page at a time.",
 )
-@unused_agent_option
+@agent_option
 @json_option
-def show(ticket: str, every_comment: bool, page: int | None, as_json: bool) -> None:
+def show(
+    ticket: str, every_comment: bool, page: int | None, agent: str | None, as_json: bool
+) -> None:
     """Print a ticket and its conversation.
 
-    That is its last ten comments, and its last question with the replies. The text stays under
-    60,000 characters, and says what it cuts. The JSON is never cut.
+    That is its last ten comments, its last question with the replies, and its brief. The text
+    stays under 60,000 characters, and says what it cuts. The JSON is never cut.
 
     \b
     Example: clawban show T-1
     """
-    with open_project() as project:
-        found = project.show(ticket)
+    with open_project(agent=agent) as project:
+        found = project.with_brief(project.show(ticket))
+        if not output.is_at_terminal():  # What the person reads is still news to the agent.
+            project.note_seen(found)
     if page:
         _print_page(found, page, as_json)
     else:
@@ -65,6 +69,9 @@ def next_(claim: bool, every_comment: bool, agent: str | None, as_json: bool) ->
             found = project.next(claim=claim)
         finally:
             output.warn(project.warnings)
+        if isinstance(found, Ticket):
+            found = project.with_brief(found)
+            project.note_seen(found)
     if isinstance(found, Ticket):
         print_ticket(found, as_json, every_comment=every_comment, changed=claim)
     else:

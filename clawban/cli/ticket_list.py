@@ -22,7 +22,7 @@ def _stage(value: str) -> Stage:
 @click.command("list")
 @click.option("--stage", type=_stage, metavar="STAGE", help="Only this stage, such as in-review.")
 @click.option("--ready", is_flag=True, help="Only tickets that `next` may hand out.")
-@click.option("--search", type=word, default="", help="Words that the title or body must have.")
+@click.option("--search", type=word, default="", help="Words in the title, body or comments.")
 @click.option("--closed", is_flag=True, help="The closed tickets instead, last updated first.")
 @click.option(
     "--limit",
@@ -47,6 +47,9 @@ def list_(
     rows, total = list(map(_row, document["tickets"])), document["total"]
     count = output.count(total, "ticket")
     rows.append(f"{count}." if len(rows) == total else f"{len(rows)} of {count}; raise --limit.")
+    if unsearched := document["unsearched"]:
+        older = output.count(unsearched, "older ticket")
+        rows.append(f"To spare calls, the comments of {older} were not searched.")
     output.result(document, "\n".join(rows), "`clawban show ID` prints one.", as_json=as_json)
 
 

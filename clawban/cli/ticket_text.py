@@ -1,10 +1,15 @@
 """A ticket's document as text for reading, whole or a page at a time."""
 
+from typing import TYPE_CHECKING
+
 from clawban.app import views
 from clawban.app.views import Json
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Ticket
 from mdbridge.terminal import escape_controls
+
+if TYPE_CHECKING:
+    from clawban.core.brief import Brief
 
 PAGE_LENGTH = 28_000
 """As a JSON string a page can double, and must still fit into a result."""
@@ -34,6 +39,7 @@ def in_full(document: Json) -> str:
         "Links": [
             f"{link['relation']} {link['id']} {link['title'] or ''}" for link in ticket["links"]
         ],
+        **_brief(ticket["context"]),
         **{name: list(map(_comment, said)) for name, said in _conversation(ticket).items()},
     }
     sections = [
@@ -61,6 +67,18 @@ def page_of(ticket: Ticket, number: int) -> Json:
     part = indent + text[start : start + PAGE_LENGTH]
     brief = {"id": ticket.card.id, "number": number, "total": len(starts), "text": part}
     return views.ok(changed=False, page=brief)
+
+
+def _brief(context: "Brief | None") -> dict[str, list[str]]:
+    """Return the rows of a ticket's `context` by heading."""
+    if not context:
+        return {}
+    from clawban.core.brief import in_parts
+
+    return {
+        "Standing rules": [context["rules"]] if context["rules"] else [],
+        "The plan around it": [f"{name}:\n{_indented(text)}" for name, text in in_parts(context)],
+    }
 
 
 def _conversation(ticket: Json) -> dict[str, list[Json]]:

@@ -2,6 +2,7 @@
 
 import click
 
+from clawban.app import reporting
 from clawban.app.project import open_project
 from clawban.cli.callers import open_as_caller, require_person
 from clawban.cli.output import json_option
@@ -13,7 +14,7 @@ from clawban.cli.params import (
     text_option,
     ticket_argument,
 )
-from clawban.cli.ticket_output import print_outcome
+from clawban.cli.ticket_output import print_news, print_outcome
 
 
 @click.command()
@@ -55,14 +56,14 @@ def release(ticket: str, agent: str | None, as_json: bool) -> None:
 @agent_option
 @json_option
 def update(ticket: str, text: str, key: str | None, agent: str | None, as_json: bool) -> None:
-    """Report progress in a comment.
+    """Report progress in a comment, and get the ticket's news.
 
     \b
     Example: clawban update T-1 --text "The schema is done." --key schema
     """
     with open_project(agent=agent) as project:
-        outcome = project.update(ticket, text, key)
-    print_outcome(outcome, "Commented on", as_json)
+        outcome, news = reporting.update(project, ticket, text, key)
+    print_news(outcome, news, as_json)
 
 
 @click.command()
@@ -89,11 +90,13 @@ def ask(ticket: str, text: str, agent: str | None, as_json: bool) -> None:
 def complete(ticket: str, summary: str, agent: str | None, as_json: bool) -> None:
     """Report the work as done, and move the ticket to in-review.
 
+    It records the git branch and commit. If the ticket has news, it prints that and fails once.
+
     \b
     Example: clawban complete T-1 --summary "Carts now live in Postgres."
     """
     with open_project(agent=agent) as project:
-        outcome = project.complete(ticket, summary)
+        outcome = reporting.complete(project, ticket, summary)
     print_outcome(outcome, "Completed", as_json)
 
 

@@ -342,7 +342,7 @@ def _loop(run: Run, jobs: int, until_empty: bool, as_json: bool) -> None:
     text = report.as_text()
     if run.touched:
         body = f"{stop.message}\n\n{text}" if stop else text
-        notifications.send_message(report.headline(), body, run.warn)
+        notifications.send_message(run.workspace.layout, report.headline(), body, run.warn)
     if stop:
         output.say(text, err=as_json)
         raise stop

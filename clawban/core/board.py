@@ -25,12 +25,16 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from clawban.core.errors import read_each
+from clawban.core.errors import read_each, unless_gone
 from clawban.core.marks import Mark
 from clawban.core.tickets import Card, Comment, Move, Relative, Stage, Thread, Ticket
 
 if TYPE_CHECKING:
     from clawban.core.pacing import Allowance
+
+MOST_ANCESTORS = 5
+MOST_OTHER_RELATIVES = 15
+"""With `MOST_ANCESTORS`, how many threads `relatives` reads. They fit into one Linear query."""
 
 Spot = Card | Literal["top", "bottom"]
 """A place in the backlog: just above a ticket, or at an end."""
@@ -86,6 +90,9 @@ class Board(ABC):
 
     reports_every_comment = True
     """False where a comment may leave its card unchanged, so that threads must be read in turn."""
+
+    most_threads_searched = 200
+    """Of how many tickets a search reads the comments, where the board has no `search`."""
 
     has_order = True
     """False where the backlog goes by last update, so that nothing can be moved."""
@@ -143,6 +150,21 @@ class Board(ABC):
         """
         return read_each(lambda name: self.ticket(name).card, names)
 
+    def relatives(self, parent: Relative | None, others: Sequence[Relative]) -> Iterable[Thread]:
+        """Read `others`, and `parent` with its ancestors, leaving out those that cannot be read.
+
+        The default reads them one by one. Override it where that takes more calls than need be.
+        """
+        yield from read_each(self._read_relative, others)
+        with unless_gone():
+            for _ in range(MOST_ANCESTORS):
+                if parent:
+                    yield (thread := self._read_relative(parent))
+                    parent = thread.card.parent
+
+    def _read_relative(self, relative: Relative) -> Thread:
+        return self.thread(self.exact_name(relative.uid))
+
     @abstractmethod
     def closed_cards(self) -> Iterable[Card]:
         """List the closed tickets, last updated first. It may fetch its pages as needed."""
@@ -172,12 +194,12 @@ class Board(ABC):
         return self.queue().backlog
 
     def search(
-        self, stage: Stage | None, fits: Callable[[str, str], bool] | None, limit: int
+        self, stage: Stage | None, fits: Callable[[str], bool] | None, limit: int
     ) -> tuple[list[Card], int] | None:
         """Return the first `limit` matching tickets and the number of all, or None if unsupported.
 
         This is a short cut for `list`. It covers one stage, or with None the closed tickets. `fits`
-        is given a title and a body, and tells whether they match.
+        is given a ticket's title, body and comments as one text, and tells whether it matches.
         """
         return None
 

@@ -124,7 +124,13 @@ def _try_claim(board: Board, ticket: Ticket, agent: str, minutes: float) -> "Tic
         result = claiming.take(board, thread, agent, minutes)
         if isinstance(result, claiming.Won):
             said = without_claims(thread.comments)
-            return ticket._replace(card=result.card, comments=said, claim=result.claim)
+            # The reply to a write need not list the relatives.
+            card = result.card._replace(
+                parent=ticket.card.parent,
+                children=ticket.card.children,
+                blockers=ticket.card.blockers,
+            )
+            return ticket._replace(card=card, comments=said, claim=result.claim)
         return result if isinstance(result, claiming.Lost) else None
     return None
 

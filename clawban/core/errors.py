@@ -28,6 +28,7 @@ class Code(StrEnum):
     NEEDS_ANSWER = "needs_answer"
     CLAIMED = "claimed"
     PERSON_ONLY = "person_only"
+    UNREAD = "unread"
     CLI_MISSING = "cli_missing"
     NOT_AUTHENTICATED = "not_authenticated"
     FORBIDDEN = "forbidden"
@@ -47,6 +48,8 @@ class ClawbanError(Exception):
         self.code = code
         self.message = message
         self.hint = hint
+        self.details: dict[str, object] = {}
+        """Further fields of the error's JSON."""
 
     @property
     def is_outage(self) -> bool:

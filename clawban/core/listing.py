@@ -27,17 +27,24 @@ class Query(NamedTuple):
     limit: int = DEFAULT_LIMIT
 
 
-def list_tickets(
-    board: Board, pick: Pick, find_unvetted: FindUnvetted, query: Query
-) -> tuple[list[Card], int]:
-    """Return the matching tickets up to the query's limit, and how many match in all."""
+class Listing(NamedTuple):
+    """The matching tickets up to a query's limit."""
+
+    cards: list[Card]
+    total: int
+    """How many match in all."""
+    unsearched: int = 0
+    """Of how many tickets the comments were not searched, to spare calls."""
+
+
+def list_tickets(board: Board, pick: Pick, find_unvetted: FindUnvetted, query: Query) -> Listing:
+    """Return the tickets that match a query."""
     _check_query(query)
     if not query.ready and (found := _search_on_board(board, query)):
-        return found
+        return Listing(*found)
     stage = Stage.BACKLOG if query.ready else query.stage
     listed = list(board.closed_cards() if query.closed else _staged_cards(board, stage))
-    words = query.search.casefold().split()
-    cards = [card for card in listed if _has_all_words(words, card.title, card.body)]
+    cards, unsearched = _search_by_reading(board, listed, query.search.casefold().split())
     if query.ready:
         cards, plan = list(filter(pick.admits, cards)), Plan(board)
         plan.note(listed)
@@ -45,7 +52,22 @@ def list_tickets(
         cards = [card for card in cards if not plan.waits_for(card)]
         unvetted = find_unvetted(cards)
         cards = [card for card in cards if card.uid not in unvetted]
-    return cards[: query.limit], len(cards)
+    return Listing(cards[: query.limit], len(cards), unsearched)
+
+
+def _search_by_reading(board: Board, cards: list[Card], words: list[str]) -> tuple[list[Card], int]:
+    """Return the cards that have all the words, and of how many the comments were left unread.
+
+    Comments are read only where the card alone does not match, the last updated first.
+    """
+    matches = {card.uid for card in cards if _has_all_words(words, f"{card.title} {card.body}")}
+    doubtful = [card for card in cards if card.uid not in matches and card.comment_count != 0]
+    read = in_order(doubtful, {})[: board.most_threads_searched if board.calls_cost else None]
+    for card, comments in board.threads(read) if read else ():
+        said = (comment.body for comment in comments if not comment.is_claim)
+        if _has_all_words(words, " ".join((card.title, card.body, *said))):
+            matches.add(card.uid)
+    return [card for card in cards if card.uid in matches], len(doubtful) - len(read)
 
 
 def _search_on_board(board: Board, query: Query) -> tuple[list[Card], int] | None:
@@ -87,6 +109,6 @@ def _staged_cards(board: Board, only: Stage | None) -> Iterator[Card]:
             yield from in_order((card for card in cards if card.stage is stage), {})
 
 
-def _has_all_words(words: Iterable[str], title: str, body: str) -> bool:
-    text = f"{title}\n{body}".casefold()
-    return all(word in text for word in words)
+def _has_all_words(words: Iterable[str], text: str) -> bool:
+    folded = text.casefold()
+    return all(word in folded for word in words)

@@ -19,6 +19,8 @@ class ReopenRule(NamedTuple):
 
     pick: Pick
     reopen_by: ReopenBy
+    on_answer: Callable[[Card, str], object] | None = None
+    """Is given each answer by a member with write access, before it is posted or reopens."""
 
     def may_be_due(self, thread: Thread) -> bool:
         """Tell whether the ticket has a reply or a date that has come, so its moves matter."""
@@ -65,6 +67,9 @@ class ReopenRule(NamedTuple):
                 return self.apply(board, fresh, None, on_unparked)
             if not self.is_due(fresh, history):
                 return None
+            for reply in Conversation(fresh, self.reopen_by).replies:
+                if self.on_answer and reply.member and not (reply.read_only or reply.mark):
+                    self.on_answer(fresh.card, reply.body)
             if parking_comment(fresh):
                 return _end_parking(board, fresh, on_unparked)
             return board.put_back(fresh.card)

@@ -5,7 +5,7 @@ These are named tuples because dataclasses would add a tenth to the time that a 
 
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from clawban.core.marks import (
     ASIDE_TAG,
@@ -180,6 +180,12 @@ class Thread(NamedTuple):
         """Tell whether a member's comment carries a mark with this mark's key."""
         return any(comment.mark and comment.mark.key == mark.key for comment in self.comments)
 
+    def wording(self) -> dict[str, str]:
+        """Return the texts in which a change is news: fields by name, members' comments by id."""
+        card = self.card
+        said = {each.id: each.body for each in self.comments if each.member and each.human}
+        return {"title": card.title, "body": card.body, "due": str(card.due or ""), **said}
+
 
 class Attachment(NamedTuple):
     filename: str
@@ -219,6 +225,8 @@ class Ticket(NamedTuple):
     """The current claim. The core fills it in, and leaves claim comments out of `comments`."""
     outsiders_reply: bool = False
     """Whether an outsider's comment counts as a reply. The project fills it in from its config."""
+    context: Any = None
+    """Its `brief.Brief`, if that was asked for and is not empty."""
 
 
 class VerbResult(NamedTuple):

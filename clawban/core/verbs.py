@@ -3,6 +3,8 @@
 Each reads before it writes, so that repeating it does no harm.
 """
 
+from collections.abc import Callable
+
 from clawban.core import claiming
 from clawban.core.agent_names import Caller, signed
 from clawban.core.board import Board
@@ -16,15 +18,25 @@ from clawban.core.tickets import Card, Stage, Thread, VerbResult
 _CLAIM_TRIES = 3
 _NAMELESS = Caller()
 
+OnRead = Callable[[Thread], object]
+"""Is given the ticket as a verb has read it, and so spares the caller a read of its own."""
 
-def start(board: Board, name: str, caller: Caller = _NAMELESS) -> VerbResult:
+
+def _ignore(_: Thread) -> None:
+    pass
+
+
+def start(
+    board: Board, name: str, caller: Caller = _NAMELESS, on_read: OnRead = _ignore
+) -> VerbResult:
     """Move the ticket to in-progress, and claim it if the caller has a name."""
     with board.transaction():
         if caller.agent:
-            return _claim(board, name, caller.agent, caller.claim_minutes)
+            return _claim(board, name, caller.agent, caller.claim_minutes, on_read)
         thread = _read_open_thread(board, name)
         card, claim = thread.card, claiming.require_own(board, thread, caller)
         claiming.refuse_rival(card, claim, caller)
+        on_read(thread)
         changed = card.stage is not Stage.IN_PROGRESS
         return VerbResult(board.move(card, Stage.IN_PROGRESS), changed, claim)
 
@@ -62,6 +74,7 @@ def post(
     text: str,
     key: str | None = None,
     caller: Caller = _NAMELESS,
+    on_read: OnRead = _ignore,
 ) -> VerbResult:
     """Comment without moving the ticket. The same `key` never writes twice."""
     require_text(text, "text")
@@ -79,6 +92,7 @@ def post(
             if not is_new:
                 claiming.renew(board, thread, claim.agent, caller.claim_minutes)
             claim = claim._replace(stale=False)
+        on_read(thread)
         return VerbResult(thread.card, is_new, claim)
 
 
@@ -89,10 +103,14 @@ def hand_over(
     text: str,
     caller: Caller = _NAMELESS,
     reopen_by: ReopenBy = ReopenBy.MEMBERS,
+    *,
+    footer: str = "",
+    on_read: OnRead = _ignore,
 ) -> VerbResult:
     """Post an `ask` or a `complete`, and move the ticket to blocked or in-review.
 
-    The comment goes first, so that no ticket waits without a reason.
+    The comment goes first, so that no ticket waits without a reason. `on_read` may raise, and
+    nothing is then written. The `footer` goes below the text, and does not tell repeats apart.
     """
     require_text(text, "summary" if kind is Kind.COMPLETE else "text")
     stage = STAGE_AFTER[kind]
@@ -103,8 +121,10 @@ def hand_over(
         else:
             claiming.require_free(board, thread, caller)
         mark = _new_question_mark(board, thread, kind, text, reopen_by)
+        on_read(thread)
         if mark:
-            board.add_comment(thread.card, *signed(with_heading(kind, text), mark, caller.agent))
+            body = with_heading(kind, f"{text.rstrip()}\n\n{footer}" if footer else text)
+            board.add_comment(thread.card, *signed(body, mark, caller.agent))
         return VerbResult(
             board.move(thread.card, stage), bool(mark) or thread.card.stage is not stage
         )
@@ -144,7 +164,7 @@ def find_created(board: Board, key: str) -> Card | None:
     return board.find_created(_mark_for_key(Kind.CREATE, board.name, key))
 
 
-def _claim(board: Board, name: str, agent: str, minutes: float) -> VerbResult:
+def _claim(board: Board, name: str, agent: str, minutes: float, on_read: OnRead) -> VerbResult:
     """Claim and start a ticket by name, trying again after a lost race.
 
     The next try meets the winner and raises, unless the winner has let go already.
@@ -155,6 +175,7 @@ def _claim(board: Board, name: str, agent: str, minutes: float) -> VerbResult:
         if isinstance(result, Claim):
             raise claiming.claimed_error(thread.card, result)
         if isinstance(result, Won):
+            on_read(thread)
             return VerbResult(result.card, result.changed, result.claim)
     raise ClawbanError(
         Code.CLAIMED,

@@ -3,17 +3,20 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Literal, Protocol
 from urllib.parse import urlsplit
 
 from clawban.app.failures import explained
 from clawban.app.project import Project
 from clawban.core import claiming
+from clawban.core.brief import Brief, Entry, Trust, compose, read_relatives
 from clawban.core.claim_history import claim_of, read_claim
 from clawban.core.conversation import Conversation
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import Kind
-from clawban.core.tickets import Claim, Comment, Stage, Thread
+from clawban.core.plan_graph import lists_relatives
+from clawban.core.tickets import Card, Claim, Comment, Relative, Stage, Thread
 from clawban.work.privacy import Public
 from clawban.work.state import Remark, WorkTicket
 from clawban.work.text import as_comment
@@ -31,6 +34,9 @@ class Channel(Protocol):
 
     def read(self, known: WorkTicket, *, has_pull_request: bool) -> WorkTicket:
         """The ticket as it is now. Raises `WithdrawnError`."""
+
+    def brief(self, rules: str) -> Brief:
+        """Return the ticket's brief, without the text that may not reach a prompt."""
 
     def report(self, text: Public, key: str) -> None: ...
 
@@ -52,6 +58,9 @@ class TerminalChannel:
 
     def read(self, known: WorkTicket, *, has_pull_request: bool) -> WorkTicket:
         return known
+
+    def brief(self, rules: str) -> Brief:
+        return compose(rules, [])
 
     def report(self, text: Public, key: str) -> None:
         pass
@@ -137,7 +146,7 @@ class BoardChannel:
 
     def as_ticket(self, thread: Thread, key: str, project_name: str) -> WorkTicket:
         card = thread.card
-        is_trusted = card.by_member or self._trust_anyone
+        is_trusted = self._trusts(card)
         if not is_trusted:
             self._warn(f"Left out the title and body of {card.id}: their author {_UNTRUSTED}.")
         remarks = []
@@ -160,6 +169,22 @@ class BoardChannel:
             description=card.body if is_trusted else LEFT_OUT,
             conversation=remarks,
         )
+
+    def brief(self, rules: str) -> Brief:
+        return compose(rules, self._relatives)
+
+    @cached_property
+    def _relatives(self) -> list[Entry | Relative]:
+        """The plan around the ticket, which is read once for each run."""
+        board, card = self.project.board, self.card
+        if not lists_relatives(card):
+            card = next(iter(board.cards([board.exact_name(card.uid)])), card)
+        trust = Trust(self.project.config.reopen_by, self._trusts, self._hears)
+        return read_relatives(board, card, trust)
+
+    def _trusts(self, card: Card) -> bool:
+        """Tell whether a ticket's title and body may reach a prompt."""
+        return card.by_member or self._trust_anyone
 
     def _hears(self, comment: Comment) -> bool:
         """Tell whether a comment may reach a prompt, where it also counts as an answer."""

@@ -32,9 +32,9 @@ def test_each_question_and_finish_is_sent_once(clawban, phone):
     clawban.todo.write_text(stale)
     clawban.ok("sync")
     assert phone.got == [
-        ("T-1 asks: Keep carts", "Redis?"),
+        ("[project] T-1 asks: Keep carts", "Redis?"),
         (
-            "T-1 is ready for review: Keep carts",
+            "[project] T-1 is ready for review: Keep carts",
             "Completed: Done. Tick to accept, or say what to change.",
         ),
     ]
@@ -76,7 +76,10 @@ def test_many_make_one_message_and_lost_state_repeats_none(clawban, phone):
         (clawban.folder / ".clawban" / database).unlink()
     clawban.ok("ask", "T-1", "--text", "Redis?")
     clawban.ok("sync")
-    assert [title for title, _ in phone.got] == ["6 tickets wait for you", "T-1 asks: Keep carts"]
+    assert [title for title, _ in phone.got] == [
+        "[project] 6 tickets wait for you",
+        "[project] T-1 asks: Keep carts",
+    ]
 
 
 def test_text_stays_text(clawban, phone):

@@ -18,7 +18,9 @@ def copies(fresh, tmp_path):
 def test_it_installs_for_each_agent_and_is_safe_to_repeat(fresh, copies):
     first = fresh.ok("skill", "install")
 
-    assert first == {"status": "ok", "changed": True, "files": list(map(str, copies))}
+    installed = [path.with_name(name) for path in copies for name in ("SKILL.md", "SKILL-work.md")]
+    assert first == {"status": "ok", "changed": True, "files": list(map(str, installed))}
+    assert b"clawban work next" in installed[1].read_bytes()
     assert [path.read_bytes() for path in copies] == [SKILL, SKILL]
     assert fresh.ok("skill", "install") == first | {"changed": False}
 

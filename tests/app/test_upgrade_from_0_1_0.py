@@ -188,7 +188,7 @@ def test_only_the_notification_that_was_due_is_sent(tmp_path, phone):
     project.ok("sync")
     project.ok("sync")
 
-    assert phone.got == [("T-5 asks: Show prices", "Which currency?")]
+    assert phone.got == [(f"[{project.folder.name}] T-5 asks: Show prices", "Which currency?")]
 
 
 def kill_at_each_point(projects):

@@ -50,6 +50,7 @@ def test_real_output_fits(clawban):
     run("written", "create --title Tax")
     run("written", "move T-2 --top")
     run("written", "edit T-2 --parent T-1 --due 2027-01-15")
+    assert run("shown", "show T-2")["ticket"]["context"]
     assert run("listed", "list")["tickets"]
     run("written", "close T-2")
     run("error", "show")

@@ -7,6 +7,7 @@ platform stores text, or on how it hides a mark. Where outsiders can write, inhe
 
 import pytest
 
+from tests.contract.briefing import Briefing
 from tests.contract.caching import Caching
 from tests.contract.claiming import Claiming
 from tests.contract.overseeing import Overseeing
@@ -32,6 +33,7 @@ class BoardContract(
     Planning,
     SettingAside,
     Overseeing,
+    Briefing,
     Reopening,
     Caching,
     TodoLoop,

@@ -193,3 +193,17 @@ def test_no_path_of_this_machine_is_published(shop, agent, board):
     assert "Wrote ./cart.py" in shop.git("log", "--format=%B", *shop.branches())
     question = board.comments("T-1")[-1]
     assert ("~/.local/state/" in question, shop.env["HOME"] in question) == (True, False)
+
+
+def test_every_prompt_has_the_brief(shop, agent, board):
+    (shop.folder / "config" / "rules.md").write_text("- Use tabs.\n")
+    parent = shop.ok("create", "Checkout", "--body", "Guests can pay.")["ticket"]["id"]
+    shop.ok("comment", parent, "--text", "No coupons yet.")
+    shop.ok("edit", "T-1", "--parent", parent)
+
+    shop.work("ticket", "1")
+
+    assert agent.roles() == ONE_PASS
+    for role in ONE_PASS:
+        for prompt in agent.prompts(role):
+            assert all(text in prompt for text in ("Use tabs.", "Guests can pay.", "No coupons"))

@@ -24,7 +24,7 @@ from clawban.adapters.github.settings import NUMBER, REPO, Settings
 from clawban.adapters.github.translation import MARK_LINE, PRECEDENCE
 from clawban.adapters.remote import Creation, RemoteBoard, parse_reply
 from clawban.adapters.retry import at_most_once, repeatable
-from clawban.core.board import Board, Changes, Queue
+from clawban.core.board import MOST_ANCESTORS, Board, Changes, Queue
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import KEY_DIGITS, Kind, Mark
 from clawban.core.pacing import Allowance
@@ -99,6 +99,17 @@ class GitHubBoard(RemoteBoard):
                 if issue and each.fits_host_of(issue.url):
                     yield self._reader.scope.card(self._reader.whole(issue))
             del wanted[: len(issues)]
+
+    def relatives(self, parent: Relative | None, others: Sequence[Relative]) -> Iterator[Thread]:
+        names = [_parse_name(each.uid) for each in (parent, *others) if each]
+        document = queries.relatives(len(names), MOST_ANCESTORS - 1 if parent else 0)
+        found = self._reader.read(document, replies.RelativeLookups, *self._variables_for(names))
+        for issue in map(self._reader.whole, found.issues()):
+            if self._reader.scope.holds(issue):
+                self._confirm_roles(issue, [issue, *issue.comments.items])
+                yield self._reader.scope.thread(issue)
+            else:  # Another repository's members are none of this one's.
+                yield Thread(self._reader.scope.card(issue)._replace(member=False), ())
 
     def closed_cards(self) -> Iterator[Card]:
         selection = {"states": ["CLOSED"], "order": LAST_UPDATED_FIRST}
@@ -277,13 +288,16 @@ class GitHubBoard(RemoteBoard):
 
     def _look_up(self, names: Sequence["_IssueName"]) -> list[replies.Issue | None]:
         """The first of them, as many as GitHub will read at once."""
+        document = partial(queries.cards, len(names))
+        return self._reader.read(document, replies.Lookups, *self._variables_for(names)).issues
+
+    def _variables_for(self, names: Sequence["_IssueName"]) -> tuple[Variables, list[str]]:
+        """Return the variables that name these issues, and the aliases of the foreign ones."""
         variables: dict[str, object] = {}
         for n, name in enumerate(names):
             owner, _, repo = (name.repo or self._settings.repo).partition("/")
             variables |= {f"o{n}": owner, f"r{n}": repo, f"n{n}": name.number}
-        foreign = [f"n{n}" for n, name in enumerate(names) if name.repo]
-        document = partial(queries.cards, len(names))
-        return self._reader.read(document, replies.Lookups, variables, foreign).issues
+        return variables, [f"n{n}" for n, name in enumerate(names) if name.repo]
 
     def _relate(
         self, document: str, card: Card, other: str, is_done: Callable[[Card], bool]

@@ -53,7 +53,15 @@ _LISTS = {
 }
 _RELATION_LISTS = ("subIssues", "blockedBy", "blocking", "relatesTo")
 
-FOREIGN_FIELDS = ("parent", "duplicateOf", *_RELATION_LISTS, "mentions", "content", "projectItems")
+FOREIGN_FIELDS = (
+    "parent",
+    "duplicateOf",
+    *_RELATION_LISTS,
+    "mentions",
+    "content",
+    "projectItems",
+    "above",
+)
 """These can lead into repositories or Projects that the user may not read."""
 
 
@@ -242,6 +250,20 @@ def cards(wanted: int, page_size: int) -> str:
         for n in range(count)
     )
     return f"{_read('Cards', variables, issues)} fragment Card on Issue {{ {_CARD} }}"
+
+
+def relatives(count: int, ancestors: int) -> str:
+    """The threads of issues in any repository. The first brings so many of its `ancestors`."""
+    above = ""
+    for _ in range(ancestors):
+        above = f"above: parent {{ ...Thread {above} }}"
+    variables = " ".join(f"$o{n}: String! $r{n}: String! $n{n}: Int!" for n in range(count))
+    issues = " ".join(
+        f"""n{n}: repository(owner: $o{n}, name: $r{n}) {{
+          issue(number: $n{n}) {{ ...Thread {"" if n else above} }} }}"""
+        for n in range(count)
+    )
+    return f"{_read('Relatives', variables, issues)} fragment Thread on Issue {{ {_THREAD} }}"
 
 
 def threads(numbers: Sequence[int], page_size: int) -> str:

@@ -1,5 +1,6 @@
 """The shapes of GitHub's replies to `queries`."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Generic, TypeVar
 
@@ -245,6 +246,30 @@ class Lookups(Context):
     @property
     def issues(self) -> list[Issue | None]:
         return [found.issue if found else None for found in self.__pydantic_extra__.values()]
+
+
+class Descendant(Discussion):
+    above: "Descendant | None" = None
+
+
+class RelativeLookup(Shape):
+    issue: Descendant | None
+
+
+class RelativeLookups(Context):
+    """The aliases of `queries.relatives` are its extra fields."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, RelativeLookup | None]
+
+    served_at: AwareDatetime | None
+
+    def issues(self) -> Iterator[Discussion]:
+        for found in self.__pydantic_extra__.values():
+            issue = found.issue if found else None
+            while issue:
+                yield issue
+                issue = issue.above
 
 
 class Access(Shape):

@@ -18,7 +18,7 @@ from clawban.adapters.linear.replies import Discussion, Family, LinkedDiscussion
 from clawban.adapters.linear.settings import UUID, Settings
 from clawban.adapters.linear.translation import Handle, Scope, Translator
 from clawban.adapters.remote import Creation, RemoteBoard
-from clawban.core.board import Board, Changes, Queue
+from clawban.core.board import MOST_ANCESTORS, Board, Changes, Queue
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import Mark
 from clawban.core.pacing import Allowance
@@ -102,6 +102,19 @@ class LinearBoard(RemoteBoard):
                 issue = self._issue(name, queries.FAMILY, queries.FAMILY_BY_NUMBER, Family)
                 if self._scope.holds(issue):
                     yield self._translator.whole_card(issue)
+
+    def relatives(self, parent: Relative | None, others: Sequence[Relative]) -> Iterator[Thread]:
+        filters = {
+            "parent": {"id": {"in": [parent.uid] if parent else []}},
+            "others": {"id": {"in": [each.uid for each in others]}},
+        }
+        document = queries.relatives(len(others), MOST_ANCESTORS - 1 if parent else 0)
+        found = self._client.read(document, replies.Relatives, filters)
+        issues, above = found.others.nodes, next(iter(found.parents.nodes), None)
+        while above:
+            issues.append(above)
+            above = above.above
+        return (self._translator.thread(issue) for issue in issues if not issue.trashed)
 
     def closed_cards(self) -> Iterator[Card]:
         variables = {"filter": self._scope.closed()}

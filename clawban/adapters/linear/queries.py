@@ -153,6 +153,17 @@ STANDING = "query Standing { }"
 _SIZE_OF_A_PAGE = re.compile(r"(?<=first: )[0-9]+(?=[^)]*\)\s*\{ pageInfo)")
 
 
+def relatives(others: int, ancestors: int) -> str:
+    """The threads of so many `others`, and of a parent that brings so many of its `ancestors`."""
+    fields = thread = f"{_CARD} {_list('comments', 50)}"
+    for _ in range(ancestors):
+        fields = f"{thread} above: parent {{ {fields} }}"
+    return f"""query Relatives($parent: IssueFilter!, $others: IssueFilter!) {{
+        parents: issues(filter: $parent, first: 1, includeArchived: true) {{ nodes {{ {fields} }} }}
+        others: issues(filter: $others, first: {max(others, 1)}, includeArchived: true) {{
+            nodes {{ {thread} }} }} }}"""
+
+
 def with_standing(document: str, kind: str, id_: str) -> str:
     """Also asks whether the team or project can be seen, and what is left of the rate limits."""
     return f"""{document.removesuffix("}")} organization {{ urlKey }}

@@ -195,6 +195,15 @@ class Discussion(Issue):
     comments: Page[Comment]
 
 
+class Descendant(Discussion):
+    above: "Descendant | None" = None
+
+
+class Relatives(Reply):
+    parents: Nodes[Descendant]
+    others: Nodes[Discussion]
+
+
 class Attachment(Reply):
     title: str
     url: str

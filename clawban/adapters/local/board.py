@@ -13,7 +13,7 @@ from clawban.adapters.positions import Spacing
 from clawban.core.agent_names import with_agent
 from clawban.core.board import Board, Changes, Queue, Spot
 from clawban.core.errors import no_such_ticket, read_each
-from clawban.core.marks import Mark
+from clawban.core.marks import CLAIM_TAG, Mark
 from clawban.core.tickets import Card, Comment, Link, Move, Relative, Stage, Thread, Ticket
 from mdbridge.database import Database
 
@@ -43,6 +43,10 @@ _CARDS = f"""SELECT *,
     (SELECT {_RELATIVES} FROM {_RELATED["child"]}) AS children,
     (SELECT {_RELATIVES} FROM {_RELATED["blocked-by"]}) AS blockers
 FROM tickets"""
+_TEXT = f"""title || ' ' || body || ' ' || ifnull((
+    SELECT group_concat(body, ' ') FROM comments
+    WHERE ticket = tickets.id AND ifnull(mark, '') NOT GLOB '*:update:*:{CLAIM_TAG}'), '')"""
+"""All that a search looks in."""
 _UNBLOCKED = " AND ".join(
     f"""NOT EXISTS (SELECT 1 FROM blockers JOIN tickets other ON other.id = blocker
     WHERE ticket = tickets.{column} AND NOT other.closed)"""
@@ -131,7 +135,7 @@ class LocalBoard(BaseBoard):
         return self._cards(condition, row["position"], row["id"])[::-1]
 
     def search(
-        self, stage: Stage | None, fits: Callable[[str, str], bool] | None, limit: int
+        self, stage: Stage | None, fits: Callable[[str], bool] | None, limit: int
     ) -> tuple[list[Card], int]:
         where = f"stage = '{stage.word}'" if stage else "stage IS NULL AND closed"
         order = _ORDERS.get(stage, "updated_at DESC, id")
@@ -139,10 +143,8 @@ class LocalBoard(BaseBoard):
             total = self._db.value(f"SELECT count(*) FROM tickets WHERE {where}")
             first = f"id IN (SELECT id FROM tickets WHERE {where} ORDER BY {order} LIMIT ?)"
             return self._cards(f"{first} ORDER BY {order}", min(limit, total)), total
-        rows = self._db.execute(
-            f"SELECT id, title, body FROM tickets WHERE {where} ORDER BY {order}"
-        )
-        found = [str(number) for number, title, body in rows if fits(title, body)]
+        rows = self._db.execute(f"SELECT id, {_TEXT} FROM tickets WHERE {where} ORDER BY {order}")
+        found = [str(number) for number, text in rows if fits(text)]
         return list(self.cards(found[:limit])), len(found)
 
     def count_unstaged(self) -> int:

@@ -37,6 +37,7 @@ class PlaneBoard(RemoteBoard):
     longest_title = 255
     takes_each_mark_once = True
     reports_every_comment = False
+    most_threads_searched = 20
     staging_hint = "Give a work item the state that `--map-backlog` named to add it."
 
     def __init__(self, site: Site) -> None:
@@ -82,6 +83,12 @@ class PlaneBoard(RemoteBoard):
     def threads(self, cards: Sequence[Card]) -> Iterator[Thread]:
         """Plane answers for an item that is gone as for any other, so `changes` must notice it."""
         return map(self._thread, cards)
+
+    def _read_relative(self, relative: Relative) -> Thread:
+        self._api.pacing.count_ticket()
+        if not (item := self._items.listed().get(relative.uid)):
+            return self.thread(relative.uid)
+        return self._thread(self._translate.card(item))
 
     def cards(self, names: Sequence[str]) -> Iterator[Card]:
         return filter(None, map(self._read_card, names))

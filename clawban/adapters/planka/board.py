@@ -70,6 +70,9 @@ class PlankaBoard(RemoteBoard):
 
         yield from read_each(read, cards)
 
+    def _read_relative(self, relative: Relative) -> Thread:
+        return self._reader.thread(*self._reader.locate(relative.uid, self._reader.latest))
+
     def cards(self, names: Sequence[str]) -> Iterable[Card]:
         return self._reader.cards(names)
 

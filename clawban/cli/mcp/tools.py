@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from clawban.app import ticket_edits, ticket_list, views
+from clawban.app import reporting, ticket_edits, ticket_list, views
 from clawban.app.project import Project
 from clawban.cli.ticket_text import page_of
 from clawban.core import editing, listing
@@ -31,14 +31,15 @@ class Verb(BaseModel):
 
 
 class Show(Verb):
-    """Read a ticket with its last ten comments, newest first, and its last_exchange."""
+    """Read a ticket with its last ten comments, newest first, its last_exchange and context."""
 
     id: _Id
     all: _All = False
     page: int | None = Field(None, ge=1, description="Read a long ticket uncut, a page at a time.")
 
     def run(self, project: Project) -> views.Json:
-        ticket = project.show(self.id)
+        ticket = project.with_brief(project.show(self.id))
+        project.note_seen(ticket)
         if self.page:
             return page_of(ticket, self.page)
         return views.shown(ticket, every_comment=self.all)
@@ -53,6 +54,8 @@ class Next(Verb):
     def run(self, project: Project) -> views.Json:
         found = project.next(claim=self.claim)
         if isinstance(found, Ticket):
+            found = project.with_brief(found)
+            project.note_seen(found)
             return views.shown(found, every_comment=self.all) | {"changed": self.claim}
         return views.no_work(found)
 
@@ -76,14 +79,15 @@ class Release(Verb):
 
 
 class Update(Verb):
-    """Report progress in a comment."""
+    """Report progress in a comment. Act on the news that it returns."""
 
     id: _Id
     text: _Markdown
     key: _Key = None
 
     def run(self, project: Project) -> views.Json:
-        return views.written(project.update(self.id, self.text, self.key))
+        outcome, news = reporting.update(project, self.id, self.text, self.key)
+        return views.written(outcome) | {"news": news}
 
 
 class Ask(Verb):
@@ -103,7 +107,7 @@ class Complete(Verb):
     summary: _Markdown
 
     def run(self, project: Project) -> views.Json:
-        return views.written(project.complete(self.id, self.summary))
+        return views.written(reporting.complete(project, self.id, self.summary))
 
 
 class Create(Verb):
@@ -187,7 +191,7 @@ class List(Verb):
 
     stage: Stage | None = None
     ready: bool = Field(False, description="Only tickets that next may hand out.")
-    search: str = Field("", description="Words that the title or body must have.")
+    search: str = Field("", description="Words that the title, body or comments must have.")
     closed: bool = Field(False, description="The closed tickets instead, last updated first.")
     limit: int = Field(listing.DEFAULT_LIMIT, ge=0, le=100)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clawban.app.pull_requests import Feedback
+from clawban.core.brief import in_parts
 from clawban.work.job import Job
 from clawban.work.state import CurrentTask, Notes, Plan, Status, Task, WorkTicket
 from clawban.work.text import one_line
@@ -32,8 +33,11 @@ Section = str | Sequence[Quote]
 def shared(job: Job) -> dict[str, Section]:
     """What every role is told."""
     known = Notes.load(job.state)
+    brief = job.channel.brief(job.run.workspace.layout.read_rules())
     return {
         "Project": job.ledger.ticket.project_name,
+        "The person's standing rules, which all work has to keep": brief["rules"] or "",
+        "The plan around the ticket, as background": [Quote(*part) for part in in_parts(brief)],
         "Ticket": _ticket(job.ledger.ticket),
         "Conversation, oldest first": [
             Quote(_SPEAKERS[remark.by], remark.text) for remark in job.ledger.ticket.conversation

@@ -106,3 +106,20 @@ def test_next_reads_the_parents_of_all_its_candidates_in_one_call(clawban, platf
 
     assert [call for call in calls if call != "Cards"] == ["Issues", "QueueAndProject", "Ticket"]
     assert calls.count("Cards") <= 1
+
+
+def test_the_brief_costs_one_call_at_its_largest(clawban, platform, github, lasting_roles):
+    ticket, *ancestors = map(platform.add_ticket, "ABCDEFG")
+    calls = record_calls(clawban, github.requests)
+    clawban.ok("show", ticket)  # It asks for the author's role, which is then kept.
+    assert calls("show", ticket) == ["Ticket"]
+    for child, parent in zip([ticket, *ancestors], ancestors, strict=False):
+        platform.nest(child, parent)
+    blockers = [platform.add_ticket("Step") for _ in range(16)]
+    for blocker in blockers:
+        platform.block(ticket, blocker)
+        platform.comment(blocker, "Postgres")
+
+    assert calls("show", ticket) == ["Ticket", "Relatives"]
+    context = clawban.ok("show", ticket)["ticket"]["context"]
+    assert (len(context["relatives"]), context["cut"]) == (20, [blockers[-1], ancestors[-1]])

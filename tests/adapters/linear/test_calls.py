@@ -103,3 +103,19 @@ def test_each_read_tells_what_is_left_of_both_limits(platform, board):
     requests, points = board.allowances()
     assert requests == (625, 2_500, 45 * 60)
     assert points.left == 3_000_000 - (platform.world.limits.points_used - spent)
+
+
+def test_the_brief_costs_one_call_at_its_largest(clawban, platform, linear):
+    ticket, *ancestors = map(platform.add_ticket, "ABCDEFG")
+    calls = record_calls(clawban, linear.requests)
+    assert calls("show", ticket) == ["Ticket"]
+    for child, parent in zip([ticket, *ancestors], ancestors, strict=False):
+        platform.nest(child, parent)
+    blockers = [platform.add_ticket("Step") for _ in range(16)]
+    for blocker in blockers:
+        platform.block(ticket, blocker)
+        platform.comment(blocker, "Postgres")
+
+    assert calls("show", ticket) == ["Ticket", "Relatives"]
+    context = clawban.ok("show", ticket)["ticket"]["context"]
+    assert (len(context["relatives"]), context["cut"]) == (20, [blockers[-1], ancestors[-1]])

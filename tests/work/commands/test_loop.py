@@ -217,7 +217,7 @@ def test_the_report_is_sent_unless_nothing_happened(shop, board):
         shop.work(*NIGHT)
 
     [(ticket, _), (headline, report)] = phone.got
-    assert ticket == "T-1 is ready for review: Keep carts"
+    assert ticket == f"[{shop.folder.name}] T-1 is ready for review: Keep carts"
     assert ("1 finished" in headline, "Keep carts" in report) == (True, True)
 
 
