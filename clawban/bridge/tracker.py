@@ -19,6 +19,7 @@ from clawban.core.tickets import WAITING, Card, Comment, Move, Relative, Stage, 
 from mdbridge.document.head import normalised_id
 from mdbridge.errors import RefusedError, SignedOutError, UnavailableError
 from mdbridge.sync.conversation.reading import with_what_was_seen
+from mdbridge.sync.line_state import is_closed
 from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.tracker import (
     CLOSED,
@@ -64,6 +65,7 @@ class BoardTracker:
         """The uids of the tickets that this pass has parked, unparked or gated."""
         self._stalls: dict[str, list[str]] = {}
         """By uid, what stalls the tickets under each one, as of the last call of `tickets`."""
+        self._places: Mapping[str, int] = {}
 
     def refresh(self, in_use: Collection[str] = ()) -> None:
         with _translated(refusable=False):
@@ -86,7 +88,12 @@ class BoardTracker:
             for ref in sorted(ref for ref in refs if ref not in tickets):
                 if unlisted := self._read_unlisted(ref):
                     tickets[ref] = self._ticket(unlisted)._replace(ref=ref)
-        return tickets
+        return _in_order(tickets, self._places) if self._places else tickets
+
+    def read_order(self) -> None:
+        with _translated(refusable=False):
+            backlog = backlog_order(self._board)
+        self._places = {self._board.ref(card): place for place, card in enumerate(backlog)}
 
     def read_blockers(self, refs: Collection[str]) -> None:
         with _translated(refusable=False):
@@ -119,7 +126,7 @@ class BoardTracker:
         with _translated(), unless_gone():
             stages = {move.stage for move in self._history(card) if move.at > since} - {card.stage}
             # Closing goes with any move between stages, and collides only with an earlier closing.
-            return None in stages if edit.value == CLOSED else bool(stages)
+            return None in stages if is_closed(edit.value) else bool(stages)
         return False
 
     def answered(self, answers: Sequence[Answer]) -> list[str]:
@@ -136,6 +143,7 @@ class BoardTracker:
             board, self._catalog.rehearsal(board), self._rule._replace(on_answer=None)
         )
         twin._threads, twin._moves = dict(self._threads), dict(self._moves)
+        twin._places = self._places
         return twin
 
     def post(self, answer: Answer) -> str | None:
@@ -192,7 +200,7 @@ class BoardTracker:
             self._related.update(each.uid for each in (card, card.parent, above) if each)
             self._plan.set_parent(card, above)
 
-    def reorder(self, ref: str, others: Collection[str], *, is_up: bool) -> None:
+    def reorder(self, ref: str, others: Collection[str], *, is_up: bool) -> set[str]:
         with _translated(), self._board.transaction():
             if self._backlog is None:
                 self._backlog = backlog_order(self._board)
@@ -204,6 +212,7 @@ class BoardTracker:
                 if put_at(self._board, backlog, backlog[old], new):
                     self._related.add(_uid(ref))
                 backlog.insert(new, backlog.pop(old))
+        return {ref, *others}.difference(map(self._board.ref, backlog))
 
     def release(self, ref: str) -> None:
         with _translated(), self._board.transaction():
@@ -218,7 +227,10 @@ class BoardTracker:
 
     def park(self, ref: str, until: date | None) -> None:
         with _translated(), self._board.transaction():
-            self._note_paused(pausing.park(self._board, self._read(ref), until))
+            if (thread := self._read(ref)).card.closed:
+                thread = thread._replace(card=self._board.move(thread.card, Stage.BLOCKED))
+                self._written.append(thread.card)
+            self._note_paused(pausing.park(self._board, thread, until))
 
     def unpark(self, ref: str) -> None:
         with _translated(), self._board.transaction():
@@ -236,7 +248,7 @@ class BoardTracker:
         return self._ticket(Thread(card, ())), is_new
 
     def reopen(self, ref: str) -> bool:
-        thread, card = self._threads[ref], None
+        thread, card, self._backlog = self._threads[ref], None, None
         with _translated(), unless_gone():
             moves = self._moves.get(thread.card.uid)
             card = self._rule.apply(self._board, thread, moves, self._catalog.record_writes)
@@ -425,6 +437,13 @@ def _with_answers(ref: str, thread: Thread, answers: Sequence[Answer]) -> Thread
             )
             thread = thread._replace(comments=(*thread.comments, posted))
     return thread
+
+
+def _in_order(tickets: Mapping[str, Ticket], places: Mapping[str, int]) -> dict[str, Ticket]:
+    """Sort the tickets that have places. The others stay where they are among them."""
+    placed = iter(sorted(tickets.keys() & places.keys(), key=places.__getitem__))
+    refs = (next(placed) if ref in places else ref for ref in tickets)
+    return {ref: tickets[ref] for ref in refs}
 
 
 def _uid(ref: str) -> str:

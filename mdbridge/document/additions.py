@@ -31,7 +31,9 @@ _DATAVIEW_FIELD = (
     r"|(?<![\w\]])\\?\([^():]++::(?![A-Za-z_])(?:[^()]|\([^()]*+\))*+\)"  # Not "(std::map)".
 )
 _KANBAN_FIELD = rf"(?<!\w)@@?(?:\\?\{{[^{{}}]*\}}|(?:\\?\[){{2}}{DATE}(?:\\?\]){{2}})"
-FIELD = f"{_EMOJI_FIELD}|{_DATAVIEW_FIELD}|{_KANBAN_FIELD}"
+START = "start:"
+FIELD = rf"{_EMOJI_FIELD}|{_DATAVIEW_FIELD}|{_KANBAN_FIELD}|(?<!\S){START}{DATE}(?!\w)"
+_START = re.compile(rf"(?:🛫|{START}|\\?[\[(]\s*(?i:start)\s*::)\W*({DATE})")
 _DUE = re.compile(rf"(?:[{_DUE_SIGNS}]|\\?[\[(]\s*(?i:due)\s*::|@(?!@))\W*({DATE})")
 
 _EMOJI = (
@@ -55,6 +57,12 @@ def find_private(text: str) -> Iterator[re.Match[str]]:
     """Yield the `%%…%%` and HTML comments outside code spans. An `unclosed` one takes the rest."""
     if "%%" in text or "<!--" in text:
         yield from (found for found in _PRIVATE.finditer(text) if found["private"])
+
+
+def start_in(field: str) -> str:
+    """Return a field's date if it is a start date, or else ""."""
+    found = _START.match(field)
+    return found[1] if found else ""
 
 
 def due_in(field: str) -> str:

@@ -23,6 +23,7 @@ class _Step(IntEnum):
     TAGS = auto()
     AFTER = auto()
     DUE = auto()
+    START = auto()
     HIDDEN = auto()
     SUGGEST = auto()
     ASK = auto()
@@ -71,6 +72,10 @@ class Editor:
     def set_due(self, task: Task, due: date | None) -> None:
         """Write `due:` on the title line, or with None remove it."""
         self._set(task, _Step.DUE, lambda draft: title_edits.set_due(draft, due))
+
+    def set_start(self, task: Task, start: date | None) -> None:
+        """Write the start date on the title line, or with None remove it."""
+        self._set(task, _Step.START, lambda draft: title_edits.set_start(draft, start))
 
     def set_after(self, task: Task, ids: Collection[str]) -> None:
         """Make the title line's `after:` name exactly these ticket ids."""

@@ -28,6 +28,10 @@ from mdbridge.document.text import CODE_SPAN, blank_out, names_itself, plain, re
 
 WORDS = (Kind.LABEL, Kind.TEXT)
 AGENT_TAG = "agent"
+CANCEL_TAG = "wontfix"
+PARKING_TAGS = ("later", "someday")
+ASIDE_TAGS = (CANCEL_TAG, *PARKING_TAGS)
+"""The tags that set a ticket aside. Unlike a stage tag, they do not say where a title ends."""
 
 _STAGE_TAG = re.compile(r"backlog|blocked|in[-_]?progress|in[-_]?review")
 _LINK = re.compile(LINK)
@@ -73,6 +77,10 @@ class Head:
     """`markdown` without any tag."""
     with_inner_tags: str
     """`title`, with the tags amid its words if this is a ticket's line without a stage tag."""
+    start: date | None = None
+    """That of `start:`, or of another tool's field."""
+    reason: str = ""
+    """On the line of a ticket that it cancels, the words right of `#wontfix` or the stage tag."""
 
     @property
     def rendered(self) -> str:
@@ -85,15 +93,18 @@ class Head:
         return self.markdown != self.untagged or not survives_formatters(self.markdown)
 
 
-def read_head(rows: Sequence[Row], *, is_ticket: bool = False) -> Head:
+def read_head(rows: Sequence[Row], *, is_ticket: bool = False, is_cancelled: bool = False) -> Head:
     """Read a title's rows: "Pay %%x%% #home ⏫" gives the title "Pay" and the tag "home"."""
     lines = cut_head(rows)
+    reason = _reason(lines, has_cancelled_box=is_cancelled) if is_ticket else []
+    lines = [[piece for piece in line if piece not in reason] for line in lines]
     pieces = [piece for line in lines for piece in line]
     joining = additions_in_title(pieces, is_ticket=is_ticket)
     markdown = "\n".join(_words(line, joining) for line in lines).strip()
     has_id = is_ticket or not any(map(_is_agent_tag, pieces))
     dates = [piece.text for piece in pieces if piece.kind is Kind.DUE]
     dates += [additions.due_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
+    starts = [additions.start_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
     title = with_inner_tags = _with_plain_id(markdown) if has_id else as_typed(markdown)
     if is_ticket and (inner := inner_tags(pieces)):
         with_inner_tags = _with_plain_id("\n".join(_words(line, inner) for line in lines).strip())
@@ -107,7 +118,26 @@ def read_head(rows: Sequence[Row], *, is_ticket: bool = False) -> Head:
         has_links=has_links(markdown),
         untagged="\n".join(map(_words, lines)).strip() if joining else markdown,
         with_inner_tags=with_inner_tags,
+        start=next(filter(None, map(due_date, starts)), None),
+        reason=_words(reason, reason).strip(),
     )
+
+
+def _reason(lines: Sequence[Sequence[Piece]], *, has_cancelled_box: bool) -> list[Piece]:
+    """Return the words that follow a cancelled ticket's title and its first tag of a state."""
+    if not (has_cancelled_box or any(_is_cancel_tag(piece) for line in lines for piece in line)):
+        return []
+    has_title = False
+    for line in lines:
+        for place, piece in enumerate(line):
+            if has_title and (is_stage_tag(piece) or _is_cancel_tag(piece)):
+                return [each for each in line[place:] if each.kind is Kind.TEXT]
+            has_title = has_title or piece.kind is Kind.TEXT
+    return []
+
+
+def _is_cancel_tag(piece: Piece) -> bool:
+    return piece.kind is Kind.TAG and tag_name(piece) == CANCEL_TAG
 
 
 def additions_in_title(pieces: Sequence[Piece], *, is_ticket: bool) -> list[Piece]:
@@ -150,7 +180,9 @@ def _is_agent_tag(piece: Piece) -> bool:
 
 def _is_unread_tag(piece: Piece) -> bool:
     """Whether it is a tag that means nothing to the bot."""
-    return piece.kind is Kind.TAG and not is_stage_tag(piece) and not _is_agent_tag(piece)
+    if piece.kind is not Kind.TAG or tag_name(piece) in ASIDE_TAGS:
+        return False
+    return not is_stage_tag(piece) and not _is_agent_tag(piece)
 
 
 def _with_plain_id(markdown: str) -> str:
@@ -282,6 +314,8 @@ def _kind_of(found: re.Match[str]) -> Kind | None:
     if found["TAG"] and not any(c.isalpha() or unicodedata.category(c) == "So" for c in found[0]):
         return None
     if found["DUE"] and not due_date(found[0]):
+        return None
+    if found[0].startswith(additions.START) and not due_date(additions.start_in(found[0])):
         return None
     return Kind.__members__.get(found.lastgroup or "")
 

@@ -15,6 +15,7 @@ from mdbridge.document.rows import (
     Piece,
     Row,
     Zone,
+    is_cancelled,
     is_ticked,
 )
 from mdbridge.document.spelling import BOT_LOG
@@ -93,7 +94,12 @@ class Task:
 
     @property
     def checked(self) -> bool:
+        """Whether its box is `[x]` or `[-]`."""
         return is_ticked(self.box)
+
+    @property
+    def has_cancelled_box(self) -> bool:
+        return is_cancelled(self.box)
 
     @property
     def bullet(self) -> str:
@@ -117,7 +123,9 @@ class Task:
     @cached_property
     def head(self) -> Head:
         """The title, tags and dates that the title line holds."""
-        return read_head(self.title_rows, is_ticket=bool(self.ticket_format))
+        return read_head(
+            self.title_rows, is_ticket=bool(self.ticket_format), is_cancelled=self.has_cancelled_box
+        )
 
     @property
     def question(self) -> Marker | None:

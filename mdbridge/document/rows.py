@@ -138,7 +138,16 @@ def text_in(rows: Iterable[Row]) -> str:
 
 
 def is_ticked(box: str) -> bool:
-    return box.strip("\\[] \t\xa0") in ("x", "X")
+    """Tell whether a box says that its task is over: done, or cancelled."""
+    return _sign_in(box) in ("x", "X", "-")
+
+
+def is_cancelled(box: str) -> bool:
+    return _sign_in(box) == "-"
+
+
+def _sign_in(box: str) -> str:
+    return box.strip("\\[] \t\xa0")
 
 
 def tag_name(tag: Piece) -> str:

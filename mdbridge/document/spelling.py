@@ -24,7 +24,7 @@ END_OF_ANSWER = "<!-- bot: end of answer -->"
 _ENTITY = r"&(?=#?\w+;)"
 _PATTERN_START = re.compile(r"answer(?=[\s*_]*[:\uff1a])|--(?=!?>)|<(?=!)", re.IGNORECASE)
 _TITLE_PATTERN_START = re.compile(
-    rf"#(?=\w)|(?<!\S)\\?[#^](?=\S)|due(?=:\d)|after(?=: ?\S*\d)"
+    rf"#(?=\w)|(?<!\S)\\?[#^](?=\S)|(?:due|start)(?=:\d)|after(?=: ?\S*\d)"
     rf"|@(?=done\(|\\?[{{\[])|%(?=%)|:(?=:)|{FIELD_SIGN}",
     re.IGNORECASE,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import date
 
+from mdbridge.document.additions import START, start_in
 from mdbridge.document.draft import Draft
 from mdbridge.document.head import (
     WORDS,
@@ -14,13 +15,13 @@ from mdbridge.document.head import (
     unstruck,
 )
 from mdbridge.document.literal import as_typed
-from mdbridge.document.rows import Kind, Piece, Row, is_ticked, tag_name, text_in
+from mdbridge.document.rows import Kind, Piece, Row, is_cancelled, is_ticked, tag_name, text_in
 
 _TRAILING = (Kind.MARKER, Kind.ANSWER, Kind.DONE, Kind.SPACE, Kind.ANCHOR, Kind.UNCLOSED)
 
 
 def set_checked(draft: Draft, checked: bool) -> None:
-    if checked != is_ticked(draft.box):
+    if checked != is_ticked(draft.box) or is_cancelled(draft.box):
         draft.set_box("[x]" if checked else "[ ]")
     if not checked:
         _recut(draft)
@@ -82,6 +83,14 @@ def set_due(draft: Draft, due: date | None) -> None:
     pieces = _pieces(draft, Kind.DUE)
     if pieces or due != draft.task.head.due:
         _keep_one(draft, pieces, Kind.DUE, f"due:{due}" if due else None)
+
+
+def set_start(draft: Draft, start: date | None) -> None:
+    """Write or remove the start date, in the field that the line has for it, or else `start:`."""
+    _recut(draft)
+    pieces = [piece for piece in _pieces(draft, Kind.FIELD) if start_in(piece.text)]
+    text = pieces[0].text.replace(start_in(pieces[0].text), str(start)) if pieces else None
+    _keep_one(draft, pieces, Kind.FIELD, (text or f"{START}{start}") if start else None)
 
 
 def set_after(draft: Draft, ids: Collection[str]) -> None:

@@ -218,9 +218,11 @@ class Title(Field):
         head = line.task.head
         is_shown = line.title(ticket.label) == theirs
         is_as_typed = theirs in (head.title, head.title.partition(" ")[2])
-        if is_shown and not is_as_typed and hidden.has_released_title(theirs):
+        if head.reason:  # It is a comment by now.
+            self.write(editor, line.task, ticket)
+        elif is_shown and not is_as_typed and hidden.has_released_title(theirs):
             return hidden  # Its tags and markup stay the person's own until it is renamed.
-        if not is_shown or not is_as_typed or head.needs_escapes:
+        elif not is_shown or not is_as_typed or head.needs_escapes:
             self.write(editor, line.task, ticket)
         return hidden.with_base(self.name, self.base_of(theirs))
 

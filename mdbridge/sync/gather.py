@@ -57,6 +57,8 @@ def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Fact
         newest_date=newest_date(text, tracker.profile) if todo.index.agent_tasks else 0,
         left_out=left_out,
     )
+    if _gets_its_first_tickets(todo, revisions) and tracker.profile.has_order:
+        tracker.read_order()
     edited = filter(todo.index.holds, todo.view.tickets)
     tickets = _read_tickets(
         todo, tracker, revisions, [*held, *edited, *_prepare_agent_tasks(todo, facts, state)]
@@ -120,6 +122,10 @@ def _mirrored_revisions(
     may_hold_more = index.agent_tasks or any(map(index.has_stage_tag, index.own_tasks))
     look_alikes = _look_alikes(todo, tracker, state) if may_hold_more else ()
     return _held_or_among(todo, revisions, {*absent, *look_alikes}), 0
+
+
+def _gets_its_first_tickets(todo: Todo, revisions: _Revisions) -> bool:
+    return len(revisions) > 1 and not any(map(todo.index.holds, revisions))
 
 
 def _held_or_among(todo: Todo, revisions: _Revisions, refs: Collection[str]) -> _Revisions:

@@ -17,12 +17,13 @@ from mdbridge.errors import RefusedError
 from mdbridge.sync.conversation.reading import without_sent_start
 from mdbridge.sync.done import Done, GivenUp
 from mdbridge.sync.fields import Field
+from mdbridge.sync.line_state import CANCELLED, is_closed, is_parked, parked_until, state_of
 from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import BOARD_CHANGED
 from mdbridge.sync.report import Event, Held
 from mdbridge.sync.state import State, overruling_of
 from mdbridge.sync.ticket_line import OVERRULED
-from mdbridge.sync.tracker import AS_TASK, CLOSED, UNKNOWN_LABEL, Answer, Edit, Ticket, Tracker
+from mdbridge.sync.tracker import AS_TASK, UNKNOWN_LABEL, Answer, Edit, Ticket, Tracker
 
 STAGE_BEFORE_TICK = "stage before tick"
 """As a field in the journal: the stage that the line showed, and the one that the ticket had."""
@@ -181,7 +182,7 @@ class Change(Step):
 
     def take(self, tracker: Tracker, done: Done) -> None:
         try:
-            event = self._send(tracker)
+            event = self._send(tracker, done)
         except RefusedError as refusal:
             self._refused(f"Refused ({self.words}): {refusal}", tracker, done)
             return
@@ -195,7 +196,7 @@ class Change(Step):
         return Overrule(self.line, self.ticket, self.edit.field, self.words, reason, edit=self.edit)
 
     @abstractmethod
-    def _send(self, tracker: Tracker) -> Event | None:
+    def _send(self, tracker: Tracker, done: Done) -> Event | None:
         """Write the edit. Return None if the board has changed the field since it was read."""
 
     def _sent(self, event: Event, done: Done) -> None:
@@ -212,7 +213,7 @@ class Change(Step):
 
 @dataclass(frozen=True)
 class SetState(Change):
-    """Closes a ticket, or moves it to a stage."""
+    """Closes, cancels or parks a ticket, or moves it to a stage."""
 
     state: str
     """As in the edit, unless that names an outdated stage."""
@@ -221,22 +222,39 @@ class SetState(Change):
 
     @property
     def closes(self) -> bool:
-        return self.edit.value == CLOSED
+        return is_closed(self.edit.value)
 
     def attempt(self) -> dict[Edit, Ticket]:
         return {self.edit: self.ticket}
 
-    def _send(self, tracker: Tracker) -> Event | None:
-        if not tracker.change(self.ticket, "state", self.state):
+    def _send(self, tracker: Tracker, done: Done) -> Event | None:
+        if not _give_state(tracker, self.ticket, self.state):
             return None
         return Event("closed" if self.closes else "moved", self.ticket.label, self.state)
 
     def _sent(self, event: Event, done: Done) -> None:
         super()._sent(event, done)
-        if self.closes and self.ticket.stage:
-            stages = f"{self.shown} {self.ticket.stage}"
+        parks = is_parked(self.state) and not self.ticket.parking
+        if (self.closes or parks) and self.ticket.stage:
+            stages = f"{self.shown} {state_of(self.ticket)}"
             done.accepted.append(self.edit._replace(field=STAGE_BEFORE_TICK, value=stages))
         done.placed.add(self.ticket.ref)
+
+
+def _give_state(tracker: Tracker, ticket: Ticket, state: str) -> bool:
+    """Write a line's state. Return False if the board has changed that since it was read."""
+    if state == CANCELLED:
+        tracker.cancel(ticket.ref)
+    elif is_parked(state):
+        tracker.park(ticket.ref, parked_until(state))
+    elif ticket.parking and state != CLOSED:
+        tracker.unpark(ticket.ref)
+        first = tracker.profile.stage_tags[0]
+        unparked = ticket if ticket.gates else ticket._replace(state=first)
+        return state == first or tracker.change(unparked, "state", state)
+    else:
+        return tracker.change(ticket, "state", state)
+    return True
 
 
 @dataclass(frozen=True)
@@ -245,7 +263,7 @@ class Describe(Change):
 
     body: str
 
-    def _send(self, tracker: Tracker) -> Event | None:
+    def _send(self, tracker: Tracker, done: Done) -> Event | None:
         is_written = tracker.change(self.ticket, "body", self.body)
         return Event("described", self.ticket.label, "") if is_written else None
 
@@ -280,7 +298,7 @@ class SetField(Change):
         edit = self.edit._replace(ref=ticket.ref, value=value)
         return replace(self, ticket=ticket, edit=edit, words=words)
 
-    def _send(self, tracker: Tracker) -> Event | None:
+    def _send(self, tracker: Tracker, done: Done) -> Event | None:
         field, value = self.field, self.edit.value
         if not field.send(tracker, self.ticket, value, self.base):
             return None
@@ -297,10 +315,44 @@ class Reorder(Change):
 
     drag: Drag
 
-    def _send(self, tracker: Tracker) -> Event:
+    def _send(self, tracker: Tracker, done: Done) -> Event:
         drag = self.drag
-        tracker.reorder(drag.ref, drag.others, is_up=drag.is_up)
+        away = tracker.reorder(drag.ref, drag.others, is_up=drag.is_up)
+        done.remembered += map(missed_drag, away)
         return Event("reordered", self.ticket.label, self.words)
+
+
+@dataclass(frozen=True)
+class PlaceAgain(Step):
+    """Gives a ticket that was away from the backlog during a drag the place that its line has."""
+
+    line: int
+    ticket: Ticket
+    above: Sequence[str]
+    below: Sequence[str]
+    has_missed_drag: bool
+    """In an earlier pass. Otherwise it may yet miss one of this pass."""
+    reopening: Reopen | None = None
+    """What takes it to the backlog, and so cannot wait for the end of the pass."""
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        ref = self.ticket.ref
+        if not (self.has_missed_drag or missed_drag(ref) in done.remembered):
+            return
+        if self.reopening:
+            self.reopening.take(tracker, done)
+        try:
+            tracker.reorder(ref, self.above, is_up=False)
+            if ref not in tracker.reorder(ref, self.below, is_up=True):
+                done.remembered.append(missed_drag(ref)._replace(value=""))
+        except RefusedError as refusal:
+            reason = f"Refused (its place in the order): {refusal}"
+            Hold(self.line, self.ticket.label, "place", reason).take(tracker, done)
+
+
+def missed_drag(ref: str) -> Edit:
+    """Return what the journal keeps of a ticket that is to get its line's place on its return."""
+    return Edit(ref, UNPLACED, "drag", "yes")
 
 
 # Steps that make a ticket of an `#agent` task.
@@ -360,6 +412,8 @@ class Release(Step):
     ticket: Ticket
     ancestors: Collection[int] = ()
     """The lines of those whose blockers it inherits."""
+    state: str | None = None
+    """Where it goes instead, if it is to be cancelled or parked."""
 
     def take(self, tracker: Tracker, done: Done) -> None:
         if self.line in done.unfinished:
@@ -369,12 +423,19 @@ class Release(Step):
             hold = Hold(self.line, self.ticket.label, "start", _AWAITS_REFUSED_TASK)
         else:
             try:
-                tracker.release(ticket.ref)
+                self._release(ticket, tracker, done)
                 return
             except RefusedError as refusal:
                 hold = Hold(self.line, ticket.label, "release", f"Refused: {refusal}")
         hold.take(tracker, done)
         done.unfinished.add(self.line)
+
+    def _release(self, ticket: Ticket, tracker: Tracker, done: Done) -> None:
+        if self.state is None:
+            tracker.release(ticket.ref)
+            return
+        _give_state(tracker, ticket, self.state)
+        done.accepted.append(Edit(ticket.ref, "state", AS_TASK, self.state))
 
 
 @dataclass(frozen=True)
@@ -391,7 +452,8 @@ class Place(Step):
         ticket = done.created.get(self.ticket.ref, self.ticket)
         try:
             if self.below:
-                tracker.reorder(ticket.ref, self.below, is_up=True)
+                away = tracker.reorder(ticket.ref, self.below, is_up=True)
+                done.remembered += map(missed_drag, away)
         except RefusedError as refusal:
             reason = f"Refused (its place in the order): {refusal}"
             Hold(self.line, ticket.label, "place", reason).take(tracker, done)

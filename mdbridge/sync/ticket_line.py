@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import ClassVar, Self
 
 from mdbridge.document import Document, Editor, Task, plain
+from mdbridge.document.additions import START
 from mdbridge.document.head import read_title
 from mdbridge.document.literal import in_one_spelling
 from mdbridge.document.text import read_inline
 from mdbridge.links import with_definitions
-from mdbridge.quote.compare import without_guards, wording
-from mdbridge.quote.doubts import doubt_in
+from mdbridge.quote.compare import meaning, without_guards, wording
+from mdbridge.quote.doubts import doubt_in, doubt_in_title
 from mdbridge.quote.lines import Role, private_texts, shared_text
 from mdbridge.quote.notes import NOT_SENT
 from mdbridge.quote.parts import Quote
@@ -20,8 +21,9 @@ from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import Said, is_as_written, said_in
 from mdbridge.sync.conversation.writing import Shown, show_conversation
 from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, key_of
+from mdbridge.sync.line_state import closing_on, is_closed, is_parked, parking_on
 from mdbridge.sync.outgoing import ASIDE
-from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
+from mdbridge.sync.tracker import OFF_BOARD, Answer, Profile, Ticket
 
 OVERRULED = "Overruled"
 """Starts the reason of a note that stays until the ticket's next edit."""
@@ -88,18 +90,31 @@ class TicketLine:
         typed = self._without_label(head.title, label)
         if self.hidden.has_title(typed):
             return typed
+        if head.reason and not self.reason:
+            return f"{typed} {head.reason}"
         rendered = self._without_label(head.rendered, label)
         has_markup_around_id = typed == head.title and rendered != head.rendered
         if has_markup_around_id or self.hidden.has_released_title(rendered):
             return rendered
         typed = self._without_label(head.with_inner_tags, label)
         theirs = plain(self.ticket.title) if self.ticket else None
-        if theirs is None or self.written.has_title(theirs):
+        if theirs is None:
             return typed
+        if self.written.has_title(theirs):
+            # Earlier releases wrote a title's own `start:` as it is, and now that reads as a field.
+            has_start = typed == plain(theirs.replace(f"{START}{head.start}", ""))
+            return theirs if has_start else typed
         # The line is older than the board's title, which may have been sent from this very line.
         is_reformatted = in_one_spelling(typed) == in_one_spelling(theirs)
         has_lost_its_base = "title" not in self.hidden.bases
         return theirs if is_reformatted or (has_lost_its_base and rendered == theirs) else typed
+
+    @property
+    def reason(self) -> str:
+        """The words typed with a cancellation, unless an earlier release made title of them."""
+        head = self.task.head
+        as_title = f"{head.title.partition(' ')[2]} {head.reason}"
+        return "" if not head.reason or self.hidden.has_title(as_title) else head.reason
 
     def _without_label(self, title: str, label: str) -> str:
         first, _, rest = title.partition(" ")
@@ -125,21 +140,32 @@ class TicketLine:
         """
         known = self.profile.stage_tags
         tags = {tag: tag for tag in self.task.head.tags if tag in known}
-        if tags or self.written.state not in known:
+        if tags or not (self.written.state in known or is_parked(self.written.state)):
             return tags
         joined = {tag: tag.replace("-", "").replace("_", "") for tag in self.task.head.tags}
         return {tag: stage for tag, stage in joined.items() if stage in known}
 
     @property
     def edited_state(self) -> str | None:
-        """The state that a tick, an untick or a new tag asks for. Several are joined by " #"."""
-        base = self.hidden.state
-        if self.task.checked and not base == self.written.state == CLOSED:
-            return None if base == CLOSED else CLOSED
+        """The state that the box, a tag or a start date now asks for. " #" joins several."""
+        base, written = self.hidden.state, self.written.state
+        closing = closing_on(self.task, written)
+        if closing and not base == written == closing:
+            return None if base == closing else closing
+        if not closing and (parking := parking_on(self.task, written, base)):
+            wanted = self._state_beside(parking)
+            return None if wanted == base else wanted
         new_tags = " #".join(tag for tag in self.stage_tags().values() if tag != base)
-        if not self.task.checked and base == CLOSED:
+        if not closing and (is_closed(base) or is_parked(base)):
             return new_tags or self.profile.stage_tags[0]
         return new_tags or None
+
+    def _state_beside(self, parking: str) -> str:
+        """Return the state of a line that says it is parked, given the stage tags typed on it."""
+        new_tags = [tag for tag in self.stage_tags().values() if tag != self.written.state]
+        if new_tags and is_parked(self.written.state):
+            return " #".join(new_tags)
+        return " #".join([parking, *(tag for tag in new_tags if tag != self.profile.stage_tags[0])])
 
     def is_joined_to_task_above(self, label: str) -> bool:
         """Tell whether the ticket's title line is, to Markdown, more of another task's title.
@@ -173,6 +199,8 @@ class TicketLine:
         """What the person has typed for the agent, or why that cannot be told."""
         if words := self.words_in_hidden_line:
             return Said(unclear=_INSIDE_COMMENT.format(words))
+        if self.reason and (doubt := doubt_in_title(self.task.rows)):
+            return Said(unclear=doubt)
         return self._said_in_quote()
 
     @cached_property
@@ -193,6 +221,8 @@ class TicketLine:
                 if text
             ),
         ]
+        if (reason := self.reason) and not self.said.unclear:
+            answers.append(Answer(key_of(ref, "reason", meaning(reason)), ref, ASIDE, reason))
         return [each._replace(text=with_definitions(each.text, self.document)) for each in answers]
 
     @property
@@ -284,6 +314,17 @@ class TicketLine:
 def label_of(task: Task) -> str:
     """Return the title's first word, in lower case. On a ticket's line that is its id."""
     return task.head.rendered.partition(" ")[0].rstrip(":").casefold()
+
+
+def why_stalled(ticket: Ticket) -> str | None:
+    """Return the reason for the note under a ticket that stands behind a cancelled one."""
+    if not (ticket.stage and ticket.stalled_by):
+        return None
+    return (
+        f"Held: no agent gets this ticket, since {ticket.stalled_by[0]} "
+        "was cancelled. Reopen that, or free this one: delete its after:, or move it out from "
+        "under that ticket."
+    )
 
 
 def with_note(quote: Quote, reason: str | None, state: str | None = None) -> Quote:

@@ -8,10 +8,11 @@ from mdbridge.document import Editor, Task, parse
 from mdbridge.document.rearrange import Arrangement, rearrange, tasks_by_list
 from mdbridge.document.text import is_unformatted
 from mdbridge.sync import format1
+from mdbridge.sync.line_state import is_closed
 from mdbridge.sync.read.index import TicketIndex, read
 from mdbridge.sync.read.order import Slot, read_order
 from mdbridge.sync.ticket_line import TicketLine
-from mdbridge.sync.tracker import CLOSED, Ticket
+from mdbridge.sync.tracker import Ticket
 
 
 class Entry(NamedTuple):
@@ -151,7 +152,7 @@ class _Planner:
 
 
 def _is_finished(line: TicketLine) -> bool:
-    return line.task.checked and line.hidden.state == CLOSED
+    return line.task.checked and is_closed(line.hidden.state)
 
 
 def _title_is_ours(line: TicketLine, ticket: Ticket) -> bool:

@@ -209,6 +209,9 @@ class Tracker(Protocol):
     def read_blockers(self, refs: Collection[str]) -> None:
         """Read these tickets' blockers, so that `tickets` gives them where a listing does not."""
 
+    def read_order(self) -> None:
+        """Read the backlog's order, so that `tickets` gives its tickets in that."""
+
     def is_draft(self, ref: str) -> bool:
         """Tell whether the ticket was created as a draft, and was not released or touched since."""
 
@@ -241,8 +244,11 @@ class Tracker(Protocol):
     def nest(self, ref: str, parent: str | None) -> None:
         """Give the ticket this parent in the place of any other."""
 
-    def reorder(self, ref: str, others: Collection[str], *, is_up: bool) -> None:
-        """Put the ticket before, or else after, all of those others that are in the backlog."""
+    def reorder(self, ref: str, others: Collection[str], *, is_up: bool) -> Collection[str]:
+        """Put the ticket before, or else after, all of those others that are in the backlog.
+
+        Return those of them all that are not in the backlog, and so have no place in its order.
+        """
 
     def create(self, key: str, title: str, body: str, *, as_draft: bool) -> tuple[Ticket, bool]:
         """Return the ticket of this key, creating it if need be, and whether it was created now."""
@@ -254,7 +260,7 @@ class Tracker(Protocol):
         """Close the ticket as not planned, and post the reason once, if there is one."""
 
     def park(self, ref: str, until: date | None) -> None:
-        """Park the ticket, and those under it that are in the first stage."""
+        """Park the ticket, even if closed, and those under it that are in the first stage."""
 
     def unpark(self, ref: str) -> None:
         """Return a parked ticket to the first stage, with those that were parked along with it."""

@@ -19,6 +19,23 @@ def is_settled(clawban):
     return clawban.ok("sync")["changed"] is False
 
 
+def backlog(clawban):
+    return [each["id"] for each in clawban.ok("list", "--ready")["tickets"]]
+
+
+def in_file_order(clawban, tickets):
+    text = clawban.todo.read_text()
+    return sorted(tickets, key=lambda each: text.index(entry(clawban.todo, each)))
+
+
+def drag_above(clawban, ticket, other):
+    text, (lines, below) = (
+        clawban.todo.read_text(),
+        (entry(clawban.todo, e) for e in (ticket, other)),
+    )
+    clawban.todo.write_text(text.replace(lines, "").replace(below, lines + below))
+
+
 class TodoEdits:
     def test_a_title_arrives_as_typed_and_a_long_one_is_cut(self, clawban, platform):
         title = "Use #ff0000 in pkg/__init__.py for `List<T>` &amp; *.md"
@@ -137,6 +154,40 @@ class TodoEdits:
         clawban.todo.write_text(old)
         clawban.ok("sync")
         assert next_id(clawban) == carts
+
+    def test_the_file_starts_in_the_backlogs_order_and_a_task_above_goes_first(
+        self, clawban, platform
+    ):
+        tickets = list(map(platform.add_ticket, "ABC"))
+        for each in (tickets[2], tickets[0], tickets[1]):
+            platform.put_first(each)
+        clawban.ok("sync")
+        assert in_file_order(clawban, tickets) == [tickets[1], tickets[0], tickets[2]]
+
+        type_at_top(clawban, "- [ ] URGENT #agent\n\n")
+        clawban.ok("sync")
+        assert clawban.ok("next")["ticket"]["title"] == "URGENT"
+
+    def test_a_ticket_that_was_blocked_during_a_drag_returns_to_its_lines_place(
+        self, clawban, platform
+    ):
+        tickets = list(map(platform.add_ticket, "ABC"))
+        clawban.ok("sync")
+        first, second, third = in_file_order(clawban, tickets)
+        clawban.ok("ask", first, "--text", "Which?")
+        clawban.ok("ask", third, "--text", "Which?")
+        clawban.ok("sync")
+        drag_above(clawban, second, first)
+        clawban.ok("sync")
+        drag_above(clawban, third, second)
+        clawban.ok("sync")
+
+        for each in (third, first):
+            answer(clawban.todo, each, "That one.")
+        clawban.ok("sync")
+
+        assert backlog(clawban) == [third, second, first]
+        assert is_settled(clawban)
 
     def test_a_description_edit_changes_only_its_block(self, clawban, platform):
         body = "Carts are **lost**.\n\n- the items\n- the coupon\n\nKeep them.\n\n```\nload()\n```"

@@ -7,6 +7,7 @@ from mdbridge.quote.guards import guard
 from mdbridge.sync import go_ahead
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE
+from mdbridge.sync.line_state import closing_on, is_closed
 from mdbridge.sync.plan.description import merged_description_steps
 from mdbridge.sync.plan.many import held_if_many
 from mdbridge.sync.plan.matching import Match, doubt_of, match_tasks
@@ -82,7 +83,7 @@ def _is_sure_of(subject: Subject, task: AgentTask, facts: Facts) -> bool:
     body = facts.journal.last_value(subject.edit("body", ""))
     known = guard(subject.ticket.body) if body is None else body
     typed = guard(task.body_for(subject.ticket))
-    is_still_ticked = subject.hidden.state == CLOSED and task.task.checked
+    is_still_ticked = is_closed(subject.hidden.state) and bool(closing_on(task.task))
     return is_still_ticked or meaning(typed) == meaning(known)
 
 

@@ -6,7 +6,18 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.plan.merge import Subject, unless_undo
 from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import MAYBE_OLD_COPY
-from mdbridge.sync.steps import UNPLACED, CountAsSent, Hold, Place, Reorder, Step
+from mdbridge.sync.steps import (
+    UNPLACED,
+    CountAsSent,
+    Hold,
+    Place,
+    PlaceAgain,
+    Remember,
+    Reopen,
+    Reorder,
+    Step,
+    missed_drag,
+)
 from mdbridge.sync.tracker import Edit
 from mdbridge.sync.view import ORDER
 
@@ -29,6 +40,8 @@ def order_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[Step]:
         subject = reranked.get(drag.ref)
         if subject and not subject.task.checked and _may_be_in(backlog, subject):
             yield _drag_step(drag, reranked.pop(drag.ref), facts)
+        elif subject and facts.index.profile.has_order:
+            yield Remember(missed_drag(drag.ref))
     yield from (CountAsSent(_new_rank(subject, facts)) for subject in reranked.values())
 
 
@@ -51,6 +64,31 @@ def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Place]:
         elif index.profile.has_order and (name in adopted or index.holds(str(name))):
             below.append(str(name))
     return steps[::-1]
+
+
+def returning_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[PlaceAgain]:
+    """Yield, from the top, a step for each ticket that is back from missing a drag, or may be."""
+    backlog, ranks = facts.index.profile.stage_tags[0], facts.order.ranks
+    may_drag = bool(facts.order.drags or facts.index.agent_tasks)
+    returning: dict[str, tuple[Subject, bool]] = {}
+    for each in (each for each in subjects if each.ticket.ref in ranks):
+        ref, is_back = each.ticket.ref, each.ticket.state == backlog
+        has_missed = bool(facts.journal.last_value(missed_drag(ref)))
+        line = facts.index.lines.get(ref)
+        is_moved = line.edited_state if line else each.hidden.state != backlog
+        comes_back = not is_back and (ref in facts.answered or is_moved)
+        if (has_missed and is_back) or (comes_back and (has_missed or may_drag)):
+            returning[ref] = each, has_missed
+    refs = [name for name in ranks if isinstance(name, str)] if returning else []
+    for place, ref in enumerate(refs):
+        if ref in returning:
+            subject, has_missed = returning.pop(ref)
+            # One that is yet to be placed is no landmark.
+            below = [each for each in refs[place + 1 :] if each not in returning]
+            reopening = Reopen(subject.ticket) if ref in facts.answered else None
+            yield PlaceAgain(
+                subject.task.line, subject.ticket, refs[:place], below, has_missed, reopening
+            )
 
 
 def _may_be_in(stage: str, subject: Subject) -> bool:

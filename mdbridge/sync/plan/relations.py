@@ -12,7 +12,8 @@ from mdbridge.document import Task
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import OPTIONAL_FIELDS, PARENT, Field, Surroundings
 from mdbridge.sync.plan.merge import Subject, merge
-from mdbridge.sync.plan.order import order_steps, placing_steps
+from mdbridge.sync.plan.order import order_steps, placing_steps, returning_steps
+from mdbridge.sync.plan.state import state_at_release
 from mdbridge.sync.read.outline import Position, outline
 from mdbridge.sync.steps import Adopt, Create, Hold, Release, SetField, Step, hold_task
 from mdbridge.sync.ticket_line import TicketLine
@@ -32,15 +33,20 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
     of_tasks = [step for task in tasks for step in fields.of_task(task)]
     # All or none, so that they reach the backlog in the order in which they were typed.
     as_draft = any(isinstance(step, SetField) and step.field.names_tickets for step in of_tasks)
+    as_draft = as_draft or any(map(state_at_release, tasks))
     drafts = [t for t in tasks if t.ticket.ref in facts.drafts or (as_draft and t.is_draft)]
-    of_lines = (Subject.of_line(line, line.ticket) for line in lines.values() if line.ticket)
+    of_lines = [Subject.of_line(line, line.ticket) for line in lines.values() if line.ticket]
     return [
         *(replace(step, as_draft=as_draft) if isinstance(step, Create) else step for step in steps),
         *of_tasks,
         *sorted((step for line in lines.values() for step in fields.of_line(line)), key=_turn),
-        *(Release(e.task.line, e.ticket, _ancestors(e.task, positions)) for e in drafts),
+        *(
+            Release(e.task.line, e.ticket, _ancestors(e.task, positions), state_at_release(e))
+            for e in drafts
+        ),
         *order_steps([*of_lines, *tasks], facts),
         *placing_steps(tasks, facts),
+        *returning_steps([*of_lines, *tasks], facts),
     ]
 
 

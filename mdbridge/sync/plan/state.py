@@ -7,38 +7,52 @@ from datetime import UTC, datetime
 from mdbridge.sync import reasons
 from mdbridge.sync.conversation.shown import shown_entries
 from mdbridge.sync.facts import Facts
+from mdbridge.sync.line_state import CANCELLED, is_closed, is_parked, state_of, state_on_task
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.plan.merge import Subject, doubted
-from mdbridge.sync.steps import STAGE_BEFORE_TICK, CountAsSent, Hold, SetState, Step
+from mdbridge.sync.plan.upgrade import UpgradeHold
+from mdbridge.sync.steps import STAGE_BEFORE_TICK, CountAsSent, Hold, Overrule, SetState, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import AS_TASK, CLOSED, Edit, Ticket
 
 _EVER = datetime.fromtimestamp(0, UTC)
+_CLOSINGS = {CLOSED: "tick", CANCELLED: "cancellation"}
 
 
 def state_of_line(line: TicketLine, ticket: Ticket, facts: Facts) -> Step | None:
     """Return the step for the state that a ticket's line asks for, if the person has changed it."""
     wanted = line.edited_state
-    return _state_step(wanted, Subject.of_line(line, ticket), facts) if wanted else None
+    step = _state_step(wanted, Subject.of_line(line, ticket), facts) if wanted else None
+    was_ignored = facts.options.is_upgrading and (wanted == CANCELLED or is_parked(wanted))
+    if was_ignored and isinstance(step, SetState | Overrule):
+        return UpgradeHold(step.line, ticket.label, step.words, "", ("state",))
+    return step
 
 
 def state_of_task(subject: Subject, facts: Facts) -> Step | None:
-    """Return the step for the box of an `#agent` task, if it has changed since the last save."""
-    wanted = CLOSED if subject.task.checked else facts.index.profile.stage_tags[0]
+    """Return the step for the state of an `#agent` task, if it has changed since the last save."""
+    if subject.is_draft and not subject.task.checked:
+        return None  # It gets its state when it is released.
+    wanted = state_on_task(subject.task, subject.hidden.state) or facts.index.profile.stage_tags[0]
     return None if wanted == subject.hidden.state else _state_step(wanted, subject, facts)
+
+
+def state_at_release(subject: Subject) -> str | None:
+    """Return the state that a draft gets in the place of the first stage, if its task names one."""
+    return state_on_task(subject.task) if subject.is_draft and not subject.task.checked else None
 
 
 def _state_step(wanted: str, subject: Subject, facts: Facts) -> Step:
     ticket, base = subject.ticket, subject.hidden.state
     edit = subject.edit("state", wanted)
-    verb = "untick" if base == CLOSED else "move"
-    words = "tick" if wanted == CLOSED else f"{verb} to #{wanted}"
+    theirs, verb = state_of(ticket), "untick" if is_closed(base) else "move"
+    words = _CLOSINGS.get(wanted) or f"{verb} to #{wanted.replace(':', ' until ')}"
     step = SetState(subject.task.line, ticket, edit, words, wanted, base)
 
     def held(reason: str) -> Hold:
         return Hold(subject.task.line, ticket.label, words, reason, ("state",))
 
-    if wanted == ticket.state:
+    if wanted == theirs:
         return CountAsSent(edit)
     if doubt := doubted(step, subject, facts, is_as_written=wanted == subject.written.state):
         return doubt
@@ -48,18 +62,25 @@ def _state_step(wanted: str, subject: Subject, facts: Facts) -> Step:
         return held(f"Refused ({words}): {refusal}")
     if " " in wanted:
         return held("Held: this line has several new stage tags. Keep one.")
-    if wanted == CLOSED:  # A tick goes with any move on the board.
-        is_blind = _lacks_newest_completion(subject)
-        return (
-            replace(step.overruled(reasons.UNSEEN_COMPLETION), is_held=True) if is_blind else step
-        )
+    if is_closed(wanted):
+        return _closing_step(step, subject)
     if subject.task.checked:
         return step.overruled(reasons.STILL_TICKED)
-    if ticket.state != base:
-        is_bare_untick = base == CLOSED and wanted == _tag_at_tick(subject, facts)[0]
+    is_unstarted = is_parked(wanted) and theirs == facts.index.profile.stage_tags[0]
+    if not (theirs == base or is_unstarted or (is_closed(theirs) and is_closed(base))):
+        is_bare_untick = is_closed(base) and wanted == _tag_at_tick(subject, facts)[0]
         # The ticket is open again, which is all that such an untick asks for.
         return CountAsSent(edit) if is_bare_untick else step.overruled(reasons.BOARD_CHANGED)
     return replace(step, state=_stage_to_restore(subject, wanted, facts))
+
+
+def _closing_step(step: SetState, subject: Subject) -> Step:
+    """A tick or a cancellation goes with any move on the board, but not with the other of them."""
+    if step.ticket.state == CLOSED and not is_closed(step.shown):
+        return step.overruled(reasons.BOARD_CHANGED)
+    if step.state == CLOSED and _lacks_newest_completion(subject):
+        return replace(step.overruled(reasons.UNSEEN_COMPLETION), is_held=True)
+    return step
 
 
 def _lacks_newest_completion(subject: Subject) -> bool:
@@ -75,16 +96,18 @@ def _lacks_newest_completion(subject: Subject) -> bool:
 
 
 def _stage_to_restore(subject: Subject, wanted: str, facts: Facts) -> str:
-    """Return where an untick puts the ticket: where its tick took it from, if its tag is the same.
+    """Return where an untick or unparking puts the ticket: where it was, if its tag is the same.
 
     The tag may be long outdated in a view that has not reloaded.
     """
     tag, stage = _tag_at_tick(subject, facts)
-    return stage if subject.hidden.state == CLOSED and tag == wanted else wanted
+    base = subject.hidden.state
+    is_undo = is_closed(base) or (is_parked(base) and not is_parked(wanted))
+    return stage if is_undo and tag == wanted else wanted
 
 
 def _tag_at_tick(subject: Subject, facts: Facts) -> tuple[str, str]:
-    """Return the tag that this view showed when it last ticked the ticket, and the true stage."""
+    """Return the tag that this view showed when it last ticked or parked it, and the true stage."""
     recorded = facts.journal.last_value(subject.edit(STAGE_BEFORE_TICK, "")) or ""
     tag, _, stage = recorded.partition(" ")
     return tag, stage

@@ -6,6 +6,7 @@ from mdbridge.document import has_answer_label
 from mdbridge.quote.doubts import doubt_in_title
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import DUE, TITLE, Surroundings, mistyped_field
+from mdbridge.sync.line_state import state_of
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.state import state_of_line
 from mdbridge.sync.reasons import BOARD_CHANGED
@@ -34,7 +35,7 @@ def _repeated_edits(line: TicketLine, ticket: Ticket, facts: Facts) -> Iterator[
     """
     if not line.outdated:
         return
-    theirs = {} if line.edited_state else {"state": ticket.state}
+    theirs = {} if line.edited_state else {"state": state_of(ticket)}
     unedited = (field for field in (TITLE, DUE) if field.edited_value(line, Surroundings()) is None)
     theirs |= {field.name: field.on_ticket(ticket) for field in unedited}
     for name, value in theirs.items():

@@ -7,8 +7,10 @@ from functools import cached_property
 
 from mdbridge.answers import has_answer
 from mdbridge.document import Document, Task, cut_items, plain
+from mdbridge.document.head import ASIDE_TAGS
 from mdbridge.sync.fields import has_edited_field, rebased
 from mdbridge.sync.hidden_line import GONE
+from mdbridge.sync.line_state import CANCELLED
 from mdbridge.sync.read.agent_tasks import TAG, AgentTask, agent_tasks
 from mdbridge.sync.read.formats import read_hidden_line, recovered_line, ticket_line
 from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
@@ -153,7 +155,7 @@ class TicketIndex:
 
     def has_stage_tag(self, task: Task) -> bool:
         """Tell whether a task's title line has a tag such as `#backlog`."""
-        return any(tag in self.profile.stage_tags for tag in task.head.tags)
+        return any(tag in (*self.profile.stage_tags, *ASIDE_TAGS) for tag in task.head.tags)
 
     @cached_property
     def _lines_by_task(self) -> dict[Task, TicketLine]:
@@ -218,7 +220,7 @@ def read(document: Document, profile: Profile, unparsed: Iterable[str] = ()) -> 
 def needs_ticket(line: TicketLine) -> bool:
     """Tell whether a line's ticket must be looked up. One off the board need not, until used."""
     state = line.hidden.state
-    if state not in (CLOSED, OFF_BOARD, GONE) or line.has_typing:
+    if state not in (CLOSED, CANCELLED, OFF_BOARD, GONE) or line.has_typing:
         return True
     return state != GONE and bool(
         line.edited_state or line.has_edited_description or has_edited_field(line)

@@ -7,6 +7,7 @@ from mdbridge.document import Task
 from mdbridge.quote.compare import meaning, wording
 from mdbridge.sync import go_ahead
 from mdbridge.sync.fields import has_edited_field
+from mdbridge.sync.line_state import state_on_task
 from mdbridge.sync.read.index import TicketIndex, read_whole
 from mdbridge.sync.ticket_line import TicketLine, label_of
 from mdbridge.sync.tracker import Profile
@@ -95,7 +96,7 @@ def _requests_of_line(index: TicketIndex, line: TicketLine) -> Iterator[tuple[Ma
 
 
 def _fields_of(task: Task) -> object:
-    return task.checked, task.depth, task.head.due, task.head.after
+    return state_on_task(task), task.depth, task.head.due, task.head.after
 
 
 def _text_of(index: TicketIndex, task: Task) -> str:

@@ -12,6 +12,7 @@ from mdbridge.file import Snapshot
 from mdbridge.quote.compare import meaning
 from mdbridge.sync.fields import FIELDS, PARENT, TITLE, Surroundings
 from mdbridge.sync.hidden_line import key_of
+from mdbridge.sync.line_state import state_on_task
 from mdbridge.sync.read.agent_tasks import AgentTask
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.skipping import Items
@@ -119,7 +120,7 @@ def _typing_in(line: TicketLine) -> str:
 
 def _of_task(task: AgentTask, index: TicketIndex) -> Iterator[tuple[str, str]]:
     yield TITLE.name, in_one_spelling(task.title)
-    yield "state", "ticked" if task.task.checked else ""
+    yield "state", state_on_task(task.task) or ""
     yield "body", meaning(task.body)
     around = Surroundings(parent=index.holder_name(task.task), step_before="")
     yield from ((field.name, field.on_task(task.task, around) or "") for field in FIELDS)

@@ -3,18 +3,20 @@
 from dataclasses import replace
 
 from mdbridge.document import spelling
+from mdbridge.document.additions import START
 from mdbridge.quote.guards import guard
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.writing import Shown, show_conversation
 from mdbridge.sync.fields import FIELDS, TITLE, with_shares
 from mdbridge.sync.hidden_line import HiddenLine, Sharing
+from mdbridge.sync.line_state import closing_on, parked_until, state_of, tag_for
 from mdbridge.sync.read.agent_tasks import TAG, AgentTask
 from mdbridge.sync.read.index import HEADING
 from mdbridge.sync.reasons import cited
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.report import Event
-from mdbridge.sync.ticket_line import TicketLine, with_note
+from mdbridge.sync.ticket_line import TicketLine, why_stalled, with_note
 from mdbridge.sync.tracker import CLOSED, Ticket
 
 
@@ -25,13 +27,16 @@ def add_ticket(page: Page, ticket: Ticket) -> str:
     after_tag = (word for each in words.values() for word in each.after_tag)
     bases = {name: each.base for name, each in words.items() if each.base}
     rank = page.facts.order.ranks.get(ticket.ref)
-    hidden = HiddenLine(ticket.ref, ticket.state, bases=bases, rank=rank)
+    state = state_of(ticket)
+    start = [f"{START}{until}"] if (until := parked_until(state)) else []
+    hidden = HiddenLine(ticket.ref, state, bases=bases, rank=rank)
     page.events.append(Event("added", ticket.label, ticket.title))
     empty = Shown(Quote([], page.profile.bot), with_shares(hidden, page.facts.options.share))
     shown = _filled(page, empty, ticket, is_dealt_with=True)
     title = spelling.title(ticket.title, ticket.label, ticket.url)
-    head = " ".join(("[ ]", title, *before_tag, f"#{ticket.stage}", *after_tag))
-    quoted = (f"> {text}" if text else ">" for text in shown.quote.texts)
+    head = " ".join(("[ ]", title, *before_tag, f"#{tag_for(state)}", *after_tag, *start))
+    quote = with_note(shown.quote, stall) if (stall := why_stalled(ticket)) else shown.quote
+    quoted = (f"> {text}" if text else ">" for text in quote.texts)
     hidden_line = page.spelt(page.as_new_base(shown.hidden, ticket))
     return page.editor.add_item(HEADING, [head, hidden_line, *quoted])
 
@@ -64,12 +69,12 @@ def _adopt(page: Page, each: AgentTask, ticket: Ticket) -> None:
     texts = "\n\n".join(filter(None, (guard(each.body), *each.private))).split("\n")
     typed = Shown(Quote(texts if any(texts) else [], page.profile.bot), hidden)
     shown = _filled(page, typed, ticket, is_dealt_with=not is_unclear)
-    quote = with_note(shown.quote, page.reason(each.task), hidden.state)
+    quote = with_note(shown.quote, page.reason(each.task) or why_stalled(ticket), hidden.state)
     _replace_body(page, each, line.place, page.as_new_base(shown.hidden, ticket), quote)
 
 
 def _warn_of_surprises(page: Page, each: AgentTask, ticket: Ticket) -> None:
-    if ticket.state == CLOSED and not each.task.checked:
+    if ticket.state == CLOSED and not closing_on(each.task):
         page.warnings.append(f'"{each.title}" was {ticket.label} already. Untick it to reopen it.')
     if each.subtasks:
         page.warnings.append(
@@ -82,14 +87,14 @@ def _warn_of_surprises(page: Page, each: AgentTask, ticket: Ticket) -> None:
 def _show_title_line(page: Page, each: AgentTask, line: TicketLine, ticket: Ticket) -> HiddenLine:
     """Give the task the ticket's id, stage and fields. Return the hidden line for those."""
     title = TITLE.on_ticket(ticket)
-    page.editor.replace_tags(each.task, [TAG], ticket.stage)
+    page.editor.replace_tags(each.task, [TAG], tag_for(state_of(ticket), each.head.tags))
     if each.head.title == title and not each.head.needs_escapes:
         page.editor.set_label(each.task, ticket.label, ticket.url)
     else:
         if not each.has_title(title):
             page.log.add_overruled(ticket, TITLE.in_words(each.title))
         TITLE.write(page.editor, each.task, ticket)
-    hidden = replace(line.hidden, state=page.show_state(line, ticket) or ticket.state)
+    hidden = replace(line.hidden, state=page.show_state(line, ticket) or state_of(ticket))
     hidden = hidden.with_base(TITLE.name, TITLE.base_of(title))
     return page.show_optional_fields(line, with_shares(hidden, page.facts.options.share), ticket)
 

@@ -9,15 +9,24 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from mdbridge.document import Editor, Task, spelling
+from mdbridge.document.head import ASIDE_TAGS
 from mdbridge.sync.conversation.writing import Shown, show_description
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts
 from mdbridge.sync.fields import OPTIONAL_FIELDS, Surroundings
 from mdbridge.sync.hidden_line import HiddenLine
+from mdbridge.sync.line_state import (
+    CANCELLED,
+    is_closed,
+    is_to_come,
+    parked_until,
+    state_of,
+    tag_for,
+)
 from mdbridge.sync.render.bot_log import BotLog
 from mdbridge.sync.report import Event
 from mdbridge.sync.ticket_line import OVERRULED, TicketLine
-from mdbridge.sync.tracker import CLOSED, Ticket
+from mdbridge.sync.tracker import Ticket
 
 
 class Page:
@@ -66,12 +75,24 @@ class Page:
         """Give the line the ticket's box and stage tag. Return the state for its hidden line."""
         if "state" in self.kept_parts(line.task):
             return line.hidden.state
-        task, shown = line.task, list(line.stage_tags())
-        if task.checked != (ticket.state == CLOSED):
-            self.editor.set_checked(task, ticket.state == CLOSED)
-        if shown != ([ticket.stage] if ticket.stage else []):
-            self.editor.replace_tags(task, shown, ticket.stage)
-        return ticket.state
+        task, state = line.task, state_of(ticket)
+        if task.checked != is_closed(state) or (task.has_cancelled_box and state != CANCELLED):
+            self.editor.set_checked(task, is_closed(state))
+        self._show_tag(line, tag_for(state, task.head.tags))
+        start, until = task.head.start, parked_until(state)
+        would_park = start and is_to_come(start) and not is_closed(state)
+        if start != until and (until or would_park):
+            self.editor.set_start(task, until)
+        return state
+
+    def _show_tag(self, line: TicketLine, tag: str | None) -> None:
+        stages = list(line.stage_tags())
+        # A stage tag in the place of these would draw the person's own tags into the title.
+        if others := [e for e in line.task.head.tags if e in ASIDE_TAGS and e != tag]:
+            self.editor.replace_tags(line.task, others, None)
+        has_tag = tag is None or tag in line.task.head.tags
+        if not has_tag or any(each != tag for each in stages):
+            self.editor.replace_tags(line.task, stages, tag)
 
     def show_optional_fields(
         self, line: TicketLine, hidden: HiddenLine, ticket: Ticket

@@ -8,7 +8,7 @@ from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing
 from mdbridge.sync.read.index import needs_ticket
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.report import Event
-from mdbridge.sync.ticket_line import TicketLine, with_note
+from mdbridge.sync.ticket_line import TicketLine, why_stalled, with_note
 from mdbridge.sync.tracker import Ticket
 
 
@@ -96,7 +96,7 @@ def _show_quote(page: Page, line: TicketLine, hidden: HiddenLine, ticket: Ticket
     quote, reason = shown.quote, page.reason(task)
     if not (reason or has_answer or ticket.ref in page.accepted) and (reason := line.overruling):
         quote = quote if shown.hidden.cursor == hidden.cursor else with_note(quote, None)
-    quote = with_note(quote, reason, hidden.state)
+    quote = with_note(quote, reason or why_stalled(ticket), hidden.state)
     if line.place.write(
         page.editor, quote, takes_in_answer=has_answer, is_upgrade=line.needs_upgrade
     ):
