@@ -101,7 +101,8 @@ class BoardTracker:
 
     def is_draft(self, ref: str) -> bool:
         with _translated(refusable=False), unless_gone():
-            return editing.is_draft(self._board, self._threads[ref].card)
+            thread = self._threads[ref]
+            return not parking_of(thread) and editing.is_draft(self._board, thread.card)
         return False
 
     def waiting(self, is_known: Callable[[str], bool] = lambda _: False) -> dict[str, Waiting]:

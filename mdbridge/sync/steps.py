@@ -247,7 +247,7 @@ def _give_state(tracker: Tracker, ticket: Ticket, state: str) -> bool:
         tracker.cancel(ticket.ref)
     elif is_parked(state):
         tracker.park(ticket.ref, parked_until(state))
-    elif ticket.parking and state != CLOSED:
+    elif ticket.parking and not is_closed(state):
         tracker.unpark(ticket.ref)
         first = tracker.profile.stage_tags[0]
         unparked = ticket if ticket.gates else ticket._replace(state=first)

@@ -1,5 +1,7 @@
 """Running the board from the todo file: ticks, tags, titles and `#agent`."""
 
+import re
+
 from tests.contract.steps import blocked_ticket, forget_local_state, next_id, rendered, said, show
 from tests.support.todo import add_lines, answer, bot_log, entry, restore, retype, tick, untick
 
@@ -187,6 +189,41 @@ class TodoEdits:
         clawban.ok("sync")
 
         assert backlog(clawban) == [third, second, first]
+        assert is_settled(clawban)
+
+    def test_a_cancelled_line_stalls_what_comes_after_it(self, clawban, platform):
+        dropped, later = platform.add_ticket("Carts"), platform.add_ticket("Tax")
+        clawban.ok("sync")
+        retype(clawban.todo, later, "#backlog", f"after:{dropped} #backlog")
+        retype(clawban.todo, dropped, "#backlog", "#backlog #wontfix Too costly.")
+        clawban.ok("sync")
+
+        assert (show(clawban, dropped)["close_reason"], backlog(clawban)) == ("cancelled", [])
+        assert "Too costly." in platform.comments(dropped)[0]
+        assert re.match(r"- \[x\] .* Carts #wontfix\n", entry(clawban.todo, dropped))
+        assert f"since {dropped} was cancelled" in entry(clawban.todo, later)
+        assert is_settled(clawban)
+
+        retype(clawban.todo, later, f" after:{dropped}", "")
+        clawban.ok("sync")
+        assert backlog(clawban) == [later]
+        assert "cancelled" not in entry(clawban.todo, later)
+
+    def test_a_line_and_a_new_task_are_parked_until_that_is_taken_back(self, clawban, platform):
+        ticket = platform.add_ticket("Carts")
+        clawban.ok("sync")
+        view = clawban.todo.read_text()
+        retype(clawban.todo, ticket, "#backlog", "#backlog start:2999-01-01")
+        clawban.ok("sync")
+        assert (platform.stage(ticket), backlog(clawban)) == ("blocked", [])
+        assert "Carts #later start:2999-01-01" in entry(clawban.todo, ticket)
+
+        clawban.todo.write_text(view)
+        clawban.ok("sync")
+        type_at_top(clawban, "- [ ] Fly #someday #agent\n\n")
+        clawban.ok("sync")
+        assert (platform.titles(), backlog(clawban)) == (["Carts", "Fly"], [ticket])
+        assert clawban.todo.read_text().partition("\n")[0].endswith(" Fly #someday")
         assert is_settled(clawban)
 
     def test_a_description_edit_changes_only_its_block(self, clawban, platform):

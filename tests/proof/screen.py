@@ -26,6 +26,8 @@ CHORE = "Water the plants"
 _ROW = re.compile(r"^- \[(.)\] (?:(T-\d+) |(?=.* #agent))(.*)\n(?:  .*\n)*", re.MULTILINE)
 _TAG = rf" #({'|'.join(TAGS)}|agent)\b"
 _DUE = r" due:(\S+)"
+_PARKED = r" #later| #someday| start:2999\S+"
+_CANCELLED = " #wontfix"
 _ADDED = r"(?m)^(?:  > )?(Also .*)"
 
 
@@ -38,8 +40,18 @@ class Row(NamedTuple):
     text: str
 
     @property
+    def stage(self):
+        if self.text.startswith("- [-]") or _CANCELLED in self.head:
+            return "cancelled"
+        if self.is_ticked:
+            return "closed"
+        if re.search(_PARKED, self.head):
+            return "parked"
+        return TAGS.get(_first(_TAG, self.head), "backlog")
+
+    @property
     def title(self):
-        return re.sub(f"{_TAG}|{_DUE}", "", self.head)
+        return re.sub(f"{_TAG}|{_DUE}|{_PARKED}|{_CANCELLED}", "", self.head)
 
     @property
     def details(self):
@@ -60,9 +72,8 @@ class Row(NamedTuple):
 
     @property
     def fields(self):
-        stage = TAGS.get(_first(_TAG, self.head), "backlog")
         return {
-            "stage": "closed" if self.is_ticked else stage,
+            "stage": self.stage,
             "title": re.sub(r"\\([^\w\s]|_)", r"\1", self.title.replace("\N{WORD JOINER}", "")),
             "due": _first(_DUE, self.head),
             "body": re.findall(_ADDED, self.text.replace("\N{WORD JOINER}", "")),
@@ -75,12 +86,12 @@ def rows(text):
 
 def on_board(world):
     """By ticket and field, what `Row.fields` should be."""
-    plan = world.plan()
+    plan, aside = world.plan(), world.set_aside()
     return {
         (name, field): value
         for name, ticket in world.tickets().items()
         for field, value in {
-            "stage": ticket.stage,
+            "stage": aside.get(name, ticket.stage),
             "title": ticket.title,
             "due": plan[name].due,
             "body": re.findall(_ADDED, ticket.body),
@@ -111,12 +122,30 @@ def _in_row(change):
 
 @_in_row
 def toggle(row, *_):
-    return f"- [{' ' if row.is_ticked else 'x'}]{row.text[5:]}"
+    return f"- [{' ' if row.is_ticked else 'x'}]{row.text[5:].replace(_CANCELLED, '')}"
+
+
+@_in_row
+def cancel(row, _serial, shape):
+    """Cancels by the box or by the tag, or takes that back."""
+    if row.stage == "cancelled":
+        return f"- [ ]{row.text[5:].replace(_CANCELLED, '')}"
+    if shape % 2:
+        return f"- [-]{row.text[5:]}"
+    return row.text.replace(row.head, row.head + _CANCELLED, 1)
+
+
+@_in_row
+def park(row, _serial, shape):
+    """Parks by a tag or by a date, or takes that back."""
+    head, was_parked = re.subn(_PARKED, "", row.head)
+    added = "" if was_parked else _pick([" #later", " #someday", " start:2999-01-01"], shape)
+    return row.text.replace(row.head, head + added, 1)
 
 
 @_in_row
 def retag(row, _serial, shape):
-    if row.is_ticked or not row.ticket:
+    if row.stage not in TAGS.values() or not row.ticket:
         return row.text
     return re.sub(_TAG, f" #{_pick(list(TAGS), shape)}", row.text, count=1)
 
@@ -172,4 +201,16 @@ def type_privately(text, _where, serial, _shape):
     return text.replace("# A list of MINE", f"# A list of MINE {serial}")
 
 
-EDITS = [toggle, retag, retitle, set_due, describe, answer, drag, add_task, type_privately]
+EDITS = [
+    toggle,
+    cancel,
+    park,
+    retag,
+    retitle,
+    set_due,
+    describe,
+    answer,
+    drag,
+    add_task,
+    type_privately,
+]

@@ -18,6 +18,8 @@ from tests.support.platform import STAGES
 numbers = st.integers(0, 7)
 edits = st.tuples(st.sampled_from(screen.EDITS), numbers, numbers)
 """An edit, its row and its shape."""
+CLOSED = ("closed", "cancelled")
+SET_ASIDE = (*CLOSED, "parked")
 UNDO = None
 moves = edits | st.just(UNDO)
 
@@ -178,8 +180,9 @@ class Views(Machine):
 
     def has_arrived(self, part, previous, shown, on_board):
         ticket, field = part
-        if part in self.view.changed_elsewhere and (field, previous) == ("stage", "closed"):
-            return on_board != "closed"  # It goes back to where the tick took it from.
+        is_taken_back = field == "stage" and previous in SET_ASIDE and shown not in CLOSED
+        if part in self.view.changed_elsewhere and is_taken_back:
+            return on_board not in (previous, *CLOSED)  # It goes back to where it was taken from.
         if part in self.view.changed_elsewhere and field == "body":
             said = [*on_board, *self.answers(ticket)]  # What cannot be merged goes as a comment.
             return all(any(paragraph in each for each in said) for paragraph in shown)

@@ -113,6 +113,16 @@ class World:
         )
         return [(mark and mark.split(":")[1], body) for mark, body in rows]
 
+    def set_aside(self):
+        """By ticket, "cancelled" or "parked", for those that are."""
+        cancelled = self._query("SELECT 'T-' || id FROM tickets WHERE closed AND cancelled")
+        found = {name: "cancelled" for (name,) in cancelled}
+        for name in (name for name, each in self.tickets().items() if each.stage == "blocked"):
+            said = [body for kind, body in self.comments(name) if kind != "answer"]
+            if said and said[-1].startswith("Parked"):
+                found[name] = "parked"
+        return found
+
     def all_bodies(self):
         """Each that was ever written, even if the same pass took it back."""
         return "\n".join(body for (body,) in self._query("SELECT body FROM bodies"))

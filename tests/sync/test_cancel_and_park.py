@@ -19,6 +19,11 @@ def ready(desk):
     return [each["id"] for each in desk.ok("list", "--ready")["tickets"]]
 
 
+def close_reason(desk):
+    is_closed, is_cancelled = desk.column("closed")[0], desk.column("cancelled")[0]
+    return is_closed and ("cancelled" if is_cancelled else "done")
+
+
 def head(desk, name="T-1"):
     return desk.item(name).partition("\n")[0]
 
@@ -42,7 +47,7 @@ PARKED = {
 def test_a_line_cancels_its_ticket_and_an_untick_reopens_it(desk, typed, written):
     desk.edit(LINE, typed)
     desk.sync()
-    assert (ticket(desk)["close_reason"], ticket(desk)["title"]) == ("cancelled", "Keep carts")
+    assert (close_reason(desk), ticket(desk)["title"]) == ("cancelled", "Keep carts")
     assert written in desk.text.splitlines()
 
     desk.edit(written, "- [ ] T-1" + written.partition("T-1")[2])
@@ -86,7 +91,7 @@ def test_words_typed_with_a_cancellation_are_its_reason(desk, typed):
         assert (desk.said(), ticket(desk)["title"]) == (["Not worth it"], "Keep carts")
         assert "worth" not in head(desk)
         assert "Not worth it" in desk.item()
-    assert ticket(desk)["close_reason"] == "cancelled"
+    assert close_reason(desk) == "cancelled"
 
 
 @pytest.mark.parametrize("tag", ["#wontfix", "#later"])
@@ -113,7 +118,7 @@ def test_done_and_cancelled_turn_into_each_other(desk):
         desk.sync()
         desk.edit(old, new)
         desk.sync()
-        assert ticket(desk)["close_reason"] == reason
+        assert close_reason(desk) == reason
 
 
 def test_a_start_date_that_has_come_parks_nothing(desk):
@@ -168,7 +173,7 @@ def test_a_new_task_is_never_ready(desk, line, words):
     assert (sorted(ready(desk)), ticket(desk, "T-3")["title"]) == (["T-1", "T-2"], "Fly")
     with closing(sqlite3.connect(desk.folder / ".clawban" / "board.db")) as db:
         stages = {stage for (stage,) in db.execute("SELECT stage FROM moves WHERE ticket = 3")}
-    assert stages - {None} == {"stage:blocked"}
+    assert stages - {None} == {"blocked"}
 
     desk.save(view.replace(f" {words}", ""))
     desk.sync()

@@ -10,7 +10,7 @@ LINE = "- [ ] T-1 Keep carts #backlog"
 ADDITIONS = [
     "⏫ 📅 2027-01-15",
     "✅ 2027-01-02",
-    "🔁 every week on Monday 🛫 2027-01-10 ⏳ 2027-01-12",
+    "🔁 every week on Monday 🛫 2020-01-10 ⏳ 2027-01-12",
     "🆔 abc123 ⛔ def456",
     "[due:: 2027-01-15]",
     "[owner:: Robin Smith]",
@@ -45,7 +45,6 @@ def test_an_addition_is_no_part_of_the_title_and_outlasts_renames(desk, addition
     "line",
     [
         "- [/] T-1 Keep carts #backlog",
-        "- [-] T-1 Keep carts #backlog",
         "- [>] T-1 Keep carts #backlog",
         "- [✓] T-1 Keep carts #backlog",
         "- [] T-1 Keep carts #backlog",

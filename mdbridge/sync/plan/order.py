@@ -15,6 +15,7 @@ from mdbridge.sync.steps import (
     Remember,
     Reopen,
     Reorder,
+    SetState,
     Step,
     missed_drag,
 )
@@ -66,16 +67,19 @@ def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Place]:
     return steps[::-1]
 
 
-def returning_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[PlaceAgain]:
+def returning_steps(
+    subjects: Sequence[Subject], steps: Sequence[Step], facts: Facts
+) -> Iterator[PlaceAgain]:
     """Yield, from the top, a step for each ticket that is back from missing a drag, or may be."""
+    moved = {step.ticket.ref for step in steps if isinstance(step, SetState) and not step.closes}
     backlog, ranks = facts.index.profile.stage_tags[0], facts.order.ranks
     may_drag = bool(facts.order.drags or facts.index.agent_tasks)
     returning: dict[str, tuple[Subject, bool]] = {}
     for each in (each for each in subjects if each.ticket.ref in ranks):
         ref, is_back = each.ticket.ref, each.ticket.state == backlog
         has_missed = bool(facts.journal.last_value(missed_drag(ref)))
-        line = facts.index.lines.get(ref)
-        is_moved = line.edited_state if line else each.hidden.state != backlog
+        # A parked ticket may come back along with its parent.
+        is_moved = ref in moved or bool(moved and each.ticket.parking)
         comes_back = not is_back and (ref in facts.answered or is_moved)
         if (has_missed and is_back) or (comes_back and (has_missed or may_drag)):
             returning[ref] = each, has_missed

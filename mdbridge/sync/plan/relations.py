@@ -46,7 +46,7 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
         ),
         *order_steps([*of_lines, *tasks], facts),
         *placing_steps(tasks, facts),
-        *returning_steps([*of_lines, *tasks], facts),
+        *returning_steps([*of_lines, *tasks], steps, facts),
     ]
 
 

@@ -6,7 +6,7 @@ from mdbridge.document import has_answer_label
 from mdbridge.quote.doubts import doubt_in_title
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import DUE, TITLE, Surroundings, mistyped_field
-from mdbridge.sync.line_state import state_of
+from mdbridge.sync.line_state import CANCELLED, is_parked, state_of
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.state import state_of_line
 from mdbridge.sync.reasons import BOARD_CHANGED
@@ -61,6 +61,8 @@ def _hold_for_unmeant_title(
             f"title with {ticket.label}. If not, cut this line and paste it as a new task."
         )
     elif line.task.title_runs_on:
+        if line.edited_state == CANCELLED or is_parked(line.edited_state):
+            parts = ("title", "state")  # The tag may be part of a note of the person's own.
         advice = "the title runs on below its line. Join it up, or move a note under the >."
     elif line.hidden.ask and has_answer_label(title) and not has_answer_label(ticket.title):
         advice = "an answer is in the title. Move it to the end of the question."
