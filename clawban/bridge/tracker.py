@@ -174,12 +174,14 @@ class BoardTracker:
 
     def change(self, ticket: Ticket, field: str, value: str) -> bool:
         with _translated(), self._board.transaction():
-            card = self._read(ticket.ref).card
+            card = (thread := self._read(ticket.ref)).card
             current = _state_of(card) if field == "state" else str(getattr(card, field) or "")
             is_tick = (field, value) == ("state", CLOSED)
             is_free = is_tick or current in (str(getattr(ticket, field) or ""), value)
             is_now_done = is_tick and ticket.is_cancelled and card.cancelled
             if is_free and (current != value or is_now_done):
+                if (field, value) == ("state", STAGE_TAGS[Stage.BLOCKED]):
+                    pausing.forget_parking(self._board, thread)
                 card = self._write(card, field, value)
         self._written.append(card)
         return is_free

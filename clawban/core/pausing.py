@@ -44,6 +44,12 @@ def unpark_under(board: Board, card: Card) -> list[Card]:
     return [_unpark(board, e) for e in blocked if (how := parking_of(e)) and how.with_parent]
 
 
+def forget_parking(board: Board, thread: Thread) -> None:
+    """End a parking that the ticket has left by a move, and that blocking it would bring back."""
+    if parking_of(thread._replace(card=thread.card._replace(stage=Stage.BLOCKED))):
+        _say_unparked(board, thread.card)
+
+
 def set_gates(board: Board, thread: Thread, keys: Collection[str]) -> list[Card]:
     """Block a ticket behind these gates, or free it if there are none.
 
@@ -86,8 +92,12 @@ def _park(board: Board, thread: Thread, parking: Parking) -> list[Card]:
 def _unpark(board: Board, thread: Thread) -> Card:
     """End one ticket's parking. The comment keeps a later move to blocked from parking it again."""
     card = thread.card if gates_of(thread) else board.move(thread.card, Stage.BACKLOG)
-    board.add_comment(card, "No longer parked.", Mark(Kind.UPDATE, random_key(), UNPARKED_TAG))
+    _say_unparked(board, card)
     return card
+
+
+def _say_unparked(board: Board, card: Card) -> None:
+    board.add_comment(card, "No longer parked.", Mark(Kind.UPDATE, random_key(), UNPARKED_TAG))
 
 
 def _threads_under(board: Board, card: Card, *stages: Stage) -> list[Thread]:

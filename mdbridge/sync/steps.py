@@ -236,7 +236,9 @@ class SetState(Change):
         super()._sent(event, done)
         parks = is_parked(self.state) and not self.ticket.parking
         if (self.closes or parks) and self.ticket.stage:
-            stages = f"{self.shown} {state_of(self.ticket)}"
+            # One that waits may be blocked only because an earlier try to park it was cut off.
+            stage = self.shown if parks and self.ticket.awaits_reply else state_of(self.ticket)
+            stages = f"{self.shown} {stage}"
             done.accepted.append(self.edit._replace(field=STAGE_BEFORE_TICK, value=stages))
         done.placed.add(self.ticket.ref)
 

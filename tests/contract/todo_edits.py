@@ -206,8 +206,9 @@ class TodoEdits:
 
         retype(clawban.todo, later, f" after:{dropped}", "")
         clawban.ok("sync")
-        assert backlog(clawban) == [later]
-        assert "cancelled" not in entry(clawban.todo, later)
+        is_free = platform.can_remove_blockers
+        assert backlog(clawban) == ([later] if is_free else [])
+        assert ("Not sent" not in entry(clawban.todo, later)) == is_free
 
     def test_a_line_and_a_new_task_are_parked_until_that_is_taken_back(self, clawban, platform):
         ticket = platform.add_ticket("Carts")

@@ -121,6 +121,15 @@ def test_done_and_cancelled_turn_into_each_other(desk):
         assert close_reason(desk) == reason
 
 
+def test_a_ticket_that_was_closed_while_parked_can_be_blocked(desk):
+    for old, new in [(LINE, f"{LINE} #later"), ("[ ] T-1", "[x] T-1")]:
+        desk.edit(old, new)
+        desk.sync()
+    desk.edit("[x] T-1 Keep carts", "[ ] T-1 Keep carts #blocked")
+    desk.sync()
+    assert head(desk) == "- [ ] T-1 Keep carts #blocked"
+
+
 def test_a_start_date_that_has_come_parks_nothing(desk):
     desk.edit(LINE, f"{LINE} 🛫 2020-01-01")
     desk.sync_quietly()

@@ -66,12 +66,24 @@ def _state_step(wanted: str, subject: Subject, facts: Facts) -> Step:
         return _closing_step(step, subject)
     if subject.task.checked:
         return step.overruled(reasons.STILL_TICKED)
-    is_unstarted = is_parked(wanted) and theirs == facts.index.profile.stage_tags[0]
-    if not (theirs == base or is_unstarted or (is_closed(theirs) and is_closed(base))):
+    if _is_opposed(step, facts):
         is_bare_untick = is_closed(base) and wanted == _tag_at_tick(subject, facts)[0]
         # The ticket is open again, which is all that such an untick asks for.
         return CountAsSent(edit) if is_bare_untick else step.overruled(reasons.BOARD_CHANGED)
     return replace(step, state=_stage_to_restore(subject, wanted, facts))
+
+
+def _is_opposed(step: SetState, facts: Facts) -> bool:
+    """Tell whether the board has moved the ticket, in a way that the step does not go with."""
+    ticket, theirs = step.ticket, state_of(step.ticket)
+    if theirs == step.shown or (is_closed(theirs) and is_closed(step.shown)):
+        return False
+    # Parking and unparking take several writes, so an earlier try may have stopped half-way.
+    was_tried = step.edit in facts.journal.attempts
+    if theirs == facts.index.profile.stage_tags[0]:
+        return not (is_parked(step.state) or (was_tried and is_parked(step.shown)))
+    is_half_parked = ticket.awaits_reply and not ticket.open_question
+    return not (was_tried and is_parked(step.state) and is_half_parked)
 
 
 def _closing_step(step: SetState, subject: Subject) -> Step:
