@@ -21,6 +21,8 @@ EMPTY_GRACE_SECONDS = 2.0
 TRIES = 5
 """How often a write starts again because the person has saved meanwhile."""
 
+_ARCHIVE_ENDING = ".archive.md"
+
 _Result = TypeVar("_Result")
 
 
@@ -186,9 +188,15 @@ def is_read_only(path: Path) -> bool:
     return False
 
 
+def archive_of(path: Path) -> Path:
+    """Return where a todo file's archive belongs: "TODO.archive.md" is beside "TODO.md"."""
+    real = Path(os.path.realpath(path))
+    return real.with_name(real.stem + _ARCHIVE_ENDING)
+
+
 def is_named_like_copy(name: str, original: Path) -> bool:
     """Whether a name could be a conflict copy's, as "TODO 2.md" could be of "TODO.md"."""
-    is_own = name in (original.name, f"{original.stem}.archive.md")
+    is_own = name in (original.name, original.stem + _ARCHIVE_ENDING)
     return (
         not is_own
         and name.startswith(original.stem)

@@ -1,12 +1,14 @@
 """Tells whether git is at work on a file. Git is started only when its own files cannot tell."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from clawban.app import reflog
 from clawban.app.layout import Checkout
+from clawban.app.spares import exclude
 from mdbridge import encoding, file
 
 # By the entry in the git folder that shows it: an operation, and the entries that name its commits.
@@ -96,6 +98,14 @@ class GitFile:
 
     def is_tracked(self) -> bool:
         return bool(self._git("ls-files", "--", str(self._path)))
+
+    def keep_out(self) -> None:
+        """Have git ignore the file in this clone, if the git folder can be written."""
+        if checkout := self._checkout:
+            name = os.fsencode(self._path.relative_to(checkout.top).as_posix())
+            rule = re.sub(rb"[\\*?\[]", rb"\\\g<0>", name).replace(b"\n", b"?")
+            with suppress(OSError):
+                exclude(checkout.common_dir, b"/" + rule)
 
     def moves(self) -> list[reflog.Move]:
         """Return the moves of the worktree's HEAD, the oldest first. This starts no git."""

@@ -1,8 +1,9 @@
-"""`clawban setup`: prove that a board can be used, then write the config."""
+"""`clawban setup`: prove that a board can be used, then write the config and a new todo file."""
 
 import json
 import os
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -12,13 +13,18 @@ from clawban.adapters.setup_types import SetupRequest, SetupResult
 from clawban.app import known_projects
 from clawban.app.config import VERSION, Mirror, Share
 from clawban.app.failures import explained
+from clawban.app.git import GitFile
 from clawban.app.layout import CONFIG_PATH, Layout
 from clawban.core.board import Board
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.selection import Pick
 from clawban.core.tickets import Stage
-from mdbridge.file import write_atomically
+from mdbridge.errors import FileError
+from mdbridge.file import MISSING, Snapshot, replace, write_atomically
+from mdbridge.sync.state import State
+
+_NEW_FILE = "# To do\n"
 
 
 class Choices(NamedTuple):
@@ -99,16 +105,19 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     write_atomically(layout.config, f"{json.dumps(values, indent=2)}\n".encode())
     layout.remember_todo_file(None if inside else todo)
     known_projects.record(layout)
+    path = layout.todo_file(values["file"])
+    file_warnings = _create_todo_file(layout, path)
     return Summary(
         board=board.present_name,
         config=layout.config,
-        file=layout.todo_file(values["file"]),
+        file=path,
         order=result.order,
         unstaged=unstaged,
         staging_hint=board.staging_hint,
         unchecked=unchecked,
         warnings=[
             *inherited.warnings,
+            *file_warnings,
             *(_nesting_warnings(layout, outer) if outer else ()),
             *(_public_warnings(choices.reopen_by) if result.public else ()),
             *map(" ".join, result.caveats),
@@ -149,6 +158,23 @@ def _todo_path(folder: Path, file: str) -> Path:
     if path.suffix.lower() != ".md" or path.is_dir():
         raise _usage(f"--file must name a .md file, and {file} is not one.")
     return path
+
+
+def _create_todo_file(layout: Layout, path: Path) -> list[str]:
+    """Create a missing todo file that git ignores, so that an app can open it. Return warnings."""
+    git = GitFile(path)
+    may_be_away = not (path.is_relative_to(layout.home) or path.parent.is_dir())
+    if os.path.lexists(path) or may_be_away or git.operation() or git.is_tracked():
+        return []
+    git.keep_out()
+    try:
+        written = replace(path, Snapshot("", MISSING), _NEW_FILE)
+    except FileError as error:
+        return [f"{error.message} {error.hint}"]
+    if written:
+        with closing(State(layout.state_db)) as state:
+            state.record_read(written)  # Or the next command would wait for the typing to end.
+    return []
 
 
 def _try_reads(board: Board) -> list[str]:

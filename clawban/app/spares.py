@@ -184,12 +184,7 @@ class Spares(NamedTuple):
 
     def _exclude(self) -> None:
         """Have git ignore the folder. It does not read the `.gitignore` of a nested repository."""
-        rules = self.git_dir / "info" / "exclude"
-        rules.parent.mkdir(exist_ok=True)
-        with rules.open("a+b") as file:
-            file.seek(0)
-            if _EXCLUDE_RULE not in file.read().splitlines():
-                file.write(b"\n%s\n" % _EXCLUDE_RULE)
+        exclude(self.git_dir, _EXCLUDE_RULE)
 
     def _is_exclusion_overruled(self) -> bool:
         """Tell whether a rule such as `!*/` shows git the folder. `git add` would then fail."""
@@ -208,6 +203,16 @@ class Spares(NamedTuple):
         except (OSError, subprocess.SubprocessError):
             return False
         return done.returncode == 1
+
+
+def exclude(git_dir: Path, rule: bytes) -> None:
+    """Add a rule to the repository's own list of what git ignores, which is never committed."""
+    rules = git_dir / "info" / "exclude"
+    rules.parent.mkdir(exist_ok=True)
+    with rules.open("a+b") as file:
+        file.seek(0)
+        if rule not in file.read().splitlines():
+            file.write(b"\n%s\n" % rule)
 
 
 def _inodes(folder: Path) -> dict[str, int]:

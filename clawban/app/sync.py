@@ -1,8 +1,10 @@
 """The use cases that read or write the todo file."""
 
+import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from clawban.app.config import Config
@@ -10,6 +12,7 @@ from clawban.app.config.loading import code_digest
 from clawban.app.copies import ConflictCopies, CopiesRead
 from clawban.app.drive import require_drive
 from clawban.app.git import GitFile
+from clawban.app.kept_texts import KeptTexts
 from clawban.app.layout import Layout
 from clawban.app.origins import Origins
 from clawban.bridge.catalog import Catalog
@@ -23,7 +26,7 @@ from mdbridge import file, size_limits
 from mdbridge.document import parse
 from mdbridge.errors import FileError
 from mdbridge.file import Settling, Snapshot, Stamp
-from mdbridge.sync import tidy
+from mdbridge.sync import archive, tidy
 from mdbridge.sync.facts import Options
 from mdbridge.sync.go_ahead import without_words
 from mdbridge.sync.read.index import TicketIndex, read, read_whole
@@ -67,6 +70,9 @@ class Sync:
         self._rule = rule
         self._path = layout.todo_file(config.file)
         self._git = GitFile(self._path)
+        self._archive = file.archive_of(self._path)
+        self._texts = KeptTexts(layout, self._path)
+        self._archive_texts = KeptTexts(layout, self._archive)
         self._copies_read = CopiesRead(layout.state_db, board.name)
         self._conflict_copies = ConflictCopies(self._path, profile_of(board))
         self._origins = Origins(layout.state_db, self._git, profile_of(board))
@@ -135,8 +141,12 @@ class Sync:
                 self._reopen(report)
             return None
         with self._reading(report, settling, dry_run=dry_run) as todo:
+            if not dry_run:
+                report.warn(*self._texts.see(todo.snapshot.text))
+                report.warn(*self._archive_texts.see_if_resized())
             result = run_pass(todo, self.tracker(), self._state, report, options)
             if not (dry_run or report.overtaken or report.is_file_full):
+                self._texts.keep(result.text)
                 self._origins.forget_settled(result.text, is_anything_held=bool(report.held))
             return result
 
@@ -167,7 +177,7 @@ class Sync:
         return report
 
     def tidy(self, *, dry_run: bool = False) -> tuple[Report, list[tidy.Entry]]:
-        """Sync, and then drop the finished tickets from the file and sort the others."""
+        """Sync, and then move the closed tickets to the archive and sort the others."""
         report = Report()
         if (synced := self._run(report, dry_run=dry_run)) is None:
             raise FileError(
@@ -177,12 +187,12 @@ class Sync:
                 "Finish or abort that, then run `clawban tidy` again.",
             )
         self._warn_if_too_large(report)
-        tracker = self.tracker()
+        profile, now = profile_of(self._board), datetime.now(UTC)
 
         def plan(text: str) -> tuple[str, tidy.Tidied]:
-            index = read(parse(text), tracker.profile)
-            unread = [ref for ref in tidy.finished(index) if ref not in synced.tickets]
-            tidied = tidy.tidy(index, {**synced.tickets, **tracker.tickets(unread)}, _TIDY_ORDER)
+            tidied = tidy.tidy(read(parse(text), profile), _TIDY_ORDER, now)
+            if tidied.archived and not dry_run:
+                self._add_to_archive(tidied.archived, now)  # First, so that a crash loses nothing.
             return tidied.text, tidied
 
         with self._lock:
@@ -190,8 +200,10 @@ class Sync:
                 _, tidied = plan(synced.text)
             else:
                 tidied = file.rewrite(self._path, plan, self._may_write)
-                hidden_lines = hidden_lines_digest(tidied.text, tracker.profile.bot)
+                hidden_lines = hidden_lines_digest(tidied.text, profile.bot)
                 self._state.record_tidied(tidied.dropped, hidden_lines)
+                self._texts.keep(tidied.text)
+                report.wrote_file |= bool(tidied.archived)
         report.warn(*tidied.warnings)
         return report, tidied.entries
 
@@ -225,6 +237,21 @@ class Sync:
             f"{self._path} kept changing, so it was not written. Its answers were sent.",
             "Run `clawban sync` again once the editing has stopped.",
         )
+
+    def _add_to_archive(self, items: Sequence[str], now: datetime) -> None:
+        """Write items to the archive. A new one is as private as the todo file."""
+        is_new = not self._archive.exists()
+        if is_new and not self._git.is_tracked():
+            GitFile(self._archive).keep_out()
+
+        def add(old: str) -> tuple[str, str]:
+            text = archive.with_items(old, items, now)
+            return text, text
+
+        self._archive_texts.keep(file.rewrite(self._archive, add))
+        if is_new:
+            with suppress(OSError):
+                shutil.copymode(self._path, self._archive)
 
     def _warn_if_too_large(self, report: Report) -> None:
         """Add a warning to the report if the todo file had no room for all that it should show."""

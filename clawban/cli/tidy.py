@@ -6,6 +6,7 @@ from clawban.app import views
 from clawban.app.project import open_project
 from clawban.cli import output
 from clawban.cli.output import json_option
+from mdbridge.file import archive_of
 from mdbridge.sync.tidy import Entry
 
 
@@ -13,10 +14,10 @@ from mdbridge.sync.tidy import Entry
 @click.option("--dry-run", is_flag=True, help="Only list what would happen.")
 @json_option
 def tidy(dry_run: bool, as_json: bool) -> None:
-    """Sync, drop finished tickets from the file, and order the rest.
+    """Sync, move closed tickets and old log lines to the archive, and order the rest.
 
-    The order is blocked, in review, in progress, backlog. A finished ticket with something of
-    yours under it stays, and goes last.
+    The archive of TODO.md is TODO.archive.md. The order is blocked, in review, in progress,
+    backlog. A closed ticket with unsent words or open sub-tasks stays, and goes last.
 
     \b
     Example: clawban tidy --dry-run
@@ -37,6 +38,8 @@ def tidy(dry_run: bool, as_json: bool) -> None:
         warnings=report.warnings,
     )
     closing = "A dry run: nothing was changed." if dry_run else f"Tidied {path}."
+    if not dry_run and (archive := archive_of(path)).exists():
+        closing += f" What has left it is in {archive.name}."
     hint = "`clawban tidy` does it." if dry_run else "reload the file if it is open in an app."
     output.result(document, "\n".join([*map(_describe, entries), closing]), hint, as_json=as_json)
 

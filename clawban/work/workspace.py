@@ -22,6 +22,7 @@ from clawban.work.git.worktrees_folder import worktrees_folder
 from clawban.work.hooks import SandboxedHooks
 from clawban.work.ledger import Ledger
 from clawban.work.sandbox import Sandbox
+from mdbridge.file import archive_of
 
 
 class Workspace:
@@ -50,7 +51,9 @@ class Workspace:
     def sandbox(self) -> Sandbox:
         layout, repository = self.layout, self.repository
         checkouts = (self._top, repository.folder, repository.git_dir)
-        return Sandbox(self.settings, layout.home, [*checkouts, layout.state_dir, self._todo_file])
+        return Sandbox(
+            self.settings, layout.home, [*checkouts, layout.state_dir, *self._todo_files]
+        )
 
     @cached_property
     def pull_requests(self) -> PullRequests:
@@ -96,7 +99,7 @@ class Workspace:
         return inside if inside.exists() else self._worktrees / key
 
     def worktree(self, ledger: Ledger) -> Worktree:
-        files = {self._todo_file, Path(os.path.realpath(self._todo_file))}
+        files = self._todo_files
         private = [file.relative_to(self._top) for file in files if file.is_relative_to(self._top)]
         repository, key = self.repository, ledger.ticket.key
         path, log = self.worktree_path(key).absolute(), self.records(key) / "commands.log"
@@ -137,8 +140,10 @@ class Workspace:
             yield FileLock(self.records(key) / "lock")
 
     @property
-    def _todo_file(self) -> Path:
-        return self.layout.todo_file(self._config.get("file", "TODO.md"))
+    def _todo_files(self) -> set[Path]:
+        """The todo file, what it links to, and its archive."""
+        path = self.layout.todo_file(self._config.get("file", "TODO.md"))
+        return {path, Path(os.path.realpath(path)), archive_of(path)}
 
     @cached_property
     def _worktrees(self) -> Path:

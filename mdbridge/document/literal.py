@@ -15,7 +15,7 @@ _ESCAPE = (
 )
 _SPELLING = re.compile(
     rf"(?P<escape>{_ESCAPE})|\\\\|{CODE_SPAN}|{LINK}|(?P<space>&#x20;)"
-    r"|<(?P<address>(?i:https?)://[^\s<>]+|[-+.\w]+@[-\w]+(?:\.[-\w]+)+)>"
+    r"|<(?P<address>(?i:https?://|www\.)[^\s<>]+|[-+.\w]+@[-\w]+(?:\.[-\w]+)+)>"
 )
 _LEFT_ALONE = re.compile(r"(\\.)|(?<!`)`[^`\s](?:[^`]*[^`\s])?`(?!`)|\[([^][`\\]+)\]\([^\s()<]+\)")
 _STRIKE = re.compile(r"(?<!\\)~.*(?<!\\)~", re.DOTALL)

@@ -156,12 +156,19 @@ class Document:
 
     def log_entries(self) -> Iterator[str]:
         """Yield the items of the Bot Log, as plain text."""
+        for item in self.log_items():
+            yield read_inline(" ".join(self.blocks.lines[item.start : item.stop])).partition(" ")[2]
+
+    def log_items(self) -> Iterator[range]:
+        """Yield the lines of each item of the Bot Log, less the blank ones at its end."""
         blocks = self.blocks
         for section in blocks.sections:
             if read_inline(section.heading).casefold() == BOT_LOG.casefold():
                 for start in range(section.line, section.end):
                     if end := blocks.top_items.get(start):
-                        yield read_inline(" ".join(blocks.lines[start:end])).partition(" ")[2]
+                        while not blocks.lines[end - 1].strip():
+                            end -= 1
+                        yield range(start, end)
 
     def line_number(self, line: int) -> int:
         """Return the number that an editor shows for a line: from 1, omitted lines included."""

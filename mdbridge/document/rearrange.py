@@ -44,14 +44,39 @@ def rearrange(document: Document, arrangements: Iterable[Arrangement]) -> str | 
 
     The arrangements come in the order of `lists`.
     """
-    blocks = document.blocks
-    usual = next(filter(None, blocks.line_ends), "\n")
-    pairs = zip(blocks.lines, blocks.line_ends, strict=True)
-    cells: list[_Cell] = [[_Line(text, end or usual)] for text, end in pairs]
+    cells = _cells(document)
     dropped: set[Task] = set()
     for arrangement in arrangements:
         _apply(arrangement, cells)
         dropped.update(arrangement.dropped)
+    lines = {number for task in dropped for number in range(task.line, task.end)}
+    return _text_if_safe(document, cells, {task for task in document.tasks if task.line in lines})
+
+
+def without_lines(document: Document, numbers: Iterable[int]) -> str | None:
+    """Return the text without these lines, or None if that would change a task."""
+    cells = _cells(document)
+    for number in numbers:
+        cells[number] = [None]
+    return _text_if_safe(document, cells, ())
+
+
+def as_item(lines: Iterable[str], bullet: str) -> str:
+    """Return the lines of a list item that has this bullet, as a top-level item with "-"."""
+    moved = _with_bullet([_Line(line, "") for line in lines], bullet, "- ")
+    return "\n".join(line.text for line in moved if line)
+
+
+def _cells(document: Document) -> list[_Cell]:
+    blocks = document.blocks
+    usual = next(filter(None, blocks.line_ends), "\n")
+    pairs = zip(blocks.lines, blocks.line_ends, strict=True)
+    return [[_Line(text, end or usual)] for text, end in pairs]
+
+
+def _text_if_safe(document: Document, cells: list[_Cell], dropped: Collection[Task]) -> str | None:
+    """Return the cells as text, if that has all tasks but the dropped ones as they were."""
+    blocks = document.blocks
     lines = _close_gaps(line for cell in cells for line in cell)
     if lines and not blocks.line_ends[-1]:
         lines[-1] = lines[-1]._replace(end="")

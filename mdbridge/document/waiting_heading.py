@@ -1,6 +1,6 @@
 """The wording of the heading that says what waits for the person.
 
-    ## Waiting for you: answer T-1 “Keep carts”, T-4; review T-2 and 3 more; see the note on T-7
+    ## Waiting for you: answer T-1 “Carts”, T-4; review T-2 (tick to accept); see the note on T-7
 
 The pattern is strict, so that a heading of the person's own is not taken for it, and words that
 they type after it are known to be theirs.
@@ -11,9 +11,14 @@ import re
 START = "Waiting for you: "
 NOTHING = "Nothing waits for you"
 ANSWER, REVIEW, SEE_NOTE = "answer", "review", "see the note on"
+HOW_TO_REVIEW = " (tick to accept)"
+"""The question line says so too, but a preview hides that."""
 
 _TITLE = "“[^“”]*”"
 _NAME = rf"(?:[0-9]+ tasks?\b|[^\s,;“]*[0-9]\b(?: {_TITLE})?|{_TITLE})"
-_CLAUSE = rf"(?:{ANSWER}|{REVIEW}|{SEE_NOTE}) {_NAME}(?:, {_NAME})*(?: and [0-9]+ more\b)?"
+_CLAUSE = (
+    rf"(?:{ANSWER}|{REVIEW}|{SEE_NOTE}) {_NAME}(?:, {_NAME})*"
+    rf"(?: and [0-9]+ more\b)?(?:{re.escape(HOW_TO_REVIEW)})?"
+)
 # Logseq puts a bullet before each block.
 LINE = re.compile(rf"(?:- )?#{{1,6}} +(?P<words>{NOTHING}\b|{START}{_CLAUSE}(?:; {_CLAUSE})*)")

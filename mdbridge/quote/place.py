@@ -61,16 +61,6 @@ class QuoteInFile:
             texts if self._outside[0].number == self.end else ["", *texts]
         )
 
-    @property
-    def has_own_text(self) -> bool:
-        """Whether the person has any text of their own under the task, outside the quote."""
-        hidden = self._lines.hidden.content.strip() if self._lines.hidden else ""
-        return any(
-            line.zone is not Zone.TITLE and line.text.strip() not in ("", END_OF_ANSWER, hidden)
-            for line in self._lines.all
-            if not self.start <= line.number < self.end
-        )
-
     def is_followed_by_own_text(self, end: int, moved: set[int]) -> bool:
         """Return whether the person's own text stands from line `end` on, with no divider above.
 

@@ -14,13 +14,13 @@ from mdbridge.document.text import read_inline
 from mdbridge.links import with_definitions
 from mdbridge.quote.compare import meaning, without_guards, wording
 from mdbridge.quote.doubts import doubt_in, doubt_in_title
-from mdbridge.quote.lines import Role, private_texts, shared_text
+from mdbridge.quote.lines import Role, shared_text
 from mdbridge.quote.notes import NOT_SENT
 from mdbridge.quote.parts import Quote
 from mdbridge.quote.place import QuoteInFile
 from mdbridge.sync.conversation.reading import Said, is_as_written, said_in
 from mdbridge.sync.conversation.writing import Shown, show_conversation
-from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing, key_of
+from mdbridge.sync.hidden_line import GONE, HiddenLine, key_of
 from mdbridge.sync.line_state import closing_on, is_closed, is_parked, parking_on
 from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.tracker import OFF_BOARD, Answer, Profile, Ticket
@@ -255,17 +255,6 @@ class TicketLine:
         if not self.description:
             return False
         return not is_as_written(self.description, self.hidden, self.ticket)
-
-    def has_words_of_its_own(self, ticket: Ticket) -> bool:
-        """Tell whether anything under the title is the person's, and is not on the board."""
-        quote = self.place.quote_alone
-        return bool(
-            self.place.has_own_text
-            or self.has_edited_description
-            or self.hidden.sharing("description") in (Sharing.PRIVATE, Sharing.UNCLEAR)
-            or private_texts("\n".join(quote.texts))
-            or any(each.role is Role.FOREIGN for each in quote.lines)
-        )
 
     def write_note(self, editor: Editor, reason: str | None, state: str | None) -> bool:
         """Set or clear the line's note, and nothing else. Return whether that changes anything."""

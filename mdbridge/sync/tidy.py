@@ -1,18 +1,29 @@
-"""Plans a tidy file: finished tickets gone, the rest in order."""
+"""Plans a tidy file: closed tickets and old log lines go to the archive, the rest in order."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from mdbridge.document import Editor, Task, parse
-from mdbridge.document.rearrange import Arrangement, rearrange, tasks_by_list
-from mdbridge.document.text import is_unformatted
-from mdbridge.sync import format1
+from mdbridge.document import Document, Editor, Task, parse
+from mdbridge.document.reader import LOG_ENTRY
+from mdbridge.document.rearrange import (
+    Arrangement,
+    as_item,
+    rearrange,
+    tasks_by_list,
+    without_lines,
+)
+from mdbridge.sync.hidden_line import Sharing
 from mdbridge.sync.line_state import is_closed
+from mdbridge.sync.read.agent_tasks import comment_ends
 from mdbridge.sync.read.index import TicketIndex, read
 from mdbridge.sync.read.order import Slot, read_order
 from mdbridge.sync.ticket_line import TicketLine
-from mdbridge.sync.tracker import Ticket
+
+_LOG_AGE = timedelta(days=7)
 
 
 class Entry(NamedTuple):
@@ -29,25 +40,61 @@ class Tidied(NamedTuple):
     warnings: list[str]
     dropped: Collection[str] = ()
     """The refs of the tickets that have left the file."""
+    archived: Sequence[str] = ()
+    """The list items that have left it, which the archive has to get first."""
 
 
-def finished(index: TicketIndex) -> list[str]:
-    """Return the tickets that are ticked and closed, and so may be dropped."""
-    return [ref for ref, line in index.lines.items() if _is_finished(line)]
-
-
-def tidy(index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]) -> Tidied:
-    """Return the tidy text. `tickets` has the `finished` ones, and `stages` the wanted order."""
+def tidy(index: TicketIndex, stages: Sequence[str], now: datetime) -> Tidied:
+    """Return the tidy text. `stages` has the wanted order."""
     entries: dict[tuple[str, str], Entry] = {}
+    archived: list[str] = []
     before = set(index.lines)
     # Two lists become one when all that stood between them is dropped, so repeat.
     while True:
-        tidied = _tidy_once(index, tickets, stages)
+        tidied = _tidy_once(index, stages)
         entries |= {(entry.action, entry.task.head.title): entry for entry in tidied.entries}
-        if tidied.text == index.document.text:
+        archived += _dropped_items(index, tidied.entries)
+        text = tidied.text
+        if text == index.document.text:
+            text, log = _without_old_log(index.document, now)
+            archived += log
+        if text == index.document.text:
             dropped = before - index.lines.keys()
-            return Tidied(_ranked(index), list(entries.values()), tidied.warnings, dropped)
-        index = read(parse(tidied.text), index.profile)
+            done = list(entries.values())
+            return Tidied(_ranked(index), done, tidied.warnings, dropped, archived)
+        index = read(parse(text), index.profile)
+
+
+def _dropped_items(index: TicketIndex, entries: Sequence[Entry]) -> Iterator[str]:
+    """Yield each dropped task with all that is nested in it, less the hidden lines."""
+    hidden_line = re.compile(rf"[\s>]*<!-- bot: {re.escape(index.profile.bot)}(?: \S+=\S+)+ -->\s*")
+    end = 0
+    for task in (entry.task for entry in entries if entry.action == "dropped"):
+        if task.line >= end:
+            end = task.end
+            lines = index.document.blocks.lines[task.line : end]
+            yield as_item((line for line in lines if not hidden_line.fullmatch(line)), task.bullet)
+
+
+def _without_old_log(document: Document, now: datetime) -> tuple[str, list[str]]:
+    """Return the text without the Bot Log's old entries, and those. The person's items stay."""
+    lines, ends = document.blocks.lines, comment_ends(document)
+    oldest = f"{(now - _LOG_AGE).astimezone(UTC):%Y-%m-%dT%H:%MZ}"
+    tasks = {task.line for task in document.tasks}
+    old = {}
+    for item in document.log_items():
+        entry = LOG_ENTRY.search(lines[item.start])
+        bullet = lines[item.start][: entry.start()] if entry else ""
+        is_old = entry and len(bullet.split()) == 1 and entry[0] < oldest
+        if is_old and tasks.isdisjoint(item) and not _ends_a_comment(item, ends):
+            old[item] = as_item(lines[item.start : item.stop], bullet)
+    text = without_lines(document, (number for item in old for number in item))
+    return (document.text, []) if text is None else (text, list(old.values()))
+
+
+def _ends_a_comment(lines: range, ends: Sequence[int]) -> bool:
+    """Tell whether these lines have one end of a `%%` comment, which keeps other lines private."""
+    return (bisect_left(ends, lines.stop) - bisect_left(ends, lines.start)) % 2 == 1
 
 
 def _ranked(index: TicketIndex) -> str:
@@ -62,9 +109,9 @@ def _ranked(index: TicketIndex) -> str:
     return editor.render()
 
 
-def _tidy_once(index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]) -> Tidied:
+def _tidy_once(index: TicketIndex, stages: Sequence[str]) -> Tidied:
     document, warnings = index.document, index.warnings()
-    planner = _Planner(index, tickets, stages)
+    planner = _Planner(index, stages)
     plans = [planner.plan(siblings) for siblings in tasks_by_list(document)]
     if (text := rearrange(document, (plan.arrangement for plan in plans))) is not None:
         return _tidied(text, plans, warnings)
@@ -98,16 +145,13 @@ def _tidied(text: str, plans: list[_Plan], warnings: list[str]) -> Tidied:
 class _Planner:
     """Sorts each list, and drops its finished tickets. It must be given inner lists first."""
 
-    def __init__(
-        self, index: TicketIndex, tickets: Mapping[str, Ticket], stages: Sequence[str]
-    ) -> None:
+    def __init__(self, index: TicketIndex, stages: Sequence[str]) -> None:
         document = index.document
         self.dropped: set[Task] = set()
-        self._text_lines = document.blocks.lines
+        self._comment_ends = comment_ends(document)
         self._task_at = {task.line: task for task in document.tasks}
         self._lines = {line.task: line for line in index.lines.values()}
         self._ranks = {stage: rank for rank, stage in enumerate(stages)}
-        self._tickets = tickets
 
     def plan(self, siblings: list[Task]) -> _Plan:
         tickets = [task for task in siblings if task in self._lines]
@@ -132,36 +176,30 @@ class _Planner:
         return self._is_finished(task), self._ranks.get(stage, len(self._ranks))
 
     def _reason_to_keep(self, task: Task) -> str | None:
-        if self._lines[task].has_typing:
-            return "an unsent answer"
-        own = {number for row in task.rows for number in range(row.line, row.end)}
-        number = task.line
-        while number < task.end:
-            child = self._task_at.get(number) if number > task.line else None
-            if child and child not in self.dropped:
-                return "subtasks"
-            if not child and number not in own and self._text_lines[number].strip():
-                return "notes"
-            number = child.end if child else number + 1
-        line = self._lines[task]
-        if (ticket := self._tickets.get(line.hidden.ticket)) is None:
-            return "a ticket that the board no longer has"
-        if not _title_is_ours(line, ticket):
-            return "an edited title, a tag or a date"
-        return "notes" if line.has_words_of_its_own(ticket) else None
+        if _has_unsent_words(self._lines[task]):
+            return "unsent words"
+        inside = filter(None, map(self._task_at.get, range(task.line + 1, task.end)))
+        if not all(each in self.dropped or _is_own_and_done(each) for each in inside):
+            return "open sub-tasks"
+        if _ends_a_comment(range(task.line, task.end), self._comment_ends):
+            return "one end of a %% comment"
+        return None
 
 
 def _is_finished(line: TicketLine) -> bool:
     return line.task.checked and is_closed(line.hidden.state)
 
 
-def _title_is_ours(line: TicketLine, ticket: Ticket) -> bool:
-    """Tell whether the title line has nothing of the person's: no edit, tag, date or markup."""
-    head = line.task.head
-    return (
-        line.hidden.has_title(line.title(ticket.label))
-        and head.rendered == format1.title_of(line.task)  # It keeps what other tools add.
-        and is_unformatted(head.markdown.partition(" ")[2])
-        and not head.tags
-        and head.due in (None, ticket.due)
+def _is_own_and_done(task: Task) -> bool:
+    return not task.hidden_lines and task.checked
+
+
+def _has_unsent_words(line: TicketLine) -> bool:
+    is_shared = line.hidden.sharing("description") is Sharing.ON
+    return bool(
+        line.has_typing
+        or line.edited_state
+        or line.has_note
+        or not line.is_written_title(line.title(""))
+        or (is_shared and line.has_edited_description)
     )

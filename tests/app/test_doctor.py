@@ -67,6 +67,7 @@ def test_a_watcher_is_told_by_its_lock(asking):
 
 def test_a_fresh_clone_gets_no_state_folder(clawban):
     shutil.rmtree(clawban.folder / ".clawban")
+    clawban.todo.unlink()
 
     skipped = dict.fromkeys(("tickets", "answers", "steps"), "skipped")
     assert examine(clawban) == (3, NO_WATCHER | skipped | {"state": "problem", "file": "notice"})

@@ -23,6 +23,7 @@ def test_worktrees_share_the_board_and_the_file(clawban, tmp_path):
         command = ["git", *identity, *args]
         return subprocess.check_output(command, cwd=clawban.folder, env=env, text=True)
 
+    clawban.todo.unlink()
     git("init", "-q")
     git("add", ".")
     git("commit", "-qm", "Add the config")

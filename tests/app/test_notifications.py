@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -50,7 +51,8 @@ def test_only_the_target_that_failed_is_tried_again(clawban, phone):
     phone.down.clear()
     clawban.ok("sync")
     assert len(phone.got) == 2
-    state = b"".join(path.read_bytes() for path in (clawban.folder / ".clawban").iterdir())
+    stored = filter(Path.is_file, (clawban.folder / ".clawban").rglob("*"))
+    state = b"".join(map(Path.read_bytes, stored))
     assert SECRET not in result.stdout + result.stderr + state.decode("latin-1")
 
 

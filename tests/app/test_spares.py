@@ -169,6 +169,7 @@ def test_a_stash_pops_and_brings_back_no_old_board(shop, is_ignored, stashes):
 
 
 def test_only_a_stash_that_has_the_todo_file_holds_it_back(shop):
+    shop.todo.unlink()
     (shop.folder / "scratch.txt").touch()
     git(shop.folder, *STASH)
     shop.ok("sync")
@@ -337,7 +338,7 @@ def test_a_project_that_gets_git_later_is_protected_by_its_next_command(clawban,
 
     git(clawban.folder, *sweep)
 
-    assert git(clawban.folder, "ls-files").split() == ["config/clawban.json"]
+    assert git(clawban.folder, "ls-files").split() == ["TODO.md", "config/clawban.json"]
     assert titles(clawban) == ["Keep carts"]
 
 
@@ -347,7 +348,7 @@ def test_the_board_outlives_the_git_folder(shop, sweep):
     assert titles(shop) == ["Keep carts"]
 
     init(shop.folder, "--all")
-    assert git(shop.folder, "ls-files").split() == ["config/clawban.json"]
+    assert git(shop.folder, "ls-files").split() == ["TODO.md", "config/clawban.json"]
     shop.ok("board")
     git(shop.folder, *sweep)
 
@@ -491,6 +492,7 @@ def test_a_worktree_of_the_first_release_stays_where_it_is(shop):
 @pytest.mark.slow
 @pytest.mark.parametrize("is_cleaned", [False, True], ids=["protecting", "putting back"])
 def test_a_kill_at_any_point_loses_nothing(clawban, tmp_path, is_cleaned):
+    clawban.todo.unlink()
     init(clawban.folder, "config")
     if is_cleaned:
         clawban.ok("sync")

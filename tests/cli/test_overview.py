@@ -34,7 +34,7 @@ def waiting(clawban):
 def test_inbox_is_oldest_first_with_the_line_of_each_question(asking):
     assert list(waiting(asking).items()) == [("T-2", None), ("T-1", None)]
     assert "To review, waiting 3 d, not found in the file" in asking.run("inbox").stdout
-    assert not asking.todo.exists()
+    assert "T-1" not in asking.todo.read_text()
 
     asking.ok("sync")
     line = waiting(asking)["T-1"]

@@ -35,23 +35,23 @@ def written(text, edit, **options):
     return editor.render().removesuffix("\n") if is_changed else None
 
 
-# The file, the quote's first line and its lines, and whether the person has notes outside it.
+# The file, and the quote's first line and its lines.
 PLACES = {
-    "a new one goes below the title": ("- [ ] One", 1, [], False),
-    "and below the hidden line": (f"{TICKET}  Mine.", 2, [], True),
-    "it loses one >": (f"{TICKET}  > A\n  > > b", 2, ["A", "> b"], False),
-    "a blank line does not end it": (f"{TICKET}  > A\n\n  > b", 2, ["A", "", "b"], False),
-    "other text does": (f"{TICKET}  > A\n\n  Mine.\n\n  > b", 2, ["A"], True),
-    "a sub-task's quote is not the task's": (f"{TICKET}  - [ ] Two\n    > A", 2, [], False),
-    "the end of an answer is no note": (f"{TICKET}  > A\n  {END}", 2, ["A"], False),
+    "a new one goes below the title": ("- [ ] One", 1, []),
+    "and below the hidden line": (f"{TICKET}  Mine.", 2, []),
+    "it loses one >": (f"{TICKET}  > A\n  > > b", 2, ["A", "> b"]),
+    "a blank line does not end it": (f"{TICKET}  > A\n\n  > b", 2, ["A", "", "b"]),
+    "other text does": (f"{TICKET}  > A\n\n  Mine.\n\n  > b", 2, ["A"]),
+    "a sub-task's quote is not the task's": (f"{TICKET}  - [ ] Two\n    > A", 2, []),
+    "the end of an answer is no note": (f"{TICKET}  > A\n  {END}", 2, ["A"]),
 }
 
 
-@pytest.mark.parametrize(("text", "start", "texts", "has_own_text"), PLACES.values(), ids=PLACES)
-def test_where_the_quote_stands(text, start, texts, has_own_text):
+@pytest.mark.parametrize(("text", "start", "texts"), PLACES.values(), ids=PLACES)
+def test_where_the_quote_stands(text, start, texts):
     place = place_in(text)
     assert (place.start, place.end) == (start, start + len(texts))
-    assert (place.quote_alone.texts, place.has_own_text) == (texts, has_own_text)
+    assert place.quote_alone.texts == texts
 
 
 ANSWERS = {

@@ -111,7 +111,7 @@ def prepared(recipe):
     @pytest.fixture
     def fixture(tmp_path):
         for path, content in files().items():
-            (tmp_path / path).parent.mkdir(exist_ok=True)
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(content)
         return Desk(tmp_path)
 

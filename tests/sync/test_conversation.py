@@ -243,7 +243,7 @@ def test_ticket_text_stays_text(desk, text):
     for verb in ("comment", "update", "suggest", "ask"):
         agent(desk, verb, text)
     assert desk.sync_quietly()["warnings"] == []
-    assert len(re.findall(r"(?m)^\S", desk.text.partition("## Bot Log\n\n- ")[0])) == 4
+    assert len(re.findall(r"(?m)^\S", desk.text.partition("## Bot Log\n\n- ")[0])) == 5
     assert "bot: note" not in desk.text
     desk.lose_state()
     desk.sync_quietly()

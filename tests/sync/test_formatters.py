@@ -188,6 +188,15 @@ def test_sent_answers_are_not_sent_again(empty, reformat, is_asked_again):
     assert_nothing_is_sent(empty, reformat)
 
 
+def test_the_waiting_heading_is_known_again(empty, reformat):
+    empty.ok("ask", create(empty, "Keep a_b, *c* and www.a.org."), "--text", "Why?")
+    empty.ok("complete", create(empty, "Why not?!"), "--summary", "Done.")
+
+    assert_nothing_is_sent(empty, reformat)
+
+    assert empty.todo.read_text().count("## Waiting for you: answer T-1 “Keep") == 1
+
+
 def test_a_note_and_a_suggestion_are_no_answer(empty, reformat):
     name = create(empty, "Keep carts")
     empty.ok("ask", name, "--text", f"{LONG} Redis or Postgres?")

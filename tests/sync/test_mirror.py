@@ -12,6 +12,8 @@ def undated(lines):
 
 def test_a_question_appears_under_its_ticket(clawban):
     assert undated(visible(clawban)) == [
+        "# To do",
+        "",
         "## Waiting for you: answer T-1 “Keep carts”",
         "",
         "## Tickets",
@@ -30,6 +32,8 @@ def test_an_answer_is_archived_in_place_and_logged(clawban):
     clawban.ok("sync")
     *task, _, heading, _, logged = visible(clawban)
     assert undated(task) == [
+        "# To do",
+        "",
         "## Nothing waits for you",
         "",
         "## Tickets",
@@ -152,7 +156,7 @@ def test_open_tickets_come_back_after_the_file_is_deleted(clawban):
     before = visible(clawban)
     clawban.todo.unlink()
     clawban.ok("sync")
-    assert visible(clawban) == before
+    assert ["# To do", "", *visible(clawban)] == before
 
 
 def test_the_files_mode_and_a_link_to_it_are_kept(clawban):

@@ -6,12 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mdbridge import file
 from mdbridge.document import parse, spelling
+from mdbridge.errors import FileError
 from mdbridge.sync.hidden_line import HiddenLine, digest
 from mdbridge.sync.read.index import read
 from mdbridge.sync.tidy import tidy
-from mdbridge.sync.tracker import Profile, Ticket
+from mdbridge.sync.tracker import Profile
 from tests.support.format1 import downgrade
+from tests.support.todo import bot_log
 from tests.sync.steps import append, edit, replies
 
 ORDER = ("blocked", "inreview", "inprogress", "backlog")
@@ -24,6 +27,10 @@ def titles(clawban):
 
 def actions(result):
     return [(task["action"], task["title"]) for task in result["tasks"]]
+
+
+def archive(clawban):
+    return clawban.todo.with_name("TODO.archive.md").read_text()
 
 
 @pytest.fixture
@@ -99,31 +106,92 @@ def test_shared_words_reach_the_board_before_their_ticket_goes(finished, old, ne
     [
         *IN_DESCRIPTION,
         ("Keep carts\n", "Keep carts #Mine\n"),
-        ("Keep carts\n", "Keep [carts](Mine)\n"),
         ("SQLite.", "SQLite. %%Mine%%"),
         ("(closed) -->", "(closed) --> <!-- Mine -->"),
         ("(closed) -->", "(closed) -->\n  - [x] Mine"),
         ("(closed) -->", "(closed) -->\n\n  Mine"),
         ("(closed) -->", "(closed) -->\n  <!-- bot: note: Mine -->"),
-        ("(closed) -->", "(closed) -->\n  <!-- bot: clawban x=1 -->\n  > Mine"),
     ],
 )
-def test_a_finished_ticket_with_unshared_words_stays_last(finished, old, new):
+def test_what_is_private_goes_to_the_archive_with_its_ticket(finished, old, new):
     finished.configure(share=[])
-    finished.ok("create", "--title", "Open")
     finished.ok("sync")
     edit(finished.todo, old, new)
-    assert ("kept", "T-1") in [(did, title[:3]) for did, title in actions(finished.ok("tidy"))]
-    assert titles(finished) == ["T-2", "T-1"]
-    assert new in finished.todo.read_text()
-
-
-@pytest.mark.parametrize(("note", "action"), [("", "dropped"), (" Mine", "kept")])
-def test_a_finished_format_1_ticket_stays_only_for_the_persons_words(finished, note, action):
-    downgrade(finished, "T-1")
-    edit(finished.todo, "restart.", f"restart.{note}")
-    assert actions(finished.ok("tidy")) == [(action, "T-1 Keep carts")]
+    assert [did for did, _ in actions(finished.ok("tidy"))] == ["dropped"]
+    assert (new in archive(finished), "Mine" in finished.todo.read_text()) == (True, False)
+    assert "bot: clawban" not in archive(finished)
     assert "Mine" not in finished.run("show", "T-1").stdout
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        (" Put <!-- this --> first.", "unsent words"),
+        ("\n  - [ ] Mine", "open sub-tasks"),
+        ("\n  - [x] Mine\n    - [ ] Too", "open sub-tasks"),
+    ],
+)
+def test_a_closed_ticket_that_is_not_done_with_stays_last(finished, typed, reason):
+    finished.ok("create", "--title", "Open")
+    finished.ok("sync")
+    edit(finished.todo, "(closed) -->", f"(closed) -->{typed}")
+    assert reason in [task["reason"] for task in finished.ok("tidy")["tasks"]]
+    assert titles(finished) == ["T-2", "T-1"]
+    assert typed in finished.todo.read_text()
+
+
+def test_a_cancelled_ticket_goes_too(clawban):
+    edit(clawban.todo, "[ ] T-1", "[-] T-1")
+    clawban.ok("tidy")
+    assert titles(clawban) == []
+    assert "- [-] T-1 Keep carts #wontfix\n" in archive(clawban)
+
+
+def test_a_format_1_ticket_goes_with_the_persons_words(finished):
+    downgrade(finished, "T-1")
+    edit(finished.todo, "restart.", "restart. Mine")
+    assert actions(finished.ok("tidy")) == [("dropped", "T-1 Keep carts")]
+    assert "restart. Mine" in archive(finished)
+    assert "Mine" not in finished.run("show", "T-1").stdout
+
+
+def test_old_log_lines_go_and_the_persons_items_among_them_stay(finished):
+    old = "- 2020-01-01T09:00Z T-9 Old | Q: Why? | A: So.\n"
+    mine = "- [ ] Mine\n- See 2020-01-01T09:00Z too\n"
+    append(finished.todo, f"- {datetime.now(UTC):%Y-%m-%dT%H:%MZ} New\n")
+    log = bot_log(finished.todo)
+    append(finished.todo, old + mine + old)
+    finished.ok("tidy")
+    assert (bot_log(finished.todo), archive(finished).count(old)) == (log + mine, 2)
+
+
+@pytest.mark.parametrize("name", ["TODO.archive.md", "TODO.md"])
+def test_a_tidy_that_is_cut_short_loses_and_doubles_nothing(finished, monkeypatch, name):
+    def crash(path, *others):
+        if path.name == name:
+            raise FileError("unreadable_file", "The disk is full.", "Make room.")
+        return replace(path, *others)
+
+    replace, before = file.replace, finished.todo.read_text()
+    with monkeypatch.context() as patch:
+        patch.setattr(file, "replace", crash)
+        assert finished.fails("tidy")[1] == "unreadable_file"
+    assert finished.todo.read_text() == before
+
+    finished.ok("tidy")
+    assert (titles(finished), archive(finished).count("[x] T-1")) == ([], 1)
+
+
+def test_the_archive_grows_at_its_end_and_is_as_private_as_the_file(finished):
+    finished.todo.chmod(0o600)
+    finished.ok("tidy")
+    first = archive(finished)
+    finished.ok("create", "--title", "Next")
+    finished.ok("sync")
+    finished.ok("close", "T-2")
+    finished.ok("tidy")
+    assert re.fullmatch(r"\n## Tidied on \S+\n\n- \[x] T-2 Next\n", archive(finished)[len(first) :])
+    assert finished.todo.with_name("TODO.archive.md").stat().st_mode & 0o777 == 0o600
 
 
 def test_another_boards_ticket_stays(finished):
@@ -148,10 +216,7 @@ def expand(sketch):
 
 
 def tidied(text):
-    index = read(parse(text), PROFILE)
-    now = datetime.now(UTC)
-    tickets = {ref: Ticket(ref, ref[2:], None, "t", "", "closed", now) for ref in index.lines}
-    return tidy(index, tickets, ORDER)
+    return tidy(read(parse(text), PROFILE), ORDER, datetime.now(UTC))
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -173,6 +238,16 @@ def tidied(text):
 )
 def test_lists_keep_their_form(before, after, end):
     assert tidied(expand(before).replace("\n", end)).text == expand(after).replace("\n", end)
+
+
+def test_a_nested_ticket_is_archived_once_and_at_the_top_level():
+    result = tidied(expand("- .1\n  1. x2\n     Mine\n     - x3\n"))
+    assert result.archived == ["- [x] T2 t\n  Mine\n  - [x] T3 t"]
+
+
+def test_a_ticket_stays_if_it_opens_a_comment_that_keeps_others_private():
+    text = expand("- x1\n\n  %% Not yet:\n- [ ] Drop the table #agent\n\n%%\n")
+    assert tidied(text).text == text
 
 
 def test_a_list_is_left_if_a_move_would_swallow_the_text_below():
@@ -198,10 +273,11 @@ sketch_lines = st.one_of(
 def test_nothing_of_the_persons_is_lost_and_twice_is_once(lines, end, final):
     sketch = "\n".join("\n" * gap + f"{line}{n}" for n, (line, gap) in enumerate(lines))
     text = (expand(sketch) + "\n" * final).replace("\n", end)
-    once = tidied(text).text
+    result = tidied(text)
+    once = result.text
 
     def kept(text):
         return Counter(re.findall(r"\S*MINE\d|T\d t #", text))
 
-    assert kept(once) == kept(text)
+    assert kept("\n".join([once, *result.archived])) == kept(text)
     assert tidied(once).text == once

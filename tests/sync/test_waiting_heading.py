@@ -18,16 +18,18 @@ def heading(desk):
 
 
 def test_questions_come_before_reviews_and_it_is_rewritten_in_place(desk):
-    assert desk.text.startswith(f"{H}\n\n## Tickets\n\n- [ ] T-1")
+    assert desk.text.startswith(f"# To do\n\n{H}\n\n## Tickets\n\n- [ ] T-1")
     desk.ok("complete", "T-1", "--summary", "Done.")
     desk.ok("ask", "T-2", "--text", "Which grey?")
     desk.sync()
-    assert heading(desk) == "## Waiting for you: answer T-2 “Dark mode”; review T-1 “Keep carts”"
+    assert heading(desk) == (
+        "## Waiting for you: answer T-2 “Dark mode”; review T-1 “Keep carts” (tick to accept)"
+    )
 
     desk.edit("[ ] T-1", "[x] T-1")
     desk.edit("[ ] T-2", "[x] T-2")
     desk.sync()
-    assert desk.text.startswith("## Nothing waits for you\n\n## Tickets\n")
+    assert desk.text.startswith("# To do\n\n## Nothing waits for you\n\n## Tickets\n")
 
 
 def test_it_has_as_many_titles_as_fit(desk):
@@ -60,7 +62,7 @@ def test_a_title_in_it_stays_text(desk, title):
     desk.ok("ask", "T-3", "--text", "When?")
     desk.edit("## Tickets", "- [ ] Mine\n\n## Tickets")
     desk.sync_quietly()
-    assert not re.search(r"#\w|%%|<!--|www\.|due:|(?<!\\)[*\[]", desk.text.splitlines()[0])
+    assert not re.search(r"#\w|%%|<!--|www\.|due:|(?<!\\)[*\[]", desk.text.splitlines()[2])
     shown = re.sub("[“”]", '"', title)
     assert heading(desk).replace("\\", "") == f"{H}, T-3 “{shown}”"
 
@@ -70,7 +72,7 @@ def test_words_beside_it_are_kept(desk, typed):
     desk.save(desk.text.replace(H, H + typed))
     desk.type_after(ASKING, " Postgres.")
     desk.sync()
-    assert desk.text.startswith(f"## Nothing waits for you{typed}\n")
+    assert desk.text.startswith(f"# To do\n\n## Nothing waits for you{typed}\n")
     assert desk.said() == ["Postgres."]
 
 

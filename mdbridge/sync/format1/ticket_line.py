@@ -10,7 +10,7 @@ from mdbridge.quote.lines import shared_text
 from mdbridge.sync.conversation.reading import Said
 from mdbridge.sync.conversation.writing import Shown
 from mdbridge.sync.format1.hidden_line import Format1HiddenLine
-from mdbridge.sync.format1.upgrade import is_all_ours, upgrade
+from mdbridge.sync.format1.upgrade import upgrade
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.ticket_line import STATE_NOTES, TicketLine
 from mdbridge.sync.tracker import Ticket
@@ -37,9 +37,6 @@ class Format1Line(TicketLine):
     @property
     def description(self) -> str:
         return ""
-
-    def has_words_of_its_own(self, ticket: Ticket) -> bool:
-        return not is_all_ours(self.task, self.hidden, ticket, self.profile.bot)
 
     def write_note(self, editor: Editor, reason: str | None, state: str | None) -> bool:
         bot, note = self.profile.bot, reason or STATE_NOTES.get(state or "")

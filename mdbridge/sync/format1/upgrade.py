@@ -59,23 +59,6 @@ def upgrade(
     return Shown(quote, replace(shown.hidden, cursor=cursor), events, exchanges)
 
 
-def is_all_ours(task: Task, hidden: Format1HiddenLine, ticket: Ticket, bot: str) -> bool:
-    """Tell whether the person has typed nothing under the title."""
-    ours = {each.piece for each in task.markers if _is_ours(each, ticket, bot)}
-    ours.update(hidden.piece for hidden in task.hidden_lines if hidden.bot == bot)
-    quoted = (row for row in task.rows if row.zone is Zone.QUOTE)
-    summary = next(quoted) if _has_our_summary(task, hidden) else None
-    return all(
-        piece in ours
-        or not piece.text
-        or (piece.kind is Kind.CAPTION and before in ours)
-        or (row.zone is Zone.TITLE and piece.kind not in (Kind.MARKER, Kind.ANSWER))
-        for row in task.rows
-        if row is not summary
-        for before, piece in zip([None, *row.pieces], row.pieces, strict=False)
-    )
-
-
 def _exchanges(task: Task, hidden: HiddenLine, ticket: Ticket, now: datetime) -> list[Exchange]:
     """Return one for each answer, or else one for a question that has ended on the board."""
     ask = hidden.ask

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from mdbridge.document import plain, spelling
 from mdbridge.document.text import shorten
-from mdbridge.document.waiting_heading import ANSWER, NOTHING, REVIEW, SEE_NOTE, START
+from mdbridge.document.waiting_heading import (
+    ANSWER,
+    HOW_TO_REVIEW,
+    NOTHING,
+    REVIEW,
+    SEE_NOTE,
+    START,
+)
 from mdbridge.sync.read.index import HEADING
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.ticket_line import OVERRULED
@@ -70,6 +77,8 @@ def _words(names: Mapping[str, Sequence[_Name]], titles: int) -> str:
             clauses.append(f"{action} {', '.join(named)}{more}")
         elif group:
             clauses.append(f"{action} {len(group)} task{'s' if len(group) > 1 else ''}")
+        if group and action == REVIEW:
+            clauses[-1] += HOW_TO_REVIEW
     return START + "; ".join(clauses) if clauses else NOTHING
 
 

@@ -93,12 +93,14 @@ def test_the_persons_checkout_and_todo_file_are_left_alone(shop, agent, board):
     shop.ok("sync")
     shop.admit_agent(shop.flags)
     shop.git("add", ".")
+    shop.git("add", "--force", "TODO.md")
     shop.git("commit", "-m", "Add the board")
     shop.todo.write_text(f"My own notes.\n\n{shop.todo.read_text()}")
     (shop.folder / "README.md").write_text("Half a thought")
     (shop.folder / "CLAUDE.local.md").write_text("Use tabs.")
     shop.git("add", "README.md")
-    agent.follows(developer=[{"write": {"TODO.md": "Gone.", "README.md": "A better shop."}}])
+    written = {"TODO.md": "Gone.", "TODO.archive.md": "Mine.", "README.md": "A better shop."}
+    agent.follows(developer=[{"write": written}])
 
     def checkout():
         return shop.git("status", "--porcelain=2", "--branch"), shop.todo.read_bytes()
