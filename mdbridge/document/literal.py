@@ -18,6 +18,7 @@ _SPELLING = re.compile(
     r"|<(?P<address>(?i:https?://|www\.)[^\s<>]+|[-+.\w]+@[-\w]+(?:\.[-\w]+)+)>"
 )
 _LEFT_ALONE = re.compile(r"(\\.)|(?<!`)`[^`\s](?:[^`]*[^`\s])?`(?!`)|\[([^][`\\]+)\]\([^\s()<]+\)")
+_BRACKETED_HOST = re.compile(r"<((?i:www)\.[^\s<>]+)>")  # As markdownlint writes it.
 _STRIKE = re.compile(r"(?<!\\)~.*(?<!\\)~", re.DOTALL)
 _EMPHASIS_MARKS = re.compile(r"(?<!\w)_+|_+(?!\w)")
 
@@ -30,6 +31,7 @@ def as_typed(markdown: str) -> str:
 def survives_formatters(markdown: str) -> bool:
     """Whether `as_typed` gives the same after a formatter's rewrite. For "_a_" it does not."""
     prose = _LEFT_ALONE.sub(lambda found: found[1] or f"({found[2] or ''})", markdown)
+    prose = _BRACKETED_HOST.sub(r"\1", prose)
     return as_typed(prose) == read_inline(prose) and not _STRIKE.search(prose)
 
 
