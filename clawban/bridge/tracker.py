@@ -61,8 +61,8 @@ class BoardTracker:
         self._plan = Plan(board)
         self._related: set[str] = set()
         self._backlog: list[Card] | None = None
-        self._paused: set[str] = set()
-        """The uids of the tickets that this pass has parked, unparked or gated."""
+        self._ancestors: dict[str, Thread | None] = {}
+        """By uid, what `release` has read of drafts' ancestors. None if that is outdated."""
         self._stalls: dict[str, list[str]] = {}
         """By uid, what stalls the tickets under each one, as of the last call of `tickets`."""
         self._places: Mapping[str, int] = {}
@@ -220,7 +220,7 @@ class BoardTracker:
     def release(self, ref: str) -> None:
         with _translated(), self._board.transaction():
             if (draft := self._read(ref)).card.stage is editing.DRAFT:
-                above = self._blocked_ancestors(draft.card)
+                above = self._ancestors_of(draft.card)
                 self._written.append(pausing.release_draft(self._board, draft, above))
 
     def cancel(self, ref: str, reason: str = "") -> None:
@@ -261,15 +261,17 @@ class BoardTracker:
 
     def _note_paused(self, cards: Sequence[Card]) -> None:
         self._written += cards
-        self._paused.update(card.uid for card in cards)
+        self._ancestors.update((card.uid, None) for card in cards)
 
-    def _blocked_ancestors(self, card: Card) -> Iterator[Thread]:
-        """Yield the ancestors that may be parked. Only one that this pass paused costs a call."""
+    def _ancestors_of(self, card: Card) -> Iterator[Thread]:
+        """Yield the ticket's ancestors. Only one that this pass paused costs a call."""
         for ancestor in self._plan.ancestors(card) if card.parent else ():
-            if ancestor.uid in self._paused:
-                yield self._read(self._board.ref(ancestor))
-            elif ancestor.stage is Stage.BLOCKED:
-                yield from self._catalog.threads_of([ancestor.uid])
+            uid = ancestor.uid
+            if uid not in self._ancestors:
+                self._ancestors[uid] = next(self._catalog.threads_of([uid]), Thread(ancestor, ()))
+            thread = self._ancestors[uid] or self._read(self._board.ref(ancestor))
+            self._ancestors[uid] = thread
+            yield thread
 
     def _stalled_by(self, card: Card) -> list[str]:
         """Return the ids of the cancelled blockers and ancestors, as far as the catalog knows."""

@@ -4,11 +4,13 @@ It tells what a ticket waits for, and refuses an edit that would make a cycle.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import takewhile
+from contextlib import contextmanager
+from itertools import islice, takewhile
 
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Card, Relative
+from clawban.core.wait_graph import Edge, WaitGraph, blocker_edges, parent_edges
 
 
 class Plan:
@@ -17,8 +19,11 @@ class Plan:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._cards: dict[str, Card | None] = {}
-        self._supposed: dict[str, Card] | None = None
+        self._supposed: dict[str, Card | None] | None = None
         """The tickets as a dry run's edits would leave them. None if this is no dry run."""
+        self._graph: WaitGraph | None = None
+        self._passed_down: dict[str, tuple[Relative, ...]] = {}
+        """By uid, what a ticket's descendants wait for because of it and its ancestors."""
 
     def dry_run(self, *supposed: Card) -> "Plan":
         """Return a plan whose edits are checked but not written, with `supposed` taken as given."""
@@ -29,13 +34,16 @@ class Plan:
 
     def note(self, cards: Iterable[Card]) -> None:
         """Cache cards that the caller has read anyway, if they list their relatives."""
-        known = self._cards if self._supposed is None else self._supposed
-        known.update((card.uid, card) for card in cards if lists_relatives(card))
+        for card in filter(lists_relatives, cards):
+            if self._is_at_hand(card.uid) and self.read([card.uid]) != [card]:
+                self._graph = None
+                self._passed_down.clear()
+            self._known[card.uid] = card
 
     def read(self, uids: Collection[str]) -> list[Card]:
         """Return these tickets with all their relatives, leaving out those that are gone."""
         supposed = self._supposed or {}
-        if missing := [uid for uid in uids if uid not in self._cards and uid not in supposed]:
+        if missing := [uid for uid in uids if not self._is_at_hand(uid)]:
             found = self._board.cards(list(map(self._board.exact_name, dict.fromkeys(missing))))
             self._cards.update(dict.fromkeys(missing) | {card.uid: card for card in found})
         return [card for uid in uids if (card := supposed.get(uid) or self._cards[uid])]
@@ -50,11 +58,12 @@ class Plan:
         That is its own and its ancestors' blockers that are not done, its cancelled ancestors,
         and its open children.
         """
-        line = list(self._lineage(card))
-        children = (e for e in (line[0].children or () if line else ()) if not e.closed)
-        blockers = (e for each in line for e in each.blockers or () if not e.is_done)
-        cancelled = (each.as_relative() for each in line[1:] if each.cancelled)
-        return list(dict.fromkeys((*blockers, *cancelled, *children)))
+        awaited: list[Relative] = []
+        for whole in self.read([card.uid]):
+            awaited += (each for each in whole.blockers or () if not each.is_done)
+            awaited += self._inherited(whole)
+            awaited += (each for each in whole.children or () if not each.closed)
+        return list(dict.fromkeys(awaited))
 
     def ancestors(self, card: Card) -> list[Card]:
         """Return the ticket's ancestors, the nearest first."""
@@ -64,26 +73,15 @@ class Plan:
         """Return the tickets under this one, in one read per generation."""
         return list(self._reachable([card], lambda each: each.children or ()).values())[1:]
 
-    def cycle(self, card: Card) -> list[str]:
-        """Return the ids along a cycle of waiting from this ticket back to it, or an empty list."""
-        paths, seen = [(card, [card.id])], {card.uid}
-        for last, path in paths:
-            awaited = [each.uid for each in self.waits_for(last) if not each.closed]
-            if card.uid in awaited:
-                return [*path, card.id]
-            further = self.read([uid for uid in awaited if uid not in seen])
-            seen.update(awaited)
-            paths += ((each, [*path, each.id]) for each in further)
-        return []
-
     def cycle_behind(self, cards: Iterable[Card]) -> list[str]:
         """Return the ids along any cycle that these tickets wait for, even remotely, or none."""
         from graphlib import CycleError, TopologicalSorter  # No verb that finds work needs it.
 
-        reached = self._reachable(cards, self.waits_for)
-        awaited = {
-            uid: [e.uid for e in self.waits_for(c) if not e.closed] for uid, c in reached.items()
-        }
+        def still_open(card: Card) -> list[Relative]:
+            return [each for each in self.waits_for(card) if not each.closed]
+
+        reached = self._reachable(cards, still_open)
+        awaited = {uid: [each.uid for each in still_open(c)] for uid, c in reached.items()}
         try:
             TopologicalSorter(awaited).prepare()
         except CycleError as error:
@@ -98,10 +96,9 @@ class Plan:
         if any(each.uid == blocker.uid for each in card.blockers or ()):
             return False
         changed = card._replace(blockers=(*(card.blockers or ()), blocker.as_relative()))
-        self._refuse_cycle(changed)
-        if self._supposed is None:
-            self._board.add_blocker(card, blocker)
-        self.note([changed])
+        with self._editing([changed], added=blocker_edges(card.uid, blocker.as_relative())):
+            if self._supposed is None:
+                self._board.add_blocker(card, blocker)
         return True
 
     def remove_blocker(self, card: Card, uid: str) -> bool:
@@ -109,9 +106,10 @@ class Plan:
         card = self._with_relatives(card)
         blocker = next((each for each in card.blockers or () if each.uid == uid), None)
         if blocker:
-            if self._supposed is None:
-                self._board.remove_blocker(card, blocker)
-            self.note([card._replace(blockers=_without(card.blockers, uid))])
+            changed = card._replace(blockers=_without(card.blockers, uid))
+            with self._editing([changed], removed=blocker_edges(card.uid, blocker)):
+                if self._supposed is None:
+                    self._board.remove_blocker(card, blocker)
         return blocker is not None
 
     def set_parent(self, card: Card, parent: Card | None) -> bool:
@@ -126,12 +124,65 @@ class Plan:
             self._refuse_own_ancestor(card, parent)
             changed.append(parent._replace(children=(*(parent.children or ()), card.as_relative())))
         changed.append(card._replace(parent=parent and parent.as_relative()))
-        if parent:
-            self._refuse_cycle(*changed)
-        if self._supposed is None:
-            self._board.set_parent(card, parent)
-        self.note(changed)
+        added = parent_edges(card, parent.uid) if parent else []
+        removed = parent_edges(card, card.parent.uid) if card.parent else []
+        with self._editing(changed, added=added, removed=removed):
+            if self._supposed is None:
+                self._board.set_parent(card, parent)
         return True
+
+    @property
+    def _known(self) -> dict[str, Card | None]:
+        """Return where this plan keeps what it is told and what it edits."""
+        return self._cards if self._supposed is None else self._supposed
+
+    def _is_at_hand(self, uid: str) -> bool:
+        return uid in self._cards or uid in self._known
+
+    @contextmanager
+    def _editing(
+        self, changed: Sequence[Card], *, added: Sequence[Edge] = (), removed: Sequence[Edge] = ()
+    ) -> Iterator[None]:
+        """Take these cards as changed, unless that makes a cycle or the block raises.
+
+        The last of them is the one that is edited.
+        """
+        before = {card.uid: self._known.get(card.uid) for card in changed}
+        self._known.update((card.uid, card) for card in changed)
+        self._passed_down.clear()
+        # It is put back only after success, since it has no way to undo an edit.
+        graph, self._graph = self._graph or WaitGraph(self.read, self._is_at_hand), None
+        try:
+            for edge in removed:
+                graph.remove(edge)
+            for edge in added:
+                graph.add(edge)
+            if uids := next(filter(None, map(graph.cycle_through, added)), None):
+                first = uids.index(changed[-1].uid) if changed[-1].uid in uids else len(uids) - 1
+                raise _cycle_error([c.id for c in self.read(uids[first:] + uids[: first + 1])])
+            yield
+            self._graph = graph
+        finally:
+            if self._graph is None:
+                self._known.update(before)
+
+    def _inherited(self, card: Card) -> tuple[Relative, ...]:
+        """Return what the ticket waits for because of its ancestors, each looked at only once."""
+        unknown: list[Card] = []
+        for ancestor in islice(self._lineage(card), 1, None):
+            if ancestor.uid in self._passed_down:
+                break
+            unknown.append(ancestor)
+        above = (unknown[-1] if unknown else card).parent
+        inherited = self._passed_down.get(above.uid, ()) if above else ()
+        is_whole = above is None or above.uid in self._passed_down  # Not so in a ring of parents.
+        for ancestor in reversed(unknown):
+            own = [each for each in ancestor.blockers or () if not each.is_done]
+            own += [ancestor.as_relative()] if ancestor.cancelled else []
+            inherited = (*own, *inherited) if own else inherited
+            if is_whole:
+                self._passed_down[ancestor.uid] = inherited
+        return inherited
 
     def _with_relatives(self, card: Card) -> Card:
         """Return the ticket with its relatives, or `card` itself if the ticket is gone."""
@@ -162,17 +213,6 @@ class Plan:
         between = list(takewhile(lambda each: each.uid != card.uid, above))
         if len(between) < len(above):
             raise _cycle_error([card.id, *(each.id for each in reversed(between)), card.id])
-
-    def _refuse_cycle(self, *changed: Card) -> None:
-        """Raise a usage error if these changed cards would make a cycle that is not there yet.
-
-        The last of them is the one that is edited. Its descendants are checked too, since they
-        inherit its blockers.
-        """
-        trial = self.dry_run(*changed)
-        for card in trial._reachable(changed[-1:], lambda each: each.children or ()).values():
-            if (cycle := trial.cycle(card)) and not self.cycle(card):
-                raise _cycle_error(cycle)
 
 
 def lists_relatives(card: Card) -> bool:

@@ -29,7 +29,8 @@ def converse(folder, calls, *flags, **options):
 
 
 def as_command(name, arguments):
-    flags = (f"--{key}={value}" for key, value in arguments.items() if key != "id")
+    given = ((key, value) for key, value in arguments.items() if key != "id")
+    flags = (f"--{key}" if value is True else f"--{key}={value}" for key, value in given)
     return [name, *filter(None, [arguments.get("id")]), *flags, "--json"]
 
 
@@ -64,7 +65,8 @@ def test_the_tools_give_what_the_commands_give(fresh, tmp_path):
         ("edit", {"id": "T-2", "title": "Add tax", "due": "none"}),
         ("move", {"id": "T-3", "before": "T-2"}),
         ("list", {"stage": "stage:backlog", "limit": 1}),
-        ("close", {"id": "T-3"}),
+        ("close", {"id": "T-3", "cancel": True, "reason": "No need."}),
+        ("park", {"id": "T-2", "until": "2999-01-15"}),
     ]
 
     tools, documents = converse(fresh.folder, calls)

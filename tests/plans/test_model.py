@@ -73,8 +73,8 @@ def test_readiness_and_cycles_in_any_plan_that_people_may_set(board, platform):
 
         for card in board.cards(IDS):
             assert {each.id for each in plan.waits_for(card)} == model.waits_for(card.id)
-            cycle = plan.cycle(card)
-            assert model.is_cycle(cycle) if card.id in model.in_cycles() else not cycle
+            cycle = plan.cycle_behind([card])
+            assert model.is_cycle(cycle) if model.behind(card.id) & model.in_cycles() else not cycle
 
         ready = [each for each in IDS if each not in model.closed and not model.waits_for(each)]
         unvetted = partial(find_unvetted, board)
@@ -90,6 +90,12 @@ def test_an_edit_is_refused_exactly_when_it_would_make_a_cycle(board, platform):
         model, plan = lay_out(platform, {}, set(), set(rng.sample(IDS, 2))), Plan(board)
         with board.batch():
             for a, b in pairs(rng, 30):
+                if model.blocks and rng.random() < 0.2:
+                    a, b = rng.choice(sorted(model.blocks))
+                    card, blocker = board.cards([a, b])
+                    assert plan.remove_blocker(card, blocker.uid)
+                    model = Model(model.parents, model.blocks - {(a, b)}, model.closed)
+                    continue
                 if rng.random() < 0.5:
                     edit, wanted = plan.add_blocker, (model.parents, model.blocks | {(a, b)})
                 else:

@@ -235,11 +235,15 @@ class LocalBoard(BaseBoard):
 
     def _number(self, card: Card | Relative) -> int:
         """Raises if the ticket is gone, even though another may have its number."""
-        return int(self._row(self.exact_name(card.uid))["id"])
+        return int(self._row(self.exact_name(card.uid), "SELECT id, birth FROM tickets")["id"])
 
-    def _row(self, name: str) -> sqlite3.Row:
+    def _row(self, name: str, select: str = _CARDS) -> sqlite3.Row:
         wanted = _NAME.fullmatch(name.strip().lower())
-        if wanted is None or not (rows := self._rows("id = ?", int(wanted["number"]))):
+        query = f"{select} WHERE id = ?"
+        rows: list[sqlite3.Row] = (
+            self._db.execute(query, (int(wanted["number"]),)).fetchall() if wanted else []
+        )
+        if not (wanted and rows):
             raise no_such_ticket(name if wanted is None else f"T-{wanted['number']}")
         if wanted["birth"] not in (None, rows[0]["birth"] or ""):
             raise no_such_ticket(f"T-{wanted['number']}", "is gone, and another has its number")

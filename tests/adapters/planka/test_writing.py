@@ -129,3 +129,13 @@ def test_a_longer_body_takes_no_call(board, fake):
         board.set_body(card, f"{LONGEST_BODY}!")
 
     assert (raised.value.code, fake.calls) == (Code.USAGE, [])
+
+
+def test_a_closed_list_named_cancelled_takes_the_place_of_the_label(board, platform):
+    platform.add_list("Canceled", "closed")
+    card = board.thread(platform.add_ticket("Carts")).card
+
+    cancelled = board.cancel(card)
+
+    assert (cancelled.state, cancelled.labels, cancelled.cancelled) == ("Canceled", (), True)
+    assert board.close(cancelled).close_reason == "done"
