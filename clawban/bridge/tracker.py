@@ -1,5 +1,6 @@
 """mdbridge's `Tracker`, on any board."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
@@ -98,6 +99,17 @@ class BoardTracker:
     def read_blockers(self, refs: Collection[str]) -> None:
         with _translated(refusable=False):
             self._catalog.record_writes(self._plan.read(list(map(_uid, refs))))
+
+    def behind(self, refs: Collection[str]) -> set[str]:
+        uids, related = set(map(_uid, refs)), self._catalog.related()
+        children = defaultdict(list)
+        for card in related:
+            children[card.parent.uid if card.parent else None].append(card)
+        queue = [card for card in related if any(e.uid in uids for e in card.blockers or ())]
+        queue += (card for uid in uids for card in children.pop(uid, ()))
+        for card in queue:
+            queue += children.pop(card.uid, ())
+        return set(map(self._board.ref, queue))
 
     def is_draft(self, ref: str) -> bool:
         with _translated(refusable=False), unless_gone():

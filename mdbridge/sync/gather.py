@@ -14,6 +14,7 @@ from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
 from mdbridge.sync.fields import AFTER, OPTIONAL_FIELDS
 from mdbridge.sync.hidden_line import newest_date
+from mdbridge.sync.line_state import CANCELLED, is_parked, state_of
 from mdbridge.sync.plan.matching import (
     is_outgrown,
     journalled_refs,
@@ -63,6 +64,9 @@ def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Fact
     tickets = _read_tickets(
         todo, tracker, revisions, [*held, *edited, *_prepare_agent_tasks(todo, facts, state)]
     )
+    if changing := list(_set_aside_or_back(todo, tickets)):
+        behind = filter(todo.index.holds, tracker.behind(changing))
+        tickets = _read_tickets(todo, tracker, revisions, [*tickets, *behind])
     todo.keep_answers(state)  # Those that only their tickets have brought to light.
     unsent = todo.unsent_answers(state)
     answered = tracker.answered(unsent)
@@ -210,6 +214,18 @@ def _slots(facts: Facts, todo: Todo) -> list[tuple[str | int, int | None]]:
     open_ones = (ref for ref, ticket in facts.tickets.items() if ticket.stage)
     added = [ref for ref in open_ones if not (facts.index.holds(ref) or ref in adopted)]
     return todo.items.slots(facts.index, added, of_tasks)
+
+
+def _set_aside_or_back(todo: Todo, tickets: _Tickets) -> Iterator[str]:
+    """Yield the tickets that are being cancelled, parked or brought back, on either side.
+
+    That changes the lines of the tickets behind them, which may have been skipped.
+    """
+    for ref in todo.index.lines.keys() & tickets.keys():
+        line = todo.index.lines[ref]
+        states = {line.hidden.state, line.edited_state, state_of(tickets[ref])} - {None}
+        if len(states) > 1 and any(each == CANCELLED or is_parked(each) for each in states):
+            yield ref
 
 
 def _showing_blockers(facts: Facts) -> Iterator[str]:

@@ -212,6 +212,9 @@ class Tracker(Protocol):
     def read_order(self) -> None:
         """Read the backlog's order, so that `tickets` gives its tickets in that."""
 
+    def behind(self, refs: Collection[str]) -> Collection[str]:
+        """Return the tickets that these block, and all that stand under either. It is no call."""
+
     def is_draft(self, ref: str) -> bool:
         """Tell whether the ticket was created as a draft, and was not released or touched since."""
 

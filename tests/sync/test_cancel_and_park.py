@@ -241,3 +241,36 @@ def test_what_an_earlier_release_ignored_waits_for_one_go_ahead(desk):
     give_go_ahead(desk.todo)
     desk.sync()
     assert ready(desk) == []
+
+
+def test_what_is_done_on_the_board_shows_in_the_file(desk):
+    desk.ok("create", "--title", "Fly")
+    desk.ok("close", "T-1", "--cancel", "--reason", "Too costly.")
+    desk.ok("park", "T-2")
+    desk.ok("park", "T-3", "--until", "2999-01-01")
+    desk.sync_quietly()
+    assert [head(desk, f"T-{number}") for number in (1, 2, 3)] == [
+        "- [x] T-1 Keep carts #wontfix",
+        "- [ ] T-2 Dark mode #later",
+        "- [ ] T-3 Fly #later start:2999-01-01",
+    ]
+    assert "Too costly." in desk.item()
+
+
+def test_a_line_far_from_its_cancelled_ancestor_gets_its_note_and_loses_it(desk):
+    desk.ok("edit", "T-2", "--parent", "T-1")
+    desk.ok("create", "--title", "Grandchild", "--parent", "T-2")
+    desk.sync()
+    desk.edit(LINE, f"{LINE} #wontfix")
+    desk.sync()
+    assert "since T-1 was cancelled" in desk.item("T-3")
+
+    desk.edit("[x] T-1", "[ ] T-1")
+    desk.sync()
+    assert "was cancelled" not in desk.text
+
+
+def test_no_task_under_a_cancelled_box_is_ready(desk):
+    desk.save(f"- [-] Fly #agent\n  - [ ] Pack #agent\n\n{desk.text}")
+    desk.sync()
+    assert sorted(ready(desk)) == ["T-1", "T-2"]
