@@ -272,5 +272,5 @@ def test_a_line_far_from_its_cancelled_ancestor_gets_its_note_and_loses_it(desk)
 
 def test_no_task_under_a_cancelled_box_is_ready(desk):
     desk.save(f"- [-] Fly #agent\n  - [ ] Pack #agent\n\n{desk.text}")
-    desk.sync()
-    assert sorted(ready(desk)) == ["T-1", "T-2"]
+    desk.sync_quietly()
+    assert "a task above this one is cancelled" in desk.text

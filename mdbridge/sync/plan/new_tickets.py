@@ -41,6 +41,9 @@ def new_tickets(facts: Facts) -> Iterator[Step | Post]:
             yield from _adoption(match, Subject.of_task(task, ticket, facts), facts)
         elif task.task.checked:
             continue
+        elif facts.index.is_under_cancelled_box(task.task):
+            reason = "Held: a task above this one is cancelled. Move it out, or cancel it too."
+            yield hold_task(task.line, task.title, reason)
         elif match.doubtful and not facts.options.has_go_ahead(_word_for_new(task)):
             doubts = (doubt_of(task, each) for each in match.doubtful)
             yield from (Remember(e) for e in doubts if e not in facts.journal.edits.get(e.ref, ()))

@@ -82,6 +82,10 @@ class TicketIndex:
         """Return the title of the task that this one is nested in, or "" at the top level."""
         return next((above.head.title for above in self._ancestors[task]), "")
 
+    def is_under_cancelled_box(self, task: Task) -> bool:
+        """Tell whether a task is nested in one that has `[-]` and no hidden line."""
+        return any(e.has_cancelled_box and not e.ticket_format for e in self._ancestors[task])
+
     def with_sent_edits(self, journal: Journal) -> "TicketIndex":
         """Return the index with each line's edits counted from the last that its view has sent."""
         lines = dict(self.lines)
