@@ -98,7 +98,9 @@ class World:
 
     def delete_state(self):
         for path in (self.folder / ".clawban").iterdir():
-            if path.name not in ("board.db", "config.cache"):
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.name not in ("board.db", "config.cache"):
                 path.unlink()
 
     def tickets(self):

@@ -9,7 +9,7 @@ from mdbridge.quote.description import changed_blocks, description_of, is_branch
 from mdbridge.quote.doubts import doubt_in
 from mdbridge.quote.entries import ENTRY_HEAD
 from mdbridge.quote.lines import Role
-from mdbridge.sync.conversation.reading import description_digests
+from mdbridge.sync.conversation.reading import description_digests, is_as_written
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.hidden_line import Sharing, digest, key_of
 from mdbridge.sync.plan.merge import Subject, unless_undo
@@ -108,7 +108,7 @@ def merged_description_steps(
         return
     # The person may have gone on from an earlier version, in another view that lacks the last.
     fork = next((each for each in earlier if is_branch(each, base, typed)), None)
-    if fork is None and subject.written.body in description_digests(typed):
+    if fork is None and is_as_written(typed, subject.written, ticket):
         fork = typed  # The journal may have begun later.
     origin = subject.trail("body", facts).origin
     if origin.is_old and subject.task_name and not earlier:  # It may be an earlier namesake.
