@@ -5,7 +5,7 @@ import click
 from clawban.app import reporting
 from clawban.app.project import open_project
 from clawban.cli.callers import open_as_caller, require_person
-from clawban.cli.output import json_option
+from clawban.cli.output import json_option, warn
 from clawban.cli.params import (
     agent_option,
     key_option,
@@ -62,7 +62,10 @@ def update(ticket: str, text: str, key: str | None, agent: str | None, as_json: 
     Example: clawban update T-1 --text "The schema is done." --key schema
     """
     with open_project(agent=agent) as project:
-        outcome, news = reporting.update(project, ticket, text, key)
+        try:
+            outcome, news = reporting.update(project, ticket, text, key)
+        finally:
+            warn(project.warnings)
     print_news(outcome, news, as_json)
 
 
@@ -96,7 +99,10 @@ def complete(ticket: str, summary: str, agent: str | None, as_json: bool) -> Non
     Example: clawban complete T-1 --summary "Carts now live in Postgres."
     """
     with open_project(agent=agent) as project:
-        outcome = reporting.complete(project, ticket, summary)
+        try:
+            outcome = reporting.complete(project, ticket, summary)
+        finally:
+            warn(project.warnings)
     print_outcome(outcome, "Completed", as_json)
 
 

@@ -147,6 +147,7 @@ def test_a_verb_imports_only_what_it_uses(clawban, platform, command):
         *("filelock", "markdown_it", "pydantic", "rich"),
         *("clawban.adapters.sessions", "clawban.core.pacing", "mdbridge.sync.tracker"),
         *("clawban.cli.verbs", "clawban.upgrade.databases"),
+        *("clawban.core.brief", "clawban.core.news", "clawban.app.standing_rules"),
     }
 
     assert not imports(clawban, *command.split(), "--json") & unused

@@ -130,3 +130,11 @@ def test_board_and_inbox_check_only_the_head_of_the_backlog(clawban, platform, f
     assert inbox["unchecked"] == 30
     assert count_calls(fake, clawban, "inbox") < 20
     assert count_calls(fake, clawban, "board", "--limit", 40) < 20
+
+
+def test_a_search_says_whose_comments_it_left_unread(clawban, platform):
+    tickets = [platform.add_ticket("Step") for _ in range(22)]
+    platform.comment(tickets[0], "Postgres")
+
+    assert clawban.ok("list", "--search", "postgres")["unsearched"] == 2
+    assert "comments of 2 older tickets were not" in clawban.run("list", "--search", "x").stdout
