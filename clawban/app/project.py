@@ -17,7 +17,6 @@ from clawban.core.agent_names import Caller
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
 from clawban.core.marks import Kind
-from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Stage, Thread, Ticket, VerbResult
 from clawban.upgrade.paths import old_databases
 
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from clawban.bridge.catalog import Catalog
     from clawban.bridge.verdicts import Verdicts
     from clawban.core.reopen import ReopenRule
+    from clawban.core.selection import NoWork
     from mdbridge.file import Settling
     from mdbridge.sync.report import Report
     from mdbridge.sync.state import State
@@ -207,7 +207,7 @@ class Project:
 
     def next(
         self, *, claim: bool = False, is_handed_in: Callable[[Card], bool] = lambda _: False
-    ) -> Ticket | NoWork:
+    ) -> "Ticket | NoWork":
         """Send the waiting answers, reopen answered tickets, and return the ticket to work on.
 
         With `claim`, the ticket is also started under the caller's name. A ticket in progress for
@@ -226,7 +226,11 @@ class Project:
         self.reopen()
         found = select()
         # With no watcher, this is the safety net for a reply that the platform did not report.
-        if isinstance(found, NoWork) and self.catalog.full_read_is_due and self.reopen(full=True):
+        if (
+            not isinstance(found, Ticket)
+            and self.catalog.full_read_is_due
+            and self.reopen(full=True)
+        ):
             found = select()
         return self._with_reply_rule(found) if isinstance(found, Ticket) else found
 
@@ -360,7 +364,7 @@ class Project:
         """Return the ticket, marked with whether an outsider's comment counts as a reply."""
         return ticket._replace(outsiders_reply=self.config.reopen_by is ReopenBy.ANYONE)
 
-    def _claim_next(self, agent: str) -> Ticket | NoWork:
+    def _claim_next(self, agent: str) -> "Ticket | NoWork":
         from clawban.core import dispatch
 
         pick, minutes = self.config.pick, self.config.claim_minutes

@@ -1,6 +1,5 @@
 """`update` and `complete` as an agent calls them, which also bring it the news.
 
-Both first send the todo file's answers, since no watcher may be running.
 `clawban work` reads its ticket before each step, and so uses the plain methods of `Project`.
 """
 
@@ -17,7 +16,6 @@ def update(
     project: Project, ticket: str, text: str, key: str | None
 ) -> tuple[VerbResult, list[News]]:
     """Post an update, and return with its outcome what is new on the ticket."""
-    project.post_answers()
     found: list[News] = []
     outcome = verbs.post(
         project.board,
@@ -39,7 +37,7 @@ def complete(project: Project, ticket: str, summary: str) -> VerbResult:
         if found := _take_news(project, thread):
             raise news.unread_error(thread.card, found)
 
-    project.post_answers()
+    project.post_answers()  # There may be no watcher, and this is the agent's last look.
     outcome = verbs.hand_over(
         project.board,
         ticket,

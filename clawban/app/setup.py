@@ -18,8 +18,7 @@ from clawban.app.layout import CONFIG_PATH, Layout
 from clawban.core.board import Board
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.selection import Pick
-from clawban.core.tickets import Stage
+from clawban.core.tickets import Pick, Stage
 from mdbridge.errors import FileError
 from mdbridge.file import MISSING, Snapshot, replace, write_atomically
 from mdbridge.sync.state import State

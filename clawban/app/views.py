@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from clawban.core.conversation import ReopenBy, last_exchange
 from clawban.core.errors import ClawbanError
 from clawban.core.pauses import parking_of
-from clawban.core.selection import NoWork, Waiting
 from clawban.core.tickets import Card, Claim, Comment, Thread, Ticket, VerbResult
 
 if TYPE_CHECKING:
+    from clawban.core.selection import NoWork, Waiting
     from mdbridge.sync.report import Report
 
 Json = dict[str, Any]
@@ -40,7 +40,7 @@ def error(failure: ClawbanError) -> Json:
     }
 
 
-def no_work(found: NoWork) -> Json:
+def no_work(found: "NoWork") -> Json:
     """Return the document of a `next` that found no ready ticket, with the reasons."""
     message = "No ticket is ready in the backlog."
     plan: Json = {}
@@ -155,12 +155,12 @@ def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _waiting(ticket: Waiting) -> Json:
+def _waiting(ticket: "Waiting") -> Json:
     stalled = {"stalled_by": list(ticket.stalled_by)} if ticket.stalled_by else {}
     return {"id": ticket.id, "waits_for": list(ticket.waits_for), **stalled}
 
 
-def _waiting_notice(waiting: Sequence[Waiting]) -> str:
+def _waiting_notice(waiting: "Sequence[Waiting]") -> str:
     """Return a sentence such as "1 ticket waits: T-3 for T-1, T-2." for the first few."""
     named = (f"{id_} for {_first_few(awaited(on, stalls), ', ')}" for id_, on, stalls in waiting)
     count = "1 ticket waits" if len(waiting) == 1 else f"{len(waiting)} tickets wait"

@@ -5,14 +5,16 @@ import json
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from clawban.app import views
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.selection import NoWork
 from mdbridge.terminal import escape_controls
+
+if TYPE_CHECKING:
+    from clawban.core.selection import NoWork
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -65,7 +67,7 @@ def result(document: views.Json, text: str, hint: str, *, as_json: bool) -> None
         say(f"{text}\nNext: {hint}")
 
 
-def no_work(found: NoWork, *, as_json: bool) -> None:
+def no_work(found: "NoWork", *, as_json: bool) -> None:
     document = views.no_work(found)
     hint = "`clawban create TITLE` adds a ticket, as `clawban sync` does for new #agent tasks."
     if found.waiting:

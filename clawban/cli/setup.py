@@ -12,8 +12,7 @@ from clawban.cli import output
 from clawban.cli.output import json_option
 from clawban.cli.params import word
 from clawban.core.conversation import ReopenBy
-from clawban.core.selection import Pick
-from clawban.core.tickets import Stage
+from clawban.core.tickets import Pick, Stage
 
 _STAGE_OPTIONS = {
     stage: click.Option(

@@ -62,10 +62,7 @@ def update(ticket: str, text: str, key: str | None, agent: str | None, as_json: 
     Example: clawban update T-1 --text "The schema is done." --key schema
     """
     with open_project(agent=agent) as project:
-        try:
-            outcome, news = reporting.update(project, ticket, text, key)
-        finally:
-            warn(project.warnings)
+        outcome, news = reporting.update(project, ticket, text, key)
     print_news(outcome, news, as_json)
 
 

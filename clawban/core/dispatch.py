@@ -18,8 +18,8 @@ from clawban.core.claim_history import (
 )
 from clawban.core.errors import ClawbanError, Code, unless_gone
 from clawban.core.plan_graph import Plan
-from clawban.core.selection import Candidates, NoWork, Pick
-from clawban.core.tickets import Card, Stage, Thread, Ticket
+from clawban.core.selection import Candidates, NoWork
+from clawban.core.tickets import Card, Pick, Stage, Thread, Ticket
 from clawban.core.vetting import FindUnvetted
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.plan_graph import Plan
-from clawban.core.selection import Pick, in_order
-from clawban.core.tickets import Card, Stage
+from clawban.core.selection import in_order
+from clawban.core.tickets import Card, Pick, Stage
 from clawban.core.vetting import FindUnvetted
 
 DEFAULT_LIMIT = 50

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from clawban.core.board import Board
 from clawban.core.conversation import Conversation, Question, ReopenBy
 from clawban.core.pauses import is_paused, parking_comment, parking_of
-from clawban.core.selection import Pick
-from clawban.core.tickets import WAITING, Card, Move, Stage, Thread
+from clawban.core.tickets import WAITING, Card, Move, Pick, Stage, Thread
 
 
 class ReopenRule(NamedTuple):

@@ -2,29 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple, Self
 
 from clawban.core.board import Board, Queue
 from clawban.core.errors import unless_gone
 from clawban.core.plan_graph import Plan, lists_relatives
-from clawban.core.tickets import Card, Relative, Stage, Ticket
+from clawban.core.tickets import Card, Pick, Relative, Stage, Ticket
 from clawban.core.vetting import FindUnvetted
-
-
-class Pick(StrEnum):
-    """Which tickets agents may take, going by their assignees."""
-
-    MINE_OR_UNASSIGNED = "mine-or-unassigned"
-    MINE = "mine"
-    ANY = "any"
-
-    def admits(self, card: Card) -> bool:
-        """Tell whether agents may take a ticket with these assignees."""
-        if self is Pick.ANY or card.mine:
-            return True
-        return self is Pick.MINE_OR_UNASSIGNED and not card.assignees
 
 
 class Waiting(NamedTuple):

@@ -110,6 +110,20 @@ class Card(NamedTuple):
         return self.member and not self.read_only
 
 
+class Pick(StrEnum):
+    """Which tickets agents may take, going by their assignees."""
+
+    MINE_OR_UNASSIGNED = "mine-or-unassigned"
+    MINE = "mine"
+    ANY = "any"
+
+    def admits(self, card: Card) -> bool:
+        """Tell whether agents may take a ticket with these assignees."""
+        if self is Pick.ANY or card.mine:
+            return True
+        return self is Pick.MINE_OR_UNASSIGNED and not card.assignees
+
+
 class Comment(NamedTuple):
     """One comment on a ticket, by a person, an agent or a bot."""
 

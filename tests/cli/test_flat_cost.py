@@ -151,3 +151,10 @@ def test_a_verb_imports_only_what_it_uses(clawban, platform, command):
     }
 
     assert not imports(clawban, *command.split(), "--json") & unused
+
+
+def test_show_does_not_import_what_picks_a_ticket(clawban):
+    assert not imports(clawban, "show", "T-1") & {
+        "clawban.core.selection",
+        "clawban.core.plan_graph",
+    }

@@ -11,7 +11,7 @@ from clawban.app.project import open_project
 from clawban.core import selection
 from clawban.core.errors import ClawbanError
 from clawban.core.plan_graph import Plan
-from clawban.core.selection import Pick
+from clawban.core.tickets import Pick
 from clawban.core.vetting import find_unvetted
 
 IDS = [f"T-{n}" for n in range(1, 8)]

@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 from clawban.adapters import AdapterSpec, spec_of
 from clawban.core.conversation import ReopenBy
 from clawban.core.reopen import ReopenRule
-from clawban.core.selection import Pick
-from clawban.core.tickets import Stage
+from clawban.core.tickets import Pick, Stage
 
 VERSION = 2
 """Of the config's format, as `setup` writes it."""

@@ -13,8 +13,7 @@ from clawban.app.config import Config
 from clawban.app.layout import Layout
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.selection import Pick
-from clawban.core.tickets import Stage
+from clawban.core.tickets import Pick, Stage
 
 RULES = (
     "adapters/__init__.py",

@@ -21,7 +21,7 @@ from clawban.app.config import LONGEST_SECONDS, VERSION, Mirror, Share
 from clawban.app.config.work import WorkSettings
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.selection import Pick
+from clawban.core.tickets import Pick
 from clawban.upgrade.config import chosen_reopen_by
 
 
