@@ -29,6 +29,7 @@ from mdbridge.file import Settling, Snapshot, Stamp
 from mdbridge.sync import archive, tidy
 from mdbridge.sync.facts import Options
 from mdbridge.sync.go_ahead import without_words
+from mdbridge.sync.grace import Grace
 from mdbridge.sync.read.index import TicketIndex, read, read_whole
 from mdbridge.sync.read.saves import hidden_lines_digest, note_save
 from mdbridge.sync.read.skipping import IdleItems, Items
@@ -123,6 +124,7 @@ class Sync:
         *,
         dry_run: bool = False,
         confirmed: bool = False,
+        grace: Grace | None = None,
     ) -> Result | None:
         """Run one pass. If git is at work on the file, only send its answers, and return None.
 
@@ -134,6 +136,7 @@ class Sync:
             dry_run=dry_run,
             share=self._config.share or (),
             only_waiting=self._config.mirror == "waiting",
+            grace=grace,
         )
         if self._gives_way_to_git(report):
             if not dry_run:

@@ -22,6 +22,7 @@ from clawban.core.errors import ClawbanError, Code, TransientError, WrongPasswor
 from clawban.core.pacing import Pace
 from clawban.lock import Lock
 from mdbridge import file
+from mdbridge.sync.grace import Grace
 from mdbridge.sync.report import News, Report
 from mdbridge.watch import NoFileEventsError, PassResult, Watcher
 
@@ -136,6 +137,7 @@ class _Passes:
         self._poll = poll
         self._pace = Pace(poll, self._warn)
         self._news = News()
+        self._grace = Grace()
         self._emitted_troubles: set[str] = set()
         self._failure: Code | None = None
         self._last_inputs: _PassInputs | None = None
@@ -179,7 +181,7 @@ class _Passes:
 
     def _sync(self, project: Project, report: Report) -> ClawbanError | None:
         """Sync and notify. Return an error if the file had no room for all its tickets."""
-        result = project.sync.try_pass(report, self._git_monitor.settling)
+        result = project.sync.try_pass(report, self._git_monitor.settling, grace=self._grace)
         self._pace.adjust(project.board.allowances())
         report.warn(*project.warnings)
         too_large = project.sync.too_large_error(report)
@@ -216,7 +218,7 @@ class _Passes:
             return math.inf
         if not (failure and failure.is_outage):
             self._backoff_polls = 1
-            return self._pace.seconds
+            return min(self._pace.seconds, self._grace.seconds_left)
         self._backoff_polls = min(2 * self._backoff_polls, _LONGEST_BACKOFF_POLLS)
         if isinstance(failure, TransientError) and failure.retry_after:
             self._rate_limited_until = time.monotonic() + failure.retry_after

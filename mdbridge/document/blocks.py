@@ -21,6 +21,7 @@ LINE_END = re.compile(r"(\r\n|\n|\r)")
 _BULLETS = re.compile(r"(?:[\s>]|(?:[-+*]|[0-9]{1,9}[.)])(?=\s))*+")
 _CHECKBOX = re.compile(r"\[[ \xa0xX]\](?!\S)")
 _ANY_BOX = re.compile(r"\\?\[\s*+(?:\\?[^\s\]]\ufe0f?)?\s*+\\?\](?!\()")
+_KEYWORD_BOX = re.compile(r"(?:TODO|DOING|DONE|CANCELL?ED)(?=[ \t]+\S)")  # Logseq's.
 # Obsidian Kanban's settings, and those of Emacs and Vim.
 _TAIL = re.compile(
     r"^(?:(?>%%\s*kanban:settings.*?%%|<!--\s*(?:Local Variables|vim?):.*?-->)\s*+)++\Z",
@@ -71,6 +72,7 @@ class Section:
     """A top-level heading and what follows it, up to the next heading of any level."""
 
     heading: str
+    level: int
     line: int
     heading_end: int
     end: int
@@ -233,7 +235,7 @@ def _find_items(tokens: list[Token], blocks: Blocks, is_task: Callable[[Candidat
             line = blocks.lines[title[0]]
             column = len(line) - len(_BULLETS.sub("", line, count=1))
             checkbox = _CHECKBOX.match(line, column)
-            found = checkbox or _ANY_BOX.match(line, column)
+            found = checkbox or _ANY_BOX.match(line, column) or _KEYWORD_BOX.match(line, column)
             box = found[0] if found else ""
             words = tokens[index + 2].content[len(box) :]
             if checkbox or is_task(Candidate(title[0], box, words, _html_children(tokens, index))):
@@ -307,7 +309,8 @@ def _find_sections(tokens: list[Token], blocks: Blocks) -> None:
             continue
         start, end = token.map[0], min(token.map[1], blocks.tail)
         if token.type == "heading_open" and not waiting_heading.LINE.match(blocks.lines[start]):
-            blocks.sections.append(Section(tokens[index + 1].content, start, end, end))
+            level = int(token.tag[1:])
+            blocks.sections.append(Section(tokens[index + 1].content, level, start, end, end))
         elif blocks.sections:
             while token.nesting and not blocks.lines[end - 1].strip(" \t\xa0"):
                 end -= 1

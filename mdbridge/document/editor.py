@@ -69,6 +69,10 @@ class Editor:
         """Put one tag in the place of others, or after the title if none of them is there."""
         self._add(task, _Step.TAGS, lambda draft: title_edits.replace_tags(draft, remove, add))
 
+    def add_tag(self, task: Task, tag: str) -> None:
+        """Put a tag after the title and the tags that it has."""
+        self._add(task, _Step.TAGS, lambda draft: title_edits.add_tag(draft, tag))
+
     def set_due(self, task: Task, due: date | None) -> None:
         """Write `due:` on the title line, or with None remove it."""
         self._set(task, _Step.DUE, lambda draft: title_edits.set_due(draft, due))

@@ -18,6 +18,8 @@ from mdbridge.document.rows import (
     Piece,
     Row,
     Span,
+    Zone,
+    cut,
     due_date,
     join,
     tag_name,
@@ -28,6 +30,7 @@ from mdbridge.document.text import CODE_SPAN, blank_out, names_itself, plain, re
 
 WORDS = (Kind.LABEL, Kind.TEXT)
 AGENT_TAG = "agent"
+OWN_TAG = "me"
 CANCEL_TAG = "wontfix"
 PARKING_TAGS = ("later", "someday")
 ASIDE_TAGS = (CANCEL_TAG, *PARKING_TAGS)
@@ -93,15 +96,20 @@ class Head:
         return self.markdown != self.untagged or not survives_formatters(self.markdown)
 
 
-def read_head(rows: Sequence[Row], *, is_ticket: bool = False, is_cancelled: bool = False) -> Head:
-    """Read a title's rows: "Pay %%x%% #home ⏫" gives the title "Pay" and the tag "home"."""
+def read_head(rows: Sequence[Row], *, is_ticket: bool = False, is_cancelled: bool = False, is_inherited: bool = False) -> Head:
+    """Read a title's rows: "Pay %%x%% #home ⏫" gives the title "Pay" and the tag "home".
+
+    A task whose `#agent` is inherited reads as if that tag came first.
+    """
     lines = cut_head(rows)
     reason = _reason(lines, has_cancelled_box=is_cancelled) if is_ticket else []
     lines = [[piece for piece in line if piece not in reason] for line in lines]
     pieces = [piece for line in lines for piece in line]
     joining = additions_in_title(pieces, is_ticket=is_ticket)
+    if is_inherited:
+        joining = [*unread_tags(pieces), *(e for e in pieces if e.kind is Kind.ORNAMENT)]
     markdown = "\n".join(_words(line, joining) for line in lines).strip()
-    has_id = is_ticket or not any(map(_is_agent_tag, pieces))
+    has_id = is_ticket or not (is_inherited or any(map(_is_agent_tag, pieces)))
     dates = [piece.text for piece in pieces if piece.kind is Kind.DUE]
     dates += [additions.due_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
     starts = [additions.start_in(piece.text) for piece in pieces if piece.kind is Kind.FIELD]
@@ -140,6 +148,11 @@ def _is_cancel_tag(piece: Piece) -> bool:
     return piece.kind is Kind.TAG and tag_name(piece) == CANCEL_TAG
 
 
+def read_title_line(text: str) -> Head:
+    """Read what is no task yet, such as a heading, as a task's title."""
+    return read_head([Row(0, 1, Zone.TITLE, "", cut(e, Zone.TITLE)) for e in text.split("\n")])
+
+
 def additions_in_title(pieces: Sequence[Piece], *, is_ticket: bool) -> list[Piece]:
     """Return the tags and ornaments that are words of the title.
 
@@ -170,6 +183,15 @@ def inner_tags(pieces: Sequence[Piece]) -> list[Piece]:
     return list(filter(_is_unread_tag, pieces[places[0] : places[-1]]))
 
 
+def unread_tags(pieces: Sequence[Piece]) -> list[Piece]:
+    """Return the tags that mean nothing to the bot."""
+    return list(filter(_is_unread_tag, pieces))
+
+
+def has_stage_tag(head: Head) -> bool:
+    return any(map(_STAGE_TAG.fullmatch, head.tags))
+
+
 def is_stage_tag(piece: Piece) -> bool:
     return piece.kind is Kind.TAG and _STAGE_TAG.fullmatch(tag_name(piece)) is not None
 
@@ -180,7 +202,7 @@ def _is_agent_tag(piece: Piece) -> bool:
 
 def _is_unread_tag(piece: Piece) -> bool:
     """Whether it is a tag that means nothing to the bot."""
-    if piece.kind is not Kind.TAG or tag_name(piece) in ASIDE_TAGS:
+    if piece.kind is not Kind.TAG or tag_name(piece) in (OWN_TAG, *ASIDE_TAGS):
         return False
     return not is_stage_tag(piece) and not _is_agent_tag(piece)
 

@@ -9,7 +9,7 @@ from itertools import accumulate
 from urllib.parse import unquote
 
 from mdbridge.document.blocks import Blocks, count_lines
-from mdbridge.document.head import Head, read_head
+from mdbridge.document.head import CANCEL_TAG, Head, read_head
 from mdbridge.document.rows import (
     Kind,
     Piece,
@@ -100,6 +100,11 @@ class Task:
     @property
     def has_cancelled_box(self) -> bool:
         return is_cancelled(self.box)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is neither ticked nor cancelled."""
+        return not self.checked and CANCEL_TAG not in self.head.tags
 
     @property
     def bullet(self) -> str:

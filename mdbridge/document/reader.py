@@ -7,7 +7,7 @@ from functools import cache, partial
 from mdbridge.document import unindented
 from mdbridge.document.answers import is_open_ended, mark_answers
 from mdbridge.document.blocks import Blocks, Candidate, Item, scan
-from mdbridge.document.head import read_head
+from mdbridge.document.head import AGENT_TAG, OWN_TAG, read_title_line
 from mdbridge.document.model import BotFields, Document, Marker, Task, read_markers, ticket_format
 from mdbridge.document.rows import (
     QUESTION_START,
@@ -20,6 +20,7 @@ from mdbridge.document.rows import (
 )
 
 LOG_ENTRY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]+Z ")
+_OWNERS_TAG = re.compile(f"(?i)#(?:{AGENT_TAG}|{OWN_TAG})")
 _STATUS_BOX = re.compile(r"\\?\[[/-]\\?\]")  # In progress, and cancelled.
 
 
@@ -37,16 +38,19 @@ def parse(text: str) -> Document:
 
 
 def _is_loose_task(barred: Collection[int], item: Candidate) -> bool:
-    """Whether an item with no GFM box is a task, by `[/]`, `[-]`, a hidden line or `#agent`."""
+    """Whether an item with no GFM box is a task, by another box, a hidden line or a tag."""
     if item.line in barred:
         return False
-    if _STATUS_BOX.fullmatch(item.box) or (item.box and any(map(_has_hidden_line, item.html))):
+    if (
+        item.box.isalpha()
+        or _STATUS_BOX.fullmatch(item.box)
+        or (item.box and any(map(_has_hidden_line, item.html)))
+    ):
         return True
     # A log entry quotes questions and answers, which may well name the tag.
-    if "#agent" not in item.title.lower() or LOG_ENTRY.match(item.title):
+    if not _OWNERS_TAG.search(item.title) or LOG_ENTRY.match(item.title):
         return False
-    rows = [Row(0, 1, Zone.TITLE, "", cut(line, Zone.TITLE)) for line in item.title.split("\n")]
-    return "agent" in read_head(rows).tags
+    return not {AGENT_TAG, OWN_TAG}.isdisjoint(read_title_line(item.title).tags)
 
 
 def _has_hidden_line(html: str) -> bool:

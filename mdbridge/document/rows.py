@@ -24,6 +24,7 @@ QUESTION_START = re.compile(rf"{MARKER_START}\s*(?i:question)\s*(?::|-->)")
 
 _MARKER = re.compile(rf"{CODE_SPAN}|(?P<marker>{MARKER_START}.*?(?:-->|\Z))", re.DOTALL)
 _CALLOUT = re.compile(rf"{MARKER_START}\s*\w+\s*(?::(?P<text>.*))?-->", re.DOTALL)
+_SIGNS_OF_KEYWORDS = {"DONE": "x", "CANCELED": "-", "CANCELLED": "-"}
 _QUOTING = re.compile(r"[\s>]*")
 _FINAL_DONE = re.compile(rf"{DONE}\s*\Z")
 PUNCTUATION = r"!-,.:-@\[-^`{-~\u2010-\u2027\u2060\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f"
@@ -147,7 +148,7 @@ def is_cancelled(box: str) -> bool:
 
 
 def _sign_in(box: str) -> str:
-    return box.strip("\\[] \t\xa0")
+    return _SIGNS_OF_KEYWORDS.get(box) or box.strip("\\[] \t\xa0")
 
 
 def tag_name(tag: Piece) -> str:

@@ -6,12 +6,14 @@ from datetime import date
 from mdbridge.document.additions import START, start_in
 from mdbridge.document.draft import Draft
 from mdbridge.document.head import (
+    AGENT_TAG,
     WORDS,
     additions_in_title,
     cut_head,
     ids_in,
     inner_tags,
     read_title,
+    unread_tags,
     unstruck,
 )
 from mdbridge.document.literal import as_typed
@@ -22,7 +24,8 @@ _TRAILING = (Kind.MARKER, Kind.ANSWER, Kind.DONE, Kind.SPACE, Kind.ANCHOR, Kind.
 
 def set_checked(draft: Draft, checked: bool) -> None:
     if checked != is_ticked(draft.box) or is_cancelled(draft.box):
-        draft.set_box("[x]" if checked else "[ ]")
+        boxes = ("TODO", "DONE") if draft.box.isalpha() else ("[ ]", "[x]")
+        draft.set_box(boxes[checked])
     if not checked:
         _recut(draft)
         for piece in _pieces(draft, Kind.DONE):
@@ -77,6 +80,12 @@ def replace_tags(draft: Draft, remove: Collection[str], add: str | None) -> None
         _keep_one(draft, tags, Kind.TAG, present or (add and f"#{add}"))
 
 
+def add_tag(draft: Draft, tag: str) -> None:
+    """Put a tag after all the words and tags of the title's first line."""
+    _recut(draft)
+    _append(draft.rows[0].pieces, Piece(Kind.TAG, " ", f"#{tag}"))
+
+
 def set_due(draft: Draft, due: date | None) -> None:
     """Write or remove `due:`. None is added if another tool's field already has that date."""
     _recut(draft)
@@ -123,7 +132,9 @@ def _clear_additions_in_title(draft: Draft, title: str) -> None:
     """Remove the tags that the new title has too, and move the others out of the title."""
     pieces = [piece for row in draft.title() for piece in row.pieces]
     joining = additions_in_title(pieces, is_ticket=bool(draft.task.ticket_format))
-    joining += (each for each in inner_tags(pieces) if as_typed(each.text) in title)
+    is_untagged = not (draft.task.ticket_format or AGENT_TAG in draft.task.head.tags)
+    tags = unread_tags(pieces) if is_untagged else inner_tags(pieces)
+    joining += (each for each in tags if as_typed(each.text) in title)
     kept = [each for each in joining if each.kind is Kind.TAG and as_typed(each.text) not in title]
     for piece in joining:
         draft.swap(piece, None)

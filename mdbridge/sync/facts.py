@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from mdbridge.sync.grace import Grace
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.order import Order
 from mdbridge.sync.state import Journal
@@ -32,6 +33,8 @@ class Options(NamedTuple):
     """The words with which the person has confirmed something in the file."""
     is_upgrading: bool = False
     """An earlier release has read the file, and what it ignored has had no go-ahead."""
+    grace: Grace | None = None
+    """Only a watcher has one."""
 
     def is_sure_to_hold(self, creates: Sequence[object]) -> bool:
         """Tell whether these are too many, and no go-ahead of any kind was given."""
@@ -75,6 +78,8 @@ class Facts:
     """The edits of a state that, by the ticket's history, may have been sent before."""
     unchecked: Mapping[Edit, str] = field(default_factory=dict)
     """Those for which the history was refused, with the reason."""
+    in_grace: Collection[int] = ()
+    """The lines of the tasks that were only just added under a tagged heading."""
     left_out: int = 0
     """How many tickets were not even read, since the file could not hold them all."""
 

@@ -26,7 +26,6 @@ from mdbridge.sync.plan.merge import Subject
 from mdbridge.sync.plan.state import doubtful_edits
 from mdbridge.sync.read.index import needs_ticket
 from mdbridge.sync.read.order import Slot, read_order
-from mdbridge.sync.read.outline import is_numbered
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.render import new_items
 from mdbridge.sync.state import State
@@ -81,6 +80,8 @@ def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Fact
 
     answered = [ref for ref in answered if ref in tickets]
     facts = replace(facts, unsent=unsent, in_copies=todo.answers_in_copies(), answered=answered)
+    if options.grace:
+        facts = replace(facts, in_grace=options.grace.waiting_lines(facts.index))
     return _with_history(_with_drafts(facts, tracker), tracker)
 
 
@@ -154,7 +155,8 @@ def _prepare_agent_tasks(todo: Todo, facts: Facts, state: State) -> list[str]:
     index = todo.index
     if not index.agent_tasks:
         return []
-    if any(is_numbered(each.task) and not each.task.depth for each in index.agent_tasks):
+    steps = index.owners.outline.numbers
+    if any(each.task in steps and not each.task.depth for each in index.agent_tasks):
         todo.parse(index.left_alone)  # The step before such a task is an item of its own.
     refs = list(filter(index.profile.owns, journalled_refs(index.agent_tasks, state.created())))
     facts = replace(facts, journal=state.journal(refs, with_tasks=True))

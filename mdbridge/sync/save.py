@@ -5,9 +5,10 @@ from mdbridge.errors import SignedOutError, UnavailableError
 from mdbridge.sync import without_parser
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
-from mdbridge.sync.read.agent_tasks import comment_ends
 from mdbridge.sync.read.hints import hints
 from mdbridge.sync.read.index import TicketIndex
+from mdbridge.sync.read.owners import Owner
+from mdbridge.sync.read.sections import comment_ends
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.render import Rendered
 from mdbridge.sync.render.waiting import render_waiting
@@ -30,7 +31,7 @@ def save(
         state.record_read(todo.snapshot.stamp)
         return False
     # First, so that no crash leaves an item to be skipped that the journal knows to be outdated.
-    busy = _busy_lines(index, done, rendered)
+    busy = _busy_lines(index, done, afterwards, rendered)
     todo.record_idle_items(afterwards.tickets, busy, rendered.added, facts.order.ranks)
     state.record_notes(index.answers())
     if not todo.write(rendered.text):
@@ -71,8 +72,11 @@ def give_hints(todo: Todo, state: State, report: Report) -> None:
     state.record_hints(found.keys() - given)
 
 
-def _busy_lines(index: TicketIndex, done: Done, rendered: Rendered) -> set[int]:
+def _busy_lines(
+    index: TicketIndex, done: Done, afterwards: Afterwards, rendered: Rendered
+) -> set[int]:
     """Return the lines that this pass had to do with, or that the next one must see again."""
+    gated = (ref for ref, ticket in afterwards.tickets.items() if ticket.gates)
     return {
         *comment_ends(index.document),
         *filter(None, [index.document.blocks.waiting_heading]),
@@ -80,6 +84,8 @@ def _busy_lines(index: TicketIndex, done: Done, rendered: Rendered) -> set[int]:
         *(task.line for task in index.agent_tasks),
         *(task.line for task in index.own_tasks_with_answers()),
         *(line.task.line for line in index.lines.values() if line.has_typing),
+        *(task.line for task in index.owners.tasks(Owner.OWN_STEP) if task.is_open),
+        *(index.lines[ref].task.line for ref in gated if ref in index.lines),
         *done.reasons,
         *(line for trouble in index.troubles for line in trouble.lines),
     }

@@ -464,6 +464,8 @@ class Place(Step):
             done.accepted.append(Edit(ticket.ref, UNPLACED, AS_TASK, ""))
 
 
-def hold_task(line: int, title: str, reason: str, keeps_out: tuple[str, ...] = ()) -> Hold:
+def hold_task(
+    line: int, title: str, reason: str, keeps_out: tuple[str, ...] = (), *, has_note: bool = True
+) -> Hold:
     """Return the step that keeps an `#agent` task from becoming a ticket."""
-    return Hold(line, None, f"create: {title}", reason, keeps_out=keeps_out)
+    return Hold(line, None, f"create: {title}", reason, keeps_out=keeps_out, has_note=has_note)

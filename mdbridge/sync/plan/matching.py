@@ -161,7 +161,8 @@ def _paired(tasks: Sequence[AgentTask], refs: list[str], facts: Facts) -> dict[i
         task, ref = pair
         saved = facts.journal.last_values(ref, AS_TASK)
         is_in_place = saved.get("under") == facts.index.holder_name(task.task)
-        return 2 * is_in_place + (saved.get("body") == guard(task.body))
+        has_body = saved.get("body") == guard(task.body)
+        return 4 * is_in_place + 2 * has_body + (saved.get("line") == str(task.number))
 
     pairs: dict[int, str] = {}
     for task, ref in sorted(product(tasks, refs), key=likeness, reverse=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mdbridge.document.head import OWN_TAG
 from mdbridge.quote.compare import meaning
 from mdbridge.quote.guards import guard
 from mdbridge.sync import go_ahead
@@ -9,11 +10,15 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import TITLE
 from mdbridge.sync.line_state import closing_on, is_closed
 from mdbridge.sync.plan.description import merged_description_steps
+from mdbridge.sync.plan.gates import unclear_owners
 from mdbridge.sync.plan.many import held_if_many
 from mdbridge.sync.plan.matching import Match, doubt_of, match_tasks
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.state import state_of_task
+from mdbridge.sync.plan.stated_order import held_for_their_order
+from mdbridge.sync.plan.upgrade import WORD, UpgradeHold
 from mdbridge.sync.read.agent_tasks import AgentTask
+from mdbridge.sync.read.owners import Owner
 from mdbridge.sync.state import SEEN_IN
 from mdbridge.sync.steps import (
     UNPLACED,
@@ -29,9 +34,12 @@ from mdbridge.sync.steps import (
 )
 from mdbridge.sync.tracker import CLOSED, Ticket
 
+_IN_GRACE = f"Waiting: a new task under this heading gets a minute, so that #{OWN_TAG} can follow."
+
 
 def new_tickets(facts: Facts) -> Iterator[Step | Post]:
     """Yield the steps for the `#agent` tasks, so that each makes one ticket, once."""
+    yield from unclear_owners(facts.index.owners)
     new = []
     for match in match_tasks(facts):
         task, ticket = match.task, match.ticket
@@ -39,11 +47,13 @@ def new_tickets(facts: Facts) -> Iterator[Step | Post]:
             yield hold_task(task.line, task.title, match.mistake, (ticket.ref,) if ticket else ())
         elif ticket:
             yield from _adoption(match, Subject.of_task(task, ticket, facts), facts)
-        elif task.task.checked:
+        elif task.task.checked or _is_in_finished_plan(task, facts):
             continue
         elif facts.index.is_under_cancelled_box(task.task):
             reason = "Held: a task above this one is cancelled. Move it out, or cancel it too."
             yield hold_task(task.line, task.title, reason)
+        elif task.line in facts.in_grace:
+            yield hold_task(task.line, task.title, _IN_GRACE, has_note=False)
         elif match.doubtful and not facts.options.has_go_ahead(_word_for_new(task)):
             doubts = (doubt_of(task, each) for each in match.doubtful)
             yield from (Remember(e) for e in doubts if e not in facts.journal.edits.get(e.ref, ()))
@@ -54,17 +64,36 @@ def new_tickets(facts: Facts) -> Iterator[Step | Post]:
 
 
 def _creations(new: Sequence[Match], facts: Facts) -> Iterator[Step]:
-    """Yield a `Create` for each task, or hold them all if they are too many."""
-    holds = [hold_task(task.line, task.title, "") for task, *_ in new]
-    if held := held_if_many(holds, "created", facts.options):
-        yield from held
-        return
-    for match in new:
+    """Yield a `Create` for each task, but for those that need a go-ahead."""
+    held = {hold.line: hold for hold in _awaiting_go_ahead([each.task for each in new], facts)}
+    yield from held.values()
+    for match in (each for each in new if each.task.line not in held):
         task = match.task
         as_saved = _place_of(task, facts) | {TITLE.name: task.title, "body": guard(task.body)}
         if rank := facts.order.ranks.get(task.line):
             as_saved |= {"rank": str(rank), UNPLACED: "yes"}
         yield Create(task.line, match.key, task.title, task.body, as_saved)
+
+
+def _awaiting_go_ahead(new: Sequence[AgentTask], facts: Facts) -> Sequence[Hold]:
+    """Return the holds of one note at most. The go-ahead for one counts for their number too."""
+    options = facts.options
+    holds = [hold_task(task.line, task.title, "") for task in new]
+    inherits = any(each.owner is not Owner.AGENT_BY_TAG for each in new)
+    if options.is_upgrading and (inherits or any(facts.index.owners.tasks(Owner.OWN_STEP))):
+        return [UpgradeHold(each.line, None, each.words, "") for each in holds]
+    for_order, word = held_for_their_order(new, facts)
+    if for_order:
+        return [] if options.has_go_ahead(word) else for_order
+    return [] if options.has_go_ahead(WORD) else held_if_many(holds, "created", options)
+
+
+def _is_in_finished_plan(task: AgentTask, facts: Facts) -> bool:
+    """Tell whether an untagged task is cancelled, or is a step of a task that is over."""
+    ancestry = facts.index.owners.outline.ancestry(task.task)
+    if task.owner is Owner.AGENT_BY_PARENT:
+        return not all(each.is_open for each in ancestry)
+    return task.owner is Owner.AGENT_BY_HEADING and not task.task.is_open
 
 
 def _adoption(match: Match, subject: Subject, facts: Facts) -> Iterator[Step | Post]:

@@ -11,10 +11,11 @@ from itertools import chain
 from mdbridge.document import Task
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import OPTIONAL_FIELDS, PARENT, Field, Surroundings
+from mdbridge.sync.plan.gates import Gate, gate_steps
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.order import order_steps, placing_steps, returning_steps
 from mdbridge.sync.plan.state import state_at_release
-from mdbridge.sync.read.outline import Position, outline
+from mdbridge.sync.read.outline import Position
 from mdbridge.sync.steps import Adopt, Create, Hold, Release, SetField, Step, hold_task
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import UNKNOWN_LABEL, Ticket
@@ -34,12 +35,15 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
     # All or none, so that they reach the backlog in the order in which they were typed.
     as_draft = any(isinstance(step, SetField) and step.field.names_tickets for step in of_tasks)
     as_draft = as_draft or any(map(state_at_release, tasks))
-    drafts = [t for t in tasks if t.ticket.ref in facts.drafts or (as_draft and t.is_draft)]
     of_lines = [Subject.of_line(line, line.ticket) for line in lines.values() if line.ticket]
+    gates = list(gate_steps([*of_lines, *tasks], positions, facts)) if positions else []
+    as_draft |= any(isinstance(e, Gate) and facts.index.profile.is_new(e.ticket.ref) for e in gates)
+    drafts = [t for t in tasks if t.ticket.ref in facts.drafts or (as_draft and t.is_draft)]
     return [
         *(replace(step, as_draft=as_draft) if isinstance(step, Create) else step for step in steps),
         *of_tasks,
         *sorted((step for line in lines.values() for step in fields.of_line(line)), key=_turn),
+        *gates,
         *(
             Release(e.task.line, e.ticket, _ancestors(e.task, positions), state_at_release(e))
             for e in drafts
@@ -64,14 +68,14 @@ def _positions(facts: Facts, steps: Sequence[Step]) -> _Positions:
     index = facts.index
     adopted = {step.line for step in steps if isinstance(step, Adopt)}
     tasks = {e.task for e in index.agent_tasks if e.line in adopted or not e.task.checked}
-    if not tasks:
-        return {}
-    return outline(index.document, tasks.union(line.task for line in index.lines.values()))
+    return index.owners.outline.among(tasks.union(line.task for line in index.lines.values()))
 
 
 def _ancestors(task: Task, positions: _Positions) -> list[int]:
-    parent = positions[task].parent if task in positions else None
-    return [parent.line, *_ancestors(parent, positions)] if parent else []
+    lines = []
+    while task in positions and (parent := positions[task].parent):
+        lines.append((task := parent).line)
+    return lines
 
 
 def _held_behind_held_tasks(

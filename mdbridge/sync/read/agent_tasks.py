@@ -21,6 +21,7 @@ from mdbridge.quote.parts import Quote
 from mdbridge.quote.task_lines import own_lines
 from mdbridge.sync import format1
 from mdbridge.sync.hidden_line import key_of
+from mdbridge.sync.read.owners import Owner, Owners
 from mdbridge.sync.tracker import Ticket
 
 TAG = AGENT_TAG
@@ -29,14 +30,14 @@ _LONGEST_TITLE = 255  # Plane's limit, which is the lowest of the platforms'.
 _SENTENCE_END = re.compile(r"(?<=[^\W\d][\w)][.!?])(?= [^a-z])|(?<=[\u3002\uff01\uff1f])")
 _LIKE_A_TASK = re.compile(rf"\s*(?:[-*+]|[0-9]+[.)])\s[^`]*(?<!\S)#{TAG}(?!\S)")
 _LIKE_AN_ITEM = re.compile(r"\s*(?:[-*+][\s\[]|[0-9]+[.)][0-9.]*[\s\[]|[A-Za-z][.)]\s|\[.?\])")
-_COMMENT_END = re.compile(r"(?<!\S)%%|%%\s*$")  # Not that of "100%% sure".
 
 
 @dataclass(frozen=True)
 class AgentTask:
-    """A task that is tagged `#agent`, read as the ticket that it would become."""
+    """A task that has or inherits `#agent`, read as the ticket that it would become."""
 
     task: Task
+    owner: Owner
     number: int
     """Its line, as an editor counts."""
     head: Head
@@ -59,8 +60,6 @@ class AgentTask:
     """A line of its title or its body that looks like another task, and is none to Markdown."""
     unindented: str | None
     """A line that Markdown joins to it, and that may be the person's own all the same."""
-    subtasks: Sequence[str]
-    """The titles of the open tasks that are part of the body."""
 
     @property
     def line(self) -> int:
@@ -86,29 +85,16 @@ class AgentTask:
         return self.released_body if is_released else self.body
 
 
-def agent_tasks(document: Document, own_tasks: Sequence[Task], bot: str) -> Iterator[AgentTask]:
-    """Yield those of the person's tasks that have the tag and a title, and are in no comment."""
-    own = set(own_tasks)
+def agent_tasks(document: Document, owners: Owners, bot: str) -> Iterator[AgentTask]:
+    """Yield those of the person's tasks that are for the agents, and have a title."""
     tasks = document.tasks
-    ends = comment_ends(document)
-    comments = [range(start, end) for start, end in zip(ends[::2], ends[1::2], strict=False)]
-
-    def is_for_the_agent(task: Task) -> bool:
-        is_private = any(task.line > each.start and task.line in each for each in comments)
-        return TAG in task.head.tags and not is_private
-
     for place, task in enumerate(tasks):
-        if task in own and is_for_the_agent(task) and task.head.title:
+        owner = owners.of.get(task)
+        if owner and owner.is_agent and task.head.title:
             later = (tasks[index] for index in range(place + 1, len(tasks)))
             inside = list(takewhile(lambda each: each.line < task.end, later))  # noqa: B023
-            apart = [each for each in inside if each not in own or is_for_the_agent(each)]
-            yield _read(document, task, inside, apart, bot)
-
-
-def comment_ends(document: Document) -> list[int]:
-    """Return the lines on which a `%%` comment of several lines starts or ends."""
-    lines = ((n, text) for n, text in enumerate(document.blocks.lines) if text.count("%%") % 2)
-    return [n for n, text in lines if n not in document.blocks.code and _COMMENT_END.search(text)]
+            apart = [e for e in inside if owners.of.get(e) not in (None, Owner.DESCRIPTION)]
+            yield _read(document, task, owner, inside, apart, bot)
 
 
 def name_of(title: str) -> str:
@@ -121,10 +107,17 @@ def _folded(title: str) -> str:
 
 
 def _read(
-    document: Document, task: Task, inside: Sequence[Task], apart: Sequence[Task], bot: str
+    document: Document,
+    task: Task,
+    owner: Owner,
+    inside: Sequence[Task],
+    apart: Sequence[Task],
+    bot: str,
 ) -> AgentTask:
-    """Read a task. `apart` are those of the tasks `inside` it that are or become tickets."""
+    """Read a task. `apart` are those of the tasks `inside` it that are no part of its body."""
     rows, head = _title_rows(task)
+    if owner is not Owner.AGENT_BY_TAG:
+        head = read_head(rows, is_inherited=True)
     skipped = {number for each in apart for number in range(each.line, each.end)}
     numbers = [number for number in range(rows[-1].end, task.end) if number not in skipped]
     texts = _body_texts(document, task, numbers)
@@ -135,11 +128,12 @@ def _read(
     linked = with_inline_links(head.markdown, document)
     opening = linked if title != head.title or has_links(linked) else ""
     # A sub-task stays where it is if a ticket hangs on it.
-    holders = (e for e in inside if any(e.line < each.line < e.end for each in apart))
+    holders = (e for e in inside if not skipped.isdisjoint(range(e.line, e.end)))
     staying = {line.number for each in holders for line in own_lines(each)}
     body_lines = [number for number in numbers if number not in staying]
     return AgentTask(
         task=task,
+        owner=owner,
         number=document.line_number(task.line),
         head=head,
         title=title,
@@ -155,7 +149,6 @@ def _read(
         unindented=first_unindented(
             document, task, [*range(task.line + 1, rows[-1].end), *numbers]
         ),
-        subtasks=[e.head.title for e in inside if e.line in body_lines and not e.checked],
     )
 
 

@@ -13,8 +13,10 @@ from mdbridge.document.reader import LOG_ENTRY
 from mdbridge.document.text import CODE_SPAN
 from mdbridge.quote.lines import shared_text
 from mdbridge.sync.hidden_line import key_of
-from mdbridge.sync.read.agent_tasks import TAG, comment_ends
+from mdbridge.sync.read.agent_tasks import TAG
 from mdbridge.sync.read.index import TicketIndex
+from mdbridge.sync.read.owners import Owner
+from mdbridge.sync.read.sections import comment_ends
 from mdbridge.sync.ticket_line import label_of
 
 _LIKE_THE_TAG = re.compile(rf"(?i)(?:(?<!/)[#\uff03] ?|(?<!\S)@){TAG}s?(?![-:/.]?\w)")
@@ -41,7 +43,7 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
     if not found:
         return
     ends = comment_ends(index.document)
-    own = set(index.own_tasks)
+    own = set(index.own_tasks).difference(index.owners.tasks(Owner.OWN_STEP))
     unconcerned = (task for task in index.document.tasks if task.checked or task not in own)
     found.difference_update(
         blocks.headings,

@@ -11,16 +11,14 @@ from mdbridge.document.head import ASIDE_TAGS
 from mdbridge.sync.fields import has_edited_field, rebased
 from mdbridge.sync.hidden_line import GONE
 from mdbridge.sync.line_state import CANCELLED
-from mdbridge.sync.read.agent_tasks import TAG, AgentTask, agent_tasks
+from mdbridge.sync.read.agent_tasks import AgentTask, agent_tasks
 from mdbridge.sync.read.formats import read_hidden_line, recovered_line, ticket_line
+from mdbridge.sync.read.owners import Owner, Owners
 from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
 from mdbridge.sync.read.troubles import Trouble, lines_under_no_task, tickets_inside_blocks
 from mdbridge.sync.state import Journal
 from mdbridge.sync.ticket_line import TicketLine, label_of
 from mdbridge.sync.tracker import CLOSED, OFF_BOARD, Answer, Profile, Ticket
-
-HEADING = "Tickets"
-"""Of the section to which new tickets are added."""
 
 _LINES_NAMED = 10
 
@@ -58,9 +56,13 @@ class TicketIndex:
         return {line.ref for line in lines if not (line.said.unclear or line.said.needs_ticket)}
 
     @cached_property
+    def owners(self) -> Owners:
+        return Owners(self.document, self.own_tasks)
+
+    @cached_property
     def agent_tasks(self) -> list[AgentTask]:
-        """The person's tasks that are tagged `#agent`."""
-        return list(agent_tasks(self.document, self.own_tasks, self.profile.bot))
+        """The person's tasks that have or inherit `#agent`."""
+        return list(agent_tasks(self.document, self.owners, self.profile.bot))
 
     def parent_of(self, task: Task, new: Mapping[int, str]) -> str | None:
         """Return the ticket under which a task stands, "" for none, or None if that is unclear.
@@ -74,7 +76,7 @@ class TicketIndex:
                 line = self._lines_by_task.get(above)
                 is_unsafe = line and line.ticket and line.is_joined_to_task_above(line.ticket.label)
                 return line.ref if line and not is_unsafe else None
-            if TAG in above.head.tags and not above.checked:
+            if self.owners.of.get(above, Owner.PRIVATE).is_agent and not above.checked:
                 return None
         return ""
 
@@ -93,7 +95,7 @@ class TicketIndex:
             if sent := journal.last_values(ref, lines[ref].hidden.at or ""):
                 lines[ref] = lines[ref].with_base(rebased(lines[ref].written, sent, self.profile))
         index = replace(self, lines=lines)
-        vars(index)["agent_tasks"] = self.agent_tasks
+        vars(index).update(owners=self.owners, agent_tasks=self.agent_tasks)
         return index
 
     def warnings(self) -> list[str]:
@@ -123,7 +125,8 @@ class TicketIndex:
         lines = {ref: line.with_ticket(tickets.get(ref)) for ref, line in self.lines.items()}
         index = replace(self, lines=lines, own_tasks=own_tasks).with_lines(found)
         if not found:
-            vars(index)["agent_tasks"] = self.agent_tasks  # They are costly, and the same.
+            # They are costly, and the same.
+            vars(index).update(owners=self.owners, agent_tasks=self.agent_tasks)
         return index
 
     def with_lines(self, found: Iterable[TicketLine]) -> "TicketIndex":

@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import dropwhile, takewhile
 
 from mdbridge.document import Document, parse_items
 from mdbridge.document.blocks import indent_under
 from mdbridge.document.spelling import JOINER
+from mdbridge.sync.read.sections import Sections
 
 BULLET = r"(?:[-*+]|[0-9]+[.)]) +"
 
@@ -24,6 +26,7 @@ _AUTOCORRECTED = re.compile(
 _BROKEN_BOX = re.compile(
     rf"^([ \t]*(?:[-*+]|[0-9]{{1,9}}[.)]))(?: +{JOINER})?(?=\\?\[[ xX]?\\?\](?![(\[:]))"
 )
+_QUOTED = re.compile(r" {0,3}>")
 _OF_THE_BOT = re.compile(r"(?i:#agent)|<!-- bot: ")
 
 
@@ -43,19 +46,38 @@ def repair_quotes(text: str) -> str:
 def parse_with_boxes_repaired(items: list[str], skipped: Collection[int] = ()) -> Document:
     """Parse as `parse_items` does, after turning `-[ ] Task` into `- [ ] Task`.
 
-    Markdown would join such a line to the task above. The repair is made in `items`, and after a
-    first parse, since only that tells which lines are code.
+    Markdown would join such a line to the task above. A quote right below a tagged heading gets a
+    box too, with the heading's title, and so becomes the description of a parent. The repairs are
+    made in `items`, and after a first parse, since only that tells which lines are code.
     """
-    while broken := _broken_boxes(document := parse_items(items, skipped)):
+    while True:
+        document = parse_items(items, skipped)
         blocks = document.blocks
+        new = {n: _BROKEN_BOX.sub(r"\1 ", blocks.lines[n]) for n in _broken_boxes(document)}
+        if not (new := new or dict(_quotes_as_parents(document))):
+            return document
         for place, span in document.places.items():
-            if not broken.isdisjoint(span):
+            if not new.keys().isdisjoint(span):
                 items[place] = blocks.bom * (place == 0) + "".join(
-                    _BROKEN_BOX.sub(r"\1 " if n in broken else r"\g<0>", blocks.lines[n])
-                    + blocks.line_ends[n]
-                    for n in span
+                    new.get(n, blocks.lines[n]) + blocks.line_ends[n] for n in span
                 )
-    return document
+
+
+def _quotes_as_parents(document: Document) -> Iterator[tuple[int, str]]:
+    """Yield the new text for each line of such a quote, if its section's plan is new."""
+    blocks, sections = document.blocks, Sections(document)
+    if not sections.tagged:
+        return
+    planned = {sections.heading_at(task.line) for task in document.tasks if task.is_open}
+    planned -= {sections.heading_at(task.line) for task in document.tasks if task.ticket_format}
+    starts = {task.line for task in document.tasks}
+    for heading in (each for each in sections.tagged if each in planned and each.head.title):
+        below = dropwhile(lambda n: not blocks.lines[n].strip(), range(heading.end, blocks.tail))
+        quote = list(takewhile(lambda n: _QUOTED.match(blocks.lines[n]), below))
+        if starts.isdisjoint(quote):
+            title = " ".join(heading.head.markdown.split("\n"))
+            task = f"- [ ] {title}{blocks.line_ends[heading.line]}"
+            yield from ((n, f"{task * (n == quote[0])}  {blocks.lines[n].lstrip()}") for n in quote)
 
 
 def _indent_the_rest(found: re.Match[str]) -> str:

@@ -16,9 +16,10 @@ from typing import NamedTuple
 from mdbridge.database import Database
 from mdbridge.document import Task, cut_items
 from mdbridge.document.appends import end_of
-from mdbridge.sync.read.index import HEADING, TicketIndex, read
+from mdbridge.sync.read.index import TicketIndex, read
 from mdbridge.sync.read.order import Slot
 from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
+from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.read.troubles import named_tickets
 from mdbridge.sync.ticket_line import TicketLine, label_of
 from mdbridge.sync.tracker import Profile, Ticket, Waiting
@@ -119,8 +120,26 @@ class Items:
             self._unskip_places(document.places)
             self._index = read(document, self.profile, self._places)
             # A ticket may be in the file a second time, in an item that has not changed.
+            plans = list(self._skipped_in_plans(self._index))
             self.unskip(named_tickets(document, self.profile))
+            self._unskip_places(plans)
         return self._index
+
+    def _skipped_in_plans(self, index: TicketIndex) -> Iterator[int]:
+        """Yield the places of the skipped items that a heading or another step may bear on."""
+        sections, whole = index.owners.outline.sections, index.owners.parts_to_read_whole()
+        for line, places in self._skipped_runs(index) if whole or sections.tagged else ():
+            if sections.part_at(line) in whole:
+                yield from places
+            elif sections.heading_at(line):
+                yield from (place for place in places if self._skipped[place].labels)
+
+    def _skipped_runs(self, index: TicketIndex) -> Iterator[tuple[int, list[int]]]:
+        """Yield the places of each run of skipped items, after the line that stands in for it."""
+        spans = index.document.places
+        for above, below in pairwise([-1, *spans, len(self._texts)]):
+            places = [place for place in range(above + 1, below) if place in self._skipped]
+            yield spans[above].stop if above in spans else 0, places
 
     def changed(self, revisions: Mapping[str, int]) -> list[str]:
         """Return the skipped tickets that have changed since their items were found idle."""
@@ -179,13 +198,11 @@ class Items:
         self, index: TicketIndex
     ) -> Iterator[tuple[float, Iterable[tuple[str | int, int | None]]]]:
         """Yield the slots of each run of skipped items, after the line that stands in for it."""
-        spans = index.document.places
-        for above, below in pairwise([-1, *spans, len(self._texts)]):
-            places = range(above + 1, below)
-            items = list(filter(None, map(self._skipped.get, places)))
+        for line, places in self._skipped_runs(index):
+            items = [self._skipped[place] for place in places]
             refs = chain.from_iterable(item.revisions for item in items)
             ranks = chain.from_iterable(item.ranks for item in items)
-            yield spans[above].stop if above in spans else 0, zip(refs, ranks, strict=True)
+            yield line, zip(refs, ranks, strict=True)
 
     def idle_after_pass(
         self,

@@ -12,9 +12,9 @@ from mdbridge.sync.fields import FIELDS, TITLE, with_shares
 from mdbridge.sync.hidden_line import HiddenLine, Sharing
 from mdbridge.sync.line_state import closing_on, parked_until, state_of, tag_for
 from mdbridge.sync.read.agent_tasks import TAG, AgentTask
-from mdbridge.sync.read.index import HEADING
-from mdbridge.sync.reasons import cited
+from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.render.page import Page
+from mdbridge.sync.render.plans import note_private_text, tag_steps
 from mdbridge.sync.report import Event
 from mdbridge.sync.ticket_line import TicketLine, why_stalled, with_note
 from mdbridge.sync.tracker import CLOSED, Ticket
@@ -49,6 +49,8 @@ def show_own_tasks(page: Page) -> None:
     for each in adopted:
         ticket = page.adopted[each.line]
         _adopt(page, each, page.afterwards.tickets.get(ticket.ref, ticket))
+    tag_steps(page)
+    note_private_text(page)
     for task in index.own_tasks:
         has_note = any(marker.bot == bot for marker in task.markers)
         if task.line not in taken and (has_note or page.reason(task)):
@@ -76,12 +78,6 @@ def _adopt(page: Page, each: AgentTask, ticket: Ticket) -> None:
 def _warn_of_surprises(page: Page, each: AgentTask, ticket: Ticket) -> None:
     if ticket.state == CLOSED and not closing_on(each.task):
         page.warnings.append(f'"{each.title}" was {ticket.label} already. Untick it to reopen it.')
-    if each.subtasks:
-        page.warnings.append(
-            f"Tasks with no #{TAG} tag went into the description of {ticket.label}, which the "
-            f"agent reads: {', '.join(map(cited, each.subtasks))}. To make a ticket of one, "
-            "move it below the quote, without its >, and tag it."
-        )
 
 
 def _show_title_line(page: Page, each: AgentTask, line: TicketLine, ticket: Ticket) -> HiddenLine:

@@ -15,7 +15,7 @@ from mdbridge.document.waiting_heading import (
     SEE_NOTE,
     START,
 )
-from mdbridge.sync.read.index import HEADING
+from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.ticket_line import OVERRULED
 from mdbridge.sync.tracker import Waiting

@@ -1,0 +1,114 @@
+"""Blocks the tickets that wait for something which only the file has, and frees them again.
+
+That is a step of the person's own, or a child that is held. A gate's key says only which of the two.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from mdbridge.document import Task
+from mdbridge.document.head import AGENT_TAG, OWN_TAG
+from mdbridge.errors import RefusedError
+from mdbridge.sync.done import Done
+from mdbridge.sync.facts import Facts
+from mdbridge.sync.plan.merge import Subject
+from mdbridge.sync.plan.upgrade import UpgradeHold
+from mdbridge.sync.read.outline import Outline, Position
+from mdbridge.sync.read.owners import Owner, Owners
+from mdbridge.sync.report import Event
+from mdbridge.sync.steps import Hold, Step, hold_task
+from mdbridge.sync.tracker import Edit, Ticket, Tracker
+
+_OWN_STEP, _HELD_CHILD = "step", "child"
+_UNDECIDED = (
+    f"Held: whose step is this? Tag it #{AGENT_TAG} for the agents, or #{OWN_TAG} to do it "
+    "yourself. The steps after it wait."
+)
+_BOTH_TAGS = f"Held: #{OWN_TAG} keeps this task private. Remove that tag or #{AGENT_TAG}."
+
+
+@dataclass(frozen=True)
+class Gate(Step):
+    """Gives a ticket the gates that its place in the file calls for, which may be none."""
+
+    line: int
+    ticket: Ticket
+    awaits_own_step: bool
+    children: Collection[int]
+    """The lines of the `#agent` tasks under it. Only the steps before tell whether one is held."""
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        ticket = done.created.get(self.ticket.ref, self.ticket)
+        if tracker.profile.is_new(ticket.ref):
+            return
+        has_held_child = any(n not in done.adopted or n in done.unfinished for n in self.children)
+        keys = [_HELD_CHILD] * has_held_child + [_OWN_STEP] * self.awaits_own_step
+        words = f"wait for {'your step' if self.awaits_own_step else 'a held task'}"
+        if keys != sorted(ticket.gates):
+            try:
+                tracker.set_gates(ticket.ref, keys)
+            except RefusedError as refusal:
+                reason = f"Refused (its wait for the steps around it): {refusal}"
+                Hold(self.line, ticket.label, "wait", reason).take(tracker, done)
+                done.unfinished.add(self.line)
+                return
+            done.events.append(Event("linked", ticket.label, words if keys else "end of the wait"))
+        if keys or ticket.gates:
+            done.remembered.append(_record(ticket.ref, keys))
+
+
+def gate_steps(
+    subjects: Iterable[Subject], positions: Mapping[Task, Position], facts: Facts
+) -> Iterator[Step]:
+    """Yield a step for each ticket whose gates may have to change."""
+    owners = facts.index.owners
+    own_steps = set(owners.tasks(Owner.OWN_STEP, Owner.UNDECIDED))
+    # One with no box could never be ticked.
+    open_steps = {task for task in own_steps if task.is_open and task.box}
+    waiting, may_have_waited = (
+        _waiting_for(steps, owners.outline, positions) for steps in (open_steps, own_steps)
+    )
+    children = defaultdict(list)
+    for each in facts.index.agent_tasks:
+        if each.task.is_open and each.task in positions:
+            children[positions[each.task].parent].append(each.line)
+    for subject in subjects:
+        task, ticket = subject.task, subject.ticket
+        awaits = task in waiting or OWN_TAG in task.head.tags
+        is_gated_here = ticket.gates and (
+            # Another person's file has the ticket too, and knows nothing of this one's steps.
+            task in may_have_waited or facts.journal.last_value(_record(ticket.ref, ()))
+        )
+        if not (ticket.stage and task.is_open and (awaits or task in children or is_gated_here)):
+            continue
+        if not facts.options.is_upgrading:
+            yield Gate(task.line, ticket, awaits, children.get(task, ()))
+        elif awaits:
+            yield UpgradeHold(task.line, ticket.label, "waits for your step", "")
+
+
+def unclear_owners(owners: Owners) -> Iterator[Hold]:
+    """Yield a hold for each task that may be the agents' or the person's."""
+    for task, owner in owners.of.items():
+        if owner is Owner.UNDECIDED:
+            yield hold_task(task.line, task.head.title, _UNDECIDED)
+        elif owner is Owner.OWN_STEP and AGENT_TAG in task.head.tags and task.is_open:
+            yield hold_task(task.line, task.head.title, _BOTH_TAGS)
+
+
+def _waiting_for(
+    steps: Collection[Task], outline: Outline, positions: Mapping[Task, Position]
+) -> set[Task | None]:
+    """Return the steps after any of these, the tasks under those, and the parents of these."""
+    later: set[Task | None] = set()
+    for task, (parent, _) in outline.positions.items() if steps else ():
+        before = outline.step_before_in_part(task)
+        if before in steps or before in later or parent in later:
+            later.add(task)
+    return later.union(positions[step].parent for step in steps)
+
+
+def _record(ref: str, keys: Sequence[str]) -> Edit:
+    """Return what the journal keeps of the gates that this file has given a ticket."""
+    return Edit(ref, "gates", "plan", " ".join(keys))

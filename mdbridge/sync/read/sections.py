@@ -1,0 +1,72 @@
+"""Tells which lines stand under a heading that is tagged `#agent`. No I/O."""
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from mdbridge.document import Document
+from mdbridge.document.blocks import Section
+from mdbridge.document.head import AGENT_TAG, OWN_TAG, Head, read_title_line
+from mdbridge.document.spelling import BOT_LOG
+
+HEADING = "Tickets"
+"""Of the section to which new tickets are added."""
+
+_COMMENT_END = re.compile(r"(?<!\S)%%|%%\s*$")  # Not that of "100%% sure".
+
+
+class TaggedHeading(NamedTuple):
+    """A heading that hands its tasks to the agents, those under deeper headings included."""
+
+    line: int
+    end: int
+    """The line after the heading itself."""
+    head: Head
+    outer: "TaggedHeading | None"
+
+
+class Sections:
+    """The headings of a document, and the `%%` comments that hide some of its lines."""
+
+    def __init__(self, document: Document) -> None:
+        ends = comment_ends(document)
+        comments = zip(ends[::2], ends[1::2], strict=False)
+        self.commented = {line for start, end in comments for line in range(start + 1, end)}
+        self.tagged: list[TaggedHeading] = []
+        self._starts = [-1]
+        self._headings: list[TaggedHeading | None] = [None]
+        self._parts = [-1]
+        above: list[tuple[Section, TaggedHeading | None, bool]] = []
+        for section in document.blocks.sections:
+            if section.line in self.commented:
+                continue
+            above = [each for each in above if each[0].level < section.level]
+            _, outer, is_the_bots = above[-1] if above else (None, None, False)
+            head = read_title_line(section.heading)
+            is_the_bots |= head.rendered.casefold() in (HEADING.casefold(), BOT_LOG.casefold())
+            heading = None if is_the_bots or OWN_TAG in head.tags else outer
+            if AGENT_TAG in head.tags and not (is_the_bots or OWN_TAG in head.tags):
+                heading = TaggedHeading(section.line, section.heading_end, head, outer)
+                self.tagged.append(heading)
+            above.append((section, heading, is_the_bots))
+            self._starts.append(section.line)
+            self._headings.append(heading)
+            self._parts.append(next((e.line for _, e, _ in above if e and heading), section.line))
+
+    def heading_at(self, line: int) -> TaggedHeading | None:
+        """Return the nearest tagged heading that a line stands under."""
+        return self._headings[bisect_right(self._starts, line) - 1]
+
+    def start_of(self, line: int) -> int:
+        """Return the line of the nearest heading above, or -1."""
+        return self._starts[bisect_right(self._starts, line) - 1]
+
+    def part_at(self, line: int) -> int:
+        """Return a number that all lines of one plan share: of a section, or a tagged heading."""
+        return self._parts[bisect_right(self._starts, line) - 1]
+
+
+def comment_ends(document: Document) -> list[int]:
+    """Return the lines on which a `%%` comment of several lines starts or ends."""
+    lines = ((n, text) for n, text in enumerate(document.blocks.lines) if text.count("%%") % 2)
+    return [n for n, text in lines if n not in document.blocks.code and _COMMENT_END.search(text)]
