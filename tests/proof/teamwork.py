@@ -84,7 +84,18 @@ def type_a_plan(text, _where, serial, _other):
     return f"- [ ] Goal {serial} #agent\n{steps}\n{text}"
 
 
+def type_a_plan_with_an_own_step(text, _where, serial, _other):
+    steps = f"  1. [ ] Step {serial}.1\n  2. [ ] Secret {serial} #me\n  3. [ ] Step {serial}.3\n"
+    return f"- [ ] Goal {serial} #agent\n{steps}\n{text}"
+
+
+def tick_an_own_step(text, where, *_):
+    step = _pick(re.compile(r"\[ \]( Secret \d+ #me)"), text, where)
+    return text.replace(step[0], f"[x]{step[1]}") if step else text
+
+
 EDITS = [add_blocker, remove_blocker, set_due, drag, drag, nest, unnest, type_a_plan]
+EDITS += [type_a_plan_with_an_own_step, tick_an_own_step]
 edits = st.sampled_from(EDITS)
 
 
@@ -189,6 +200,20 @@ class Teamwork(Machine):
         self.world.write(copy)
         self.sync()
         assert (self.world.plan(), self.world.order()) == before
+
+    @rule(at=places)
+    def an_own_step_holds_the_next_one_until_it_is_ticked(self, at):
+        self.save(type_a_plan_with_an_own_step, at, 0, at)
+        serial = re.search(r"Secret (\d+)", self.saved)[1]
+        for stage, edit in (("blocked", tick_an_own_step), ("backlog", None)):
+            self.sync()
+            stages = {each.title: each.stage for each in self.world.tickets().values()}
+            if "Not sent" in self.world.read():
+                return
+            assert stages[f"Step {serial}.3"] == stages[f"Goal {serial}"] == stage
+            assert not any("Secret" in title for title in stages)
+            if edit:
+                self.save(edit, 0, 0, at)  # The new plan is at the top.
 
     @rule(moment=st.integers(0, 24), dies=st.booleans())
     def two_agents_race(self, moment, dies):

@@ -1,6 +1,6 @@
 """Blocks the tickets that wait for something which only the file has, and frees them again.
 
-That is a step of the person's own, or a child that is held. A gate's key says only which of the two.
+That is a step of the person's own, or a child that is held. A gate's key says only which.
 """
 
 from collections import defaultdict
@@ -18,13 +18,15 @@ from mdbridge.sync.read.outline import Outline, Position
 from mdbridge.sync.read.owners import Owner, Owners
 from mdbridge.sync.report import Event
 from mdbridge.sync.steps import Hold, Step, hold_task
+from mdbridge.sync.ticket_line import OVERRULED
 from mdbridge.sync.tracker import Edit, Ticket, Tracker
 
-_OWN_STEP, _HELD_CHILD = "step", "child"
+_OWN_STEP, _HELD_CHILD = "own-step", "held-task"
 _UNDECIDED = (
     f"Held: whose step is this? Tag it #{AGENT_TAG} for the agents, or #{OWN_TAG} to do it "
     "yourself. The steps after it wait."
 )
+_STARTED = f"Held: an agent has started on this, so #{OWN_TAG} counts only once it is in #backlog."
 _BOTH_TAGS = f"Held: #{OWN_TAG} keeps this task private. Remove that tag or #{AGENT_TAG}."
 
 
@@ -45,7 +47,8 @@ class Gate(Step):
         has_held_child = any(n not in done.adopted or n in done.unfinished for n in self.children)
         keys = [_HELD_CHILD] * has_held_child + [_OWN_STEP] * self.awaits_own_step
         words = f"wait for {'your step' if self.awaits_own_step else 'a held task'}"
-        if keys != sorted(ticket.gates):
+        is_moved = bool(keys) and ticket.ref in done.placed
+        if is_moved or keys != sorted(ticket.gates):
             try:
                 tracker.set_gates(ticket.ref, keys)
             except RefusedError as refusal:
@@ -54,6 +57,8 @@ class Gate(Step):
                 done.unfinished.add(self.line)
                 return
             done.events.append(Event("linked", ticket.label, words if keys else "end of the wait"))
+        if is_moved and ticket.gates:
+            done.reasons[self.line].append(f"{OVERRULED}: your move. This ticket has to {words}.")
         if keys or ticket.gates:
             done.remembered.append(_record(ticket.ref, keys))
 
@@ -62,7 +67,7 @@ def gate_steps(
     subjects: Iterable[Subject], positions: Mapping[Task, Position], facts: Facts
 ) -> Iterator[Step]:
     """Yield a step for each ticket whose gates may have to change."""
-    owners = facts.index.owners
+    owners, backlog = facts.index.owners, facts.index.profile.stage_tags[0]
     own_steps = set(owners.tasks(Owner.OWN_STEP, Owner.UNDECIDED))
     # One with no box could never be ticked.
     open_steps = {task for task in own_steps if task.is_open and task.box}
@@ -82,7 +87,11 @@ def gate_steps(
         )
         if not (ticket.stage and task.is_open and (awaits or task in children or is_gated_here)):
             continue
-        if not facts.options.is_upgrading:
+        is_unstarted = subject.is_draft or ticket.gates or ticket.parking or ticket.state == backlog
+        if not is_unstarted:
+            if OWN_TAG in task.head.tags:
+                yield Hold(task.line, ticket.label, f"#{OWN_TAG}", _STARTED)
+        elif not facts.options.is_upgrading:
             yield Gate(task.line, ticket, awaits, children.get(task, ()))
         elif awaits:
             yield UpgradeHold(task.line, ticket.label, "waits for your step", "")

@@ -46,7 +46,7 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
     own = set(index.own_tasks).difference(index.owners.tasks(Owner.OWN_STEP))
     unconcerned = (task for task in index.document.tasks if task.checked or task not in own)
     found.difference_update(
-        blocks.headings,
+        (heading.line for heading in index.owners.outline.sections.tagged),
         blocks.omitted,
         *map(range, ends[::2], ends[1::2]),
         *(range(each.line, each.task.end) for each in index.agent_tasks),
