@@ -96,7 +96,13 @@ class Head:
         return self.markdown != self.untagged or not survives_formatters(self.markdown)
 
 
-def read_head(rows: Sequence[Row], *, is_ticket: bool = False, is_cancelled: bool = False, is_inherited: bool = False) -> Head:
+def read_head(
+    rows: Sequence[Row],
+    *,
+    is_ticket: bool = False,
+    is_cancelled: bool = False,
+    is_inherited: bool = False,
+) -> Head:
     """Read a title's rows: "Pay %%x%% #home ⏫" gives the title "Pay" and the tag "home".
 
     A task whose `#agent` is inherited reads as if that tag came first.

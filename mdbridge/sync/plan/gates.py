@@ -18,7 +18,6 @@ from mdbridge.sync.read.outline import Outline, Position
 from mdbridge.sync.read.owners import Owner, Owners
 from mdbridge.sync.report import Event
 from mdbridge.sync.steps import Hold, Step, hold_task
-from mdbridge.sync.ticket_line import OVERRULED
 from mdbridge.sync.tracker import Edit, Ticket, Tracker
 
 _OWN_STEP, _HELD_CHILD = "own-step", "held-task"
@@ -47,8 +46,7 @@ class Gate(Step):
         has_held_child = any(n not in done.adopted or n in done.unfinished for n in self.children)
         keys = [_HELD_CHILD] * has_held_child + [_OWN_STEP] * self.awaits_own_step
         words = f"wait for {'your step' if self.awaits_own_step else 'a held task'}"
-        is_moved = bool(keys) and ticket.ref in done.placed
-        if is_moved or keys != sorted(ticket.gates):
+        if keys != sorted(ticket.gates):
             try:
                 tracker.set_gates(ticket.ref, keys)
             except RefusedError as refusal:
@@ -57,8 +55,6 @@ class Gate(Step):
                 done.unfinished.add(self.line)
                 return
             done.events.append(Event("linked", ticket.label, words if keys else "end of the wait"))
-        if is_moved and ticket.gates:
-            done.reasons[self.line].append(f"{OVERRULED}: your move. This ticket has to {words}.")
         if keys or ticket.gates:
             done.remembered.append(_record(ticket.ref, keys))
 

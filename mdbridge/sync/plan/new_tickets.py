@@ -89,11 +89,9 @@ def _awaiting_go_ahead(new: Sequence[AgentTask], facts: Facts) -> Sequence[Hold]
 
 
 def _is_in_finished_plan(task: AgentTask, facts: Facts) -> bool:
-    """Tell whether an untagged task is cancelled, or is a step of a task that is over."""
+    """Tell whether an untagged task is a step of a task that is ticked or cancelled."""
     ancestry = facts.index.owners.outline.ancestry(task.task)
-    if task.owner is Owner.AGENT_BY_PARENT:
-        return not all(each.is_open for each in ancestry)
-    return task.owner is Owner.AGENT_BY_HEADING and not task.task.is_open
+    return task.owner is Owner.AGENT_BY_PARENT and any(each.checked for each in ancestry)
 
 
 def _adoption(match: Match, subject: Subject, facts: Facts) -> Iterator[Step | Post]:

@@ -46,7 +46,8 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
     own = set(index.own_tasks).difference(index.owners.tasks(Owner.OWN_STEP))
     unconcerned = (task for task in index.document.tasks if task.checked or task not in own)
     found.difference_update(
-        (heading.line for heading in index.owners.outline.sections.tagged),
+        (section.line for section in blocks.sections),
+        [blocks.waiting_heading],
         blocks.omitted,
         *map(range, ends[::2], ends[1::2]),
         *(range(each.line, each.task.end) for each in index.agent_tasks),
