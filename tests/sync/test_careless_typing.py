@@ -111,20 +111,19 @@ def test_the_line_that_is_no_list_item_is_named(empty):
 
 
 @pytest.mark.parametrize("body", ["", "  Pay.\n\n"])
-def test_a_step_whose_tag_was_forgotten_can_still_become_a_ticket(empty, body):
-    empty.save(f"- [ ] Checkout #agent\n{body}  1. [ ] Table\n  2. [ ] API #agent\n")
-    (warning,) = empty.sync()["warnings"]
-    assert 'description of T-1, which the agent reads: "Table"' in warning
+def test_an_item_of_a_checklist_can_still_become_a_ticket(empty, body):
+    empty.save(f"- [ ] Checkout #agent\n{body}  - [ ] Table\n  - [ ] API #agent\n")
+    assert empty.sync()["warnings"] == []
 
     empty.edit("Table", "Table #agent")
     assert "without its >" in empty.sync_quietly()["held"][0]["reason"]
 
-    empty.edit(f"> 1. {GUARD}[ ] Table", f"1. {GUARD}[ ] Table")
+    empty.edit(f"> - {GUARD}[ ] Table", f"- {GUARD}[ ] Table")
     assert empty.sync()["held"] == []
     assert empty.column("title") == ["Checkout", "API", "Table"]
-    assert (links(empty, "T-1", "child"), order(empty, "--ready")) == (["T-2", "T-3"], [3])
+    assert (links(empty, "T-1", "child"), order(empty, "--ready")) == (["T-2", "T-3"], [3, 2])
     assert ("Not sent" in empty.text) == ("Agents still read it" in empty.text) == (not body)
-    assert empty.column("body")[0] == (body.strip() or "1. [ ] Table")
+    assert empty.column("body")[0] == (body.strip() or "- [ ] Table")
 
 
 def test_a_tagged_item_in_the_boards_text_holds_nothing(asked):
