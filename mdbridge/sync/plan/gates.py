@@ -1,6 +1,6 @@
 """Blocks the tickets that wait for something which only the file has, and frees them again.
 
-That is a step of the person's own, or a child that is held. A gate's key says only which.
+That is a step of the person's own, or a held child. A gate's key says only which.
 """
 
 from collections import defaultdict
