@@ -18,9 +18,9 @@ from mdbridge.document.rearrange import (
 )
 from mdbridge.sync.hidden_line import Sharing
 from mdbridge.sync.line_state import is_closed
-from mdbridge.sync.read.agent_tasks import comment_ends
 from mdbridge.sync.read.index import TicketIndex, read
 from mdbridge.sync.read.order import Slot, read_order
+from mdbridge.sync.read.sections import comment_ends
 from mdbridge.sync.ticket_line import TicketLine
 
 _LOG_AGE = timedelta(days=7)

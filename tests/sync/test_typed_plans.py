@@ -262,6 +262,7 @@ UNREAD_ORDERS = {
         "# H #agent\n" + "".join(f"- [ ] T{n:03} Job\n" for n in range(1, 13)),
         "T001",
     ),
+    "numbered headings": ("# H #agent\n## 1. X\n- [ ] 1.1 A\n## 2. Y\n- [ ] 2.1 B\n", "2. Y"),
     "phases": ("# H #agent\n## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n", "Phase 2"),
 }
 

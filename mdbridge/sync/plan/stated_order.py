@@ -17,7 +17,7 @@ _IN_WORDS = re.compile(
 )
 # Spec Kit's tasks run in the order of their ids, but for those that are marked as parallel.
 _SPEC_KIT_ID = re.compile(r"^T[0-9]{3}\b")
-_PHASE = re.compile(r"(?i)\b(?:phase|stage|step|milestone) [0-9]+")
+_PHASE = re.compile(r"(?i)\b(?:phase|stage|step|milestone) [0-9]+|(?<=# )[0-9]+[.)] .*")
 
 
 def held_for_their_order(new: Sequence[AgentTask], facts: Facts) -> tuple[list[Hold], str]:
