@@ -75,8 +75,11 @@ class Layout(NamedTuple):
 
     @property
     def rules_file(self) -> Path:
-        """The person's standing rules. An agent's branch cannot change the main worktree's."""
-        return self.home / "config" / "rules.md"
+        """The person's standing rules. An agent's branch cannot change the main worktree's.
+
+        A bare repository has no main worktree, so there they lie beside the config.
+        """
+        return (self.home / CONFIG_PATH if self.spares else self.config).with_name("rules.md")
 
     def read_rules(self) -> str:
         """Return the text of the standing rules, or "" if there are none."""

@@ -14,10 +14,11 @@ from mdbridge.sync.tidy import Entry
 @click.option("--dry-run", is_flag=True, help="Only list what would happen.")
 @json_option
 def tidy(dry_run: bool, as_json: bool) -> None:
-    """Sync, move closed tickets and old log lines to the archive, and order the rest.
+    """Sync, archive the closed tickets, and order the rest.
 
-    The archive of TODO.md is TODO.archive.md. The order is blocked, in review, in progress,
-    backlog. A closed ticket with unsent words or open sub-tasks stays, and goes last.
+    The archive of TODO.md is TODO.archive.md, and old log lines go there too. The order is blocked,
+    in review, in progress, backlog. A closed ticket with unsent words or open sub-tasks stays, and
+    goes last.
 
     \b
     Example: clawban tidy --dry-run

@@ -23,7 +23,6 @@ RULES = (
     "app/config/work.py",
     "core/conversation.py",
     "core/errors.py",
-    "core/selection.py",
     "core/tickets.py",
     "upgrade/config.py",
 )
