@@ -189,6 +189,9 @@ class BoardTracker:
             card = (thread := self._read(ticket.ref)).card
             current = _state_of(card) if field == "state" else str(getattr(card, field) or "")
             is_tick = (field, value) == ("state", CLOSED)
+            is_untick = card.closed and (field, value) == ("state", STAGE_TAGS[Stage.BACKLOG])
+            if is_untick and gates_of(thread):
+                value = STAGE_TAGS[Stage.BLOCKED]
             is_free = is_tick or current in (str(getattr(ticket, field) or ""), value)
             is_now_done = is_tick and ticket.is_cancelled and card.cancelled
             if is_free and (current != value or is_now_done):

@@ -239,7 +239,10 @@ class Tracker(Protocol):
         """Group the writes below, which are sure once the block ends without an exception."""
 
     def change(self, ticket: Ticket, field: str, value: str) -> bool:
-        """Set the state, the body or a plain field. Return False if it is no longer as read."""
+        """Set the state, the body or a plain field. Return False if it is no longer as read.
+
+        A closed ticket that is put in the first stage returns behind the gates that it had.
+        """
 
     def block(self, ref: str, added: Collection[str], removed: Collection[str]) -> None:
         """Change the ticket's blockers, each of which is a ref or whatever people type for one."""

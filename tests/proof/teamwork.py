@@ -89,13 +89,38 @@ def type_a_plan_with_an_own_step(text, _where, serial, _other):
     return f"- [ ] Goal {serial} #agent\n{steps}\n{text}"
 
 
+def type_a_plan_in_the_app(text, _where, serial, _other):
+    steps = "".join(f"{'  ' * n}- [ ] {n}\\. Part {serial}\n" for n in (1, 2, 3))
+    return f"- [ ] Goal {serial} #agent\n{steps}\n{text}"
+
+
+def cancel_an_own_step(text, where, *_):
+    step = _pick(re.compile(r"\[ \]( Secret \d+ #me)"), text, where)
+    return text.replace(step[0], f"[-]{step[1]}") if step else text
+
+
+@_in_line
+def cancel(line, *_):
+    return line.replace("[ ]", "[-]", 1)
+
+
+@_in_line
+def park(line, *_):
+    return line.replace(" #later", "") if " #later" in line else f"{line} #later"
+
+
+def reopen(text, *_):
+    return re.sub(r"\[[x-]\] (?=T-\d)", "[ ] ", text, count=1)
+
+
 def tick_an_own_step(text, where, *_):
     step = _pick(re.compile(r"\[ \]( Secret \d+ #me)"), text, where)
     return text.replace(step[0], f"[x]{step[1]}") if step else text
 
 
 EDITS = [add_blocker, remove_blocker, set_due, drag, drag, nest, unnest, type_a_plan]
-EDITS += [type_a_plan_with_an_own_step, tick_an_own_step]
+EDITS += [type_a_plan_with_an_own_step, tick_an_own_step, cancel_an_own_step]
+EDITS += [type_a_plan_in_the_app, cancel, park, reopen]
 edits = st.sampled_from(EDITS)
 
 
@@ -214,6 +239,19 @@ class Teamwork(Machine):
             assert not any("Secret" in title for title in stages)
             if edit:
                 self.save(edit, 0, 0, at)  # The new plan is at the top.
+
+    @rule(edits=st.lists(st.sampled_from([cancel, park, reopen]), min_size=1, max_size=4))
+    def no_detour_gets_a_step_past_an_own_step(self, edits):
+        self.save(type_a_plan_with_an_own_step, 0, 0, 0)
+        serial = re.search(r"Secret (\d+)", self.saved)[1]
+        self.sync()
+        for edit in edits:
+            if "Not sent" in self.world.read():
+                return
+            self.save(edit, 2, 0, 0)  # The new plan is at the top, and this is its last ticket.
+            self.sync()
+            stages = {each.title: each.stage for each in self.world.tickets().values()}
+            assert stages[f"Step {serial}.3"] in ("blocked", "closed")
 
     @rule(moment=st.integers(0, 24), dies=st.booleans())
     def two_agents_race(self, moment, dies):

@@ -92,6 +92,12 @@ def test_an_edit_of_the_plan_is_not_made_again(team, edit, forgotten):
     team.a_copy_returns_after_the_board_went_back(edit, 2, 0, forgotten)
 
 
+def test_cancelling_and_parking_get_no_step_past_an_own_step(team):
+    park, cancel, reopen = teamwork.park, teamwork.cancel, teamwork.reopen
+    team.no_detour_gets_a_step_past_an_own_step([cancel, reopen, park, park, park, cancel, reopen])
+    assert "Not sent" not in team.world.read()
+
+
 @pytest.mark.parametrize("writes", range(18))
 def test_a_plan_that_a_crash_cut_off_is_finished(team, writes):
     team.a_pass_is_cut_off(teamwork.type_a_plan, 0, 0, ("board-write", writes), crash)

@@ -75,6 +75,11 @@ SHAPES = {
         "### Deep\n- [ ] B\n### Mine #me\n- [ ] No\n## Other\n- [ ] No\n",
         ["A", "B"],
     ),
+    "headings that are set aside": (
+        "# H #agent\n- [ ] A\n## Ideas #later\n- [ ] No\n## Dropped #wontfix\n- [ ] No\n"
+        "# G #agent #someday\n- [ ] No\n",
+        ["A"],
+    ),
     "never under Tickets": ("# H #agent\n- [ ] A\n## Tickets\n- [ ] No\n", ["A"]),
     "a heading in a comment or in code": (
         "%%\n# H #agent\n%%\n\n```\n# H #agent\n```\n- [ ] No\n",
@@ -185,6 +190,87 @@ def test_what_follows_an_own_step_waits_for_its_tick(desk, text, waiting):
     desk.sync()
     assert (ready(desk), blocked(desk)) == (["Announce"], [])
     assert "secretly" not in repr(desk.board())
+
+
+SIGNING = "- [ ] Release #agent\n  1. [ ] Sign #me\n  2. [ ] Announce\n"
+
+
+def set_box(desk, name, box):
+    desk.save(re.sub(rf"\[.\] {name} ", f"[{box}] {name} ", desk.text))
+    desk.sync()
+
+
+@table("cancelled", {"box": "[-] Sign #me", "tag": "[ ] Sign #me #wontfix"})
+def test_cancelling_an_own_step_frees_nothing_that_needed_it(desk, cancelled):
+    synced(desk, SIGNING)
+    desk.edit("[ ] Sign #me", cancelled)
+    desk.sync()
+    assert (ready(desk), blocked(desk), desk.text.count("still wait")) == ([], ["Announce"], 1)
+    assert "Sign" not in repr(desk.board())
+
+    desk.save(re.sub(r"  1\. .*\n(?:   .*\n)*", "", desk.text))
+    desk.sync()
+    assert ready(desk) == ["Announce"]
+
+
+@table("box", {"ticked": "x", "cancelled": "-"})
+def test_a_reopened_ticket_waits_for_the_own_step_again(desk, box):
+    synced(desk, SIGNING)
+    set_box(desk, "T-2", box)
+    set_box(desk, "T-2", " ")
+    assert (ready(desk), blocked(desk)) == ([], ["Release", "Announce"])
+
+
+def test_a_reopened_ticket_does_not_wait_for_a_step_that_was_ticked_meanwhile(desk):
+    synced(desk, SIGNING)
+    set_box(desk, "T-2", "-")
+    set_box(desk, "Sign", "x")
+    set_box(desk, "T-2", " ")
+    assert ready(desk) == ["Announce"]
+
+
+def test_a_step_takes_its_place_in_the_order_as_soon_as_it_is_freed(desk):
+    synced(desk, "- [ ] Old #agent\n")
+    synced(desk, SIGNING + desk.text)
+    desk.edit("[ ] Sign", "[x] Sign")
+    desk.sync()
+    assert ready(desk) == ["Announce", "Old"]
+
+
+def test_a_parking_and_an_own_step_each_hold_a_ticket_alone(desk):
+    synced(desk, SIGNING.replace("Announce", "Announce #later"))
+    for old, new in [(" #later", ""), ("Announce #blocked", "Announce #later"), ("[ ] S", "[x] S")]:
+        desk.edit(old, new)
+        desk.sync()
+        assert ready(desk) == []
+    desk.edit("#later", "#backlog")
+    desk.sync()
+    assert ready(desk) == ["Announce"]
+
+
+def test_the_heading_of_what_waits_does_not_end_a_tagged_title(desk):
+    synced(desk, "# H #agent\n- [ ] A\n")
+    desk.ok("ask", "T-1", "--text", "Which?")
+    desk.sync()
+    assert desk.text.index("Waiting for you") < desk.text.index("- [ ] T-1")
+    desk.edit("- [ ] T-1", "- [ ] B\n- [ ] T-1")
+    desk.sync()
+    assert ready(desk) == ["B"]
+
+
+NO_TICKETS = {
+    "below a property": ("# H #agent\nheading:: 1\n\t- TODO A\n\t- TODO B\n", "Line 3: this and"),
+    "indented as code": ("# H #agent\n\t- TODO A\n\t- TODO B\n", "Line 2: this and"),
+    "Logseq's other words": ("# H #agent\n- LATER A\n- NOW B\n", "Line 2: this and"),
+    "a parked heading": ("# H #agent #later\n- [ ] A\n", "Line 1: this heading"),
+}
+
+
+@table("text, start", NO_TICKETS)
+def test_a_tagged_heading_that_makes_no_tickets_says_why_once(desk, text, start):
+    (warning,) = synced(desk, text)["warnings"]
+    assert warning.startswith(start)
+    assert (plan(desk), desk.sync()["warnings"]) == ([], [])
 
 
 def test_deleting_an_own_step_frees_what_followed(desk):

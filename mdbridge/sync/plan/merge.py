@@ -68,7 +68,7 @@ def merge(field: Field, typed: str, subject: Subject, facts: Facts) -> Step | No
     step = SetField(
         subject.task.line, subject.ticket, edit, difference.words, field, difference.base
     )
-    if subject.is_draft:
+    if subject.is_draft and not subject.ticket.gates:  # Gates are set after all its fields.
         return step
     is_as_written = field.is_base(typed, subject.written)
     if doubt := doubted(step, subject, facts, is_as_written=is_as_written):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mdbridge.sync.facts import Facts
+from mdbridge.sync.plan.gates import Gate
 from mdbridge.sync.plan.merge import Subject, unless_undo
 from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import MAYBE_OLD_COPY
@@ -72,6 +73,8 @@ def returning_steps(
 ) -> Iterator[PlaceAgain]:
     """Yield, from the top, a step for each ticket that is back from missing a drag, or may be."""
     moved = {step.ticket.ref for step in steps if isinstance(step, SetState) and not step.closes}
+    gates = (step for step in steps if isinstance(step, Gate) and not step.awaits_own_step)
+    moved |= {gate.ticket.ref for gate in gates if gate.ticket.gates}
     backlog, ranks = facts.index.profile.stage_tags[0], facts.order.ranks
     may_drag = bool(facts.order.drags or facts.index.agent_tasks)
     returning: dict[str, tuple[Subject, bool]] = {}

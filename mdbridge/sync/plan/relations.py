@@ -36,7 +36,7 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
     as_draft = any(isinstance(step, SetField) and step.field.names_tickets for step in of_tasks)
     as_draft = as_draft or any(map(state_at_release, tasks))
     of_lines = [Subject.of_line(line, line.ticket) for line in lines.values() if line.ticket]
-    gates = list(gate_steps([*of_lines, *tasks], positions, facts)) if positions else []
+    gates = list(gate_steps([*of_lines, *tasks], steps, positions, facts)) if positions else []
     as_draft |= any(isinstance(e, Gate) and facts.index.profile.is_new(e.ticket.ref) for e in gates)
     drafts = [t for t in tasks if t.ticket.ref in facts.drafts or (as_draft and t.is_draft)]
     return [
@@ -50,7 +50,7 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
         ),
         *order_steps([*of_lines, *tasks], facts),
         *placing_steps(tasks, facts),
-        *returning_steps([*of_lines, *tasks], steps, facts),
+        *returning_steps([*of_lines, *tasks], [*steps, *gates], facts),
     ]
 
 

@@ -20,6 +20,7 @@ from mdbridge.sync.read.sections import comment_ends
 from mdbridge.sync.ticket_line import label_of
 
 _LIKE_THE_TAG = re.compile(rf"(?i)(?:(?<!/)[#\uff03] ?|(?<!\S)@){TAG}s?(?![-:/.]?\w)")
+_LIKE_A_TASK = re.compile(r"\s*[-*+] +(?:\[ \]|TODO|DOING|LATER|NOW) +\S")
 _OTHER_BLOCK = re.compile(r"\s*(?:[-*+]\s|[0-9]+[.)]\s|#|%%|[-*_]{3})")
 
 
@@ -31,7 +32,8 @@ class Hint(NamedTuple):
 def hints(index: TicketIndex) -> Iterator[Hint]:
     """Yield a warning for each such line, with a key that stays the same when the line moves."""
     document = index.document
-    for number, text in sorted([*_near_tags(index), *_copies(index), *_far_answers(index)]):
+    finders = (_near_tags, _near_tasks, _headings_set_aside, _copies, _far_answers)
+    for number, text in sorted(found for find in finders for found in find(index)):
         key = key_of(document.blocks.lines[number].strip(), text)
         yield Hint(key, f"Line {document.line_number(number)}: {text}")
 
@@ -63,6 +65,30 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
         if _LIKE_THE_TAG.search(words) and not LOG_ENTRY.search(words):
             example = f"- [ ] Title #{TAG}"
             yield number, f'this makes no ticket. If it should, write it as "{example}".'
+
+
+def _near_tasks(index: TicketIndex) -> Iterator[tuple[int, str]]:
+    """Yield the first line under each tagged heading that only looks like a task.
+
+    Logseq indents a heading's tasks with a tab, which makes them text or code to Markdown.
+    """
+    blocks, sections = index.document.blocks, index.owners.outline.sections
+    if not sections.tagged:
+        return
+    alike = {n for n, line in enumerate(blocks.lines) if _LIKE_A_TASK.match(line)}
+    found = blocks.prose(alike) | {n for n in alike if blocks.lines[n].startswith("\t")}
+    tasks = (range(task.line, task.end) for task in index.document.tasks if not task.depth)
+    found.difference_update(blocks.omitted, sections.commented, *tasks)
+    firsts = {sections.heading_at(number): number for number in sorted(found, reverse=True)}
+    advice = 'Start each task with "- [ ]" or "- TODO", and do not indent it.'
+    for number in (number for heading, number in firsts.items() if heading):
+        yield number, f"this and the lines like it make no tickets. {advice}"
+
+
+def _headings_set_aside(index: TicketIndex) -> Iterator[tuple[int, str]]:
+    """Yield the headings that a person may expect to park or cancel the tickets below them."""
+    for number in index.owners.outline.sections.set_aside:
+        yield number, "this heading makes no new tickets. To park or cancel one, tag its own line."
 
 
 def _copies(index: TicketIndex) -> Iterator[tuple[int, str]]:

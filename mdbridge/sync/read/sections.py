@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mdbridge.document import Document
 from mdbridge.document.blocks import Section
-from mdbridge.document.head import AGENT_TAG, OWN_TAG, Head, read_title_line
+from mdbridge.document.head import AGENT_TAG, ASIDE_TAGS, OWN_TAG, Head, read_title_line
 from mdbridge.document.spelling import BOT_LOG
 
 HEADING = "Tickets"
@@ -33,6 +33,8 @@ class Sections:
         comments = zip(ends[::2], ends[1::2], strict=False)
         self.commented = {line for start, end in comments for line in range(start + 1, end)}
         self.tagged: list[TaggedHeading] = []
+        self.set_aside: list[int] = []
+        """The lines of the headings that would hand over their tasks, but for `#later` or such."""
         self._starts = [-1]
         self._headings: list[TaggedHeading | None] = [None]
         self._parts = [-1]
@@ -44,8 +46,12 @@ class Sections:
             _, outer, is_the_bots = above[-1] if above else (None, None, False)
             head = read_title_line(section.heading)
             is_the_bots |= head.rendered.casefold() in (HEADING.casefold(), BOT_LOG.casefold())
-            heading = None if is_the_bots or OWN_TAG in head.tags else outer
-            if AGENT_TAG in head.tags and not (is_the_bots or OWN_TAG in head.tags):
+            is_aside = any(tag in ASIDE_TAGS for tag in head.tags)
+            if is_aside and (outer or AGENT_TAG in head.tags):
+                self.set_aside.append(section.line)
+            is_kept = is_the_bots or is_aside or OWN_TAG in head.tags
+            heading = None if is_kept else outer
+            if AGENT_TAG in head.tags and not is_kept:
                 heading = TaggedHeading(section.line, section.heading_end, head, outer)
                 self.tagged.append(heading)
             above.append((section, heading, is_the_bots))
