@@ -208,7 +208,7 @@ class Project:
     def next(
         self, *, claim: bool = False, is_handed_in: Callable[[Card], bool] = lambda _: False
     ) -> "Ticket | NoWork":
-        """Send the waiting answers, reopen answered tickets, and return the ticket to work on.
+        """Act on the todo file, reopen answered tickets, and return the ticket to work on.
 
         With `claim`, the ticket is also started under the caller's name. A ticket in progress for
         which `is_handed_in` holds does not count as the agent's unfinished work.
@@ -222,7 +222,7 @@ class Project:
         if claim:
             agent = dispatch.require_name(self.caller)
             select = partial(self._claim_next, agent)
-        self.post_answers()
+        self._catch_up()
         self.reopen()
         found = select()
         # With no watcher, this is the safety net for a reply that the platform did not report.
@@ -236,10 +236,27 @@ class Project:
 
     def post_answers(self, settling: "Settling | None" = None) -> None:
         """Send the todo file's answers to the board. A conflict over the file is only a warning."""
+        self._use_file(
+            lambda: self.sync.post_answers(settling) if self.may_have_answers() else None
+        )
+
+    def _catch_up(self) -> None:
+        """Sync the todo file if it has changed since the last pass. Otherwise only send answers."""
+        from mdbridge import file
+
+        def sync_if_changed() -> "Report | None":
+            stamp = file.stamp(self.todo_file)
+            if stamp != file.MISSING and not self.state.is_synced(stamp):
+                return self.sync.catch_up()
+            return self.sync.post_answers() if self.may_have_answers() else None
+
+        self._use_file(sync_if_changed)
+
+    def _use_file(self, use: "Callable[[], Report | None]") -> None:
+        """Run a use case of the todo file on the side, and keep its warnings."""
         try:
-            if not self.may_have_answers():
+            if (report := use()) is None:
                 return
-            report = self.sync.post_answers(settling)
         except TransientError as error:
             if error.code is not Code.FILE_CONFLICT:
                 raise

@@ -173,6 +173,7 @@ def _create_todo_file(layout: Layout, path: Path) -> list[str]:
     if written:
         with closing(State(layout.state_db)) as state:
             state.record_read(written)  # Or the next command would wait for the typing to end.
+            state.record_synced(written)
     return []
 
 

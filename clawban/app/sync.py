@@ -1,5 +1,6 @@
 """The use cases that read or write the todo file."""
 
+import math
 import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,7 +30,7 @@ from mdbridge.file import Settling, Snapshot, Stamp
 from mdbridge.sync import archive, tidy
 from mdbridge.sync.facts import Options
 from mdbridge.sync.go_ahead import without_words
-from mdbridge.sync.grace import Grace
+from mdbridge.sync.grace import GRACE_SECONDS, Grace
 from mdbridge.sync.read.index import TicketIndex, read, read_whole
 from mdbridge.sync.read.saves import hidden_lines_digest, note_save
 from mdbridge.sync.read.skipping import IdleItems, Items
@@ -95,6 +96,18 @@ class Sync:
         self._warn_if_too_large(report)
         return report
 
+    def catch_up(self) -> Report:
+        """Run a pass for an agent once the file has settled. Trouble with the file only warns."""
+        report = Report()
+        is_recent = time.time() - file.stamp(self._path).modified_ns / 1e9 < GRACE_SECONDS
+        grace = Grace() if is_recent else None
+        with self._doing_without_file(report):
+            self._run(report, self._patient_settling(), grace=grace)
+        if grace and math.isfinite(grace.seconds_left):
+            self._state.record_synced(file.MISSING)  # So that a later call looks again.
+            report.warn(f"A task that was just added to {self._path} waits a minute for `#me`.")
+        return report
+
     def too_large_error(self, report: Report) -> ClawbanError | None:
         """Return an error if the file had no room for all that a pass had to show."""
         limit = f"{self._path} would have more than {size_limits.limits_in_words()}"
@@ -148,6 +161,11 @@ class Sync:
                 report.warn(*self._texts.see(todo.snapshot.text))
                 report.warn(*self._archive_texts.see_if_resized())
             result = run_pass(todo, self.tracker(), self._state, report, options)
+            if not (dry_run or report.overtaken):
+                self._state.record_synced(report.stamp)
+            is_new = todo.snapshot.stamp == file.MISSING and report.wrote_file
+            if is_new and not self._git.is_tracked():
+                self._git.keep_out()
             if not (dry_run or report.overtaken or report.is_file_full):
                 self._texts.keep(result.text)
                 self._origins.forget_settled(result.text, is_anything_held=bool(report.held))
@@ -168,15 +186,11 @@ class Sync:
                     note_save(save, self.items(without_words(save.text)), self._state)
 
     def post_answers(self, settling: Settling | None = None) -> Report:
-        """Post the file's answers, which is all that `next` needs of a pass. It writes no file."""
+        """Post the file's answers, and leave its other edits and the file as they are."""
         report = Report()
         self._gives_way_to_git(report)
-        try:
+        with self._doing_without_file(report):
             self._send_answers(report, settling or self._patient_settling())
-        except StillTypingError as error:
-            self._do_without_file(report, str(error))
-        except FileError as error:
-            self._do_without_file(report, f"{error.message} {error.hint}")
         return report
 
     def tidy(self, *, dry_run: bool = False) -> tuple[Report, list[tidy.Entry]]:
@@ -229,10 +243,13 @@ class Sync:
         *,
         dry_run: bool = False,
         confirmed: bool = False,
+        grace: Grace | None = None,
     ) -> Result | None:
         """Run a pass, and repeat it if a save overtakes it. Return None if git is at work."""
         for _ in range(file.TRIES):
-            result = self.try_pass(report, settling, dry_run=dry_run, confirmed=confirmed)
+            result = self.try_pass(
+                report, settling, dry_run=dry_run, confirmed=confirmed, grace=grace
+            )
             if result is None or not report.overtaken:
                 return result
         raise FileError(
@@ -280,6 +297,16 @@ class Sync:
             return
         with self._reading(report, settling) as todo:
             send_answers(todo, self.tracker(), self._state, report)
+
+    @contextmanager
+    def _doing_without_file(self, report: Report) -> Iterator[None]:
+        """Do without the file if it is still being edited, or cannot be read or written."""
+        try:
+            yield
+        except StillTypingError as error:
+            self._do_without_file(report, str(error))
+        except FileError as error:
+            self._do_without_file(report, f"{error.message} {error.hint}")
 
     def _do_without_file(self, report: Report, reason: str) -> None:
         """Warn why the file is not read, and send the answers that were stored earlier."""

@@ -59,7 +59,7 @@ def show(
 def next_(claim: bool, every_comment: bool, agent: str | None, as_json: bool) -> None:
     """Print the one ticket to work on now.
 
-    It first posts the answers that wait in the todo file, and reopens answered tickets.
+    It first syncs the todo file if that has changed, and reopens answered tickets.
 
     \b
     Example: clawban next --json

@@ -34,7 +34,7 @@ class Options(NamedTuple):
     is_upgrading: bool = False
     """An earlier release has read the file, and what it ignored has had no go-ahead."""
     grace: Grace | None = None
-    """Only a watcher has one."""
+    """None sends such tasks at once."""
 
     def is_sure_to_hold(self, creates: Sequence[object]) -> bool:
         """Tell whether these are too many, and no go-ahead of any kind was given."""

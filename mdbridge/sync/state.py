@@ -54,6 +54,11 @@ _MIGRATIONS = [
         "CREATE INDEX sent_answers ON answers (ref) WHERE done",
     ),
     ("CREATE TABLE upgraded (done INTEGER PRIMARY KEY)",),
+    (
+        "CREATE TABLE last_synced (stamp TEXT)",
+        "INSERT INTO last_synced VALUES (NULL)",
+        "CREATE TABLE headings (words TEXT PRIMARY KEY)",
+    ),
 ]
 _MOST_VIEWS = 200
 _ANSWER = ", ".join(Answer._fields)
@@ -143,6 +148,14 @@ class State:
                 # Some file systems number their inodes beyond SQLite's integers.
                 row = (stamp.modified_ns, stamp.size, str(stamp.inode))
                 self._db.execute("INSERT INTO last_read VALUES (?, ?, ?)", row)
+
+    def is_synced(self, stamp: Stamp) -> bool:
+        """Tell whether a whole pass has acted on the file that has this stamp."""
+        return bool(self._db.value("SELECT 1 FROM last_synced WHERE stamp = ?", repr(stamp)))
+
+    def record_synced(self, stamp: Stamp) -> None:
+        if not self.is_synced(stamp):
+            self._db.execute("UPDATE last_synced SET stamp = ?", (repr(stamp),))
 
     @property
     def is_upgrading(self) -> bool:

@@ -369,3 +369,18 @@ def test_a_copy_that_is_being_typed_in_is_left_for_later(clawban, linked, monkey
 
     assert f"{linked} is still being edited" in clawban.run("next").stderr
     assert replies(clawban) == []
+
+
+def test_a_todo_file_that_sync_creates_is_kept_out_of_git(clawban, repo):
+    clawban.configure(file="Plan.md")
+    clawban.ok("create", "--title", "Keep carts")
+    clawban.ok("sync")
+    assert "Keep carts" in (repo / "Plan.md").read_text()
+    assert "Plan.md" not in git(repo, "status", "--porcelain")
+
+
+def test_a_todo_file_that_the_person_creates_is_left_to_git(clawban, repo):
+    clawban.configure(file="Plan.md")
+    (repo / "Plan.md").write_text("- [ ] Keep carts #agent\n")
+    clawban.ok("sync")
+    assert "?? Plan.md" in git(repo, "status", "--porcelain")
