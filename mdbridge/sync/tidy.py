@@ -20,6 +20,7 @@ from mdbridge.sync.hidden_line import Sharing
 from mdbridge.sync.line_state import is_closed
 from mdbridge.sync.read.index import TicketIndex, read
 from mdbridge.sync.read.order import Slot, read_order
+from mdbridge.sync.read.owners import Owner
 from mdbridge.sync.read.sections import comment_ends
 from mdbridge.sync.ticket_line import TicketLine
 
@@ -152,6 +153,8 @@ class _Planner:
         self._task_at = {task.line: task for task in document.tasks}
         self._lines = {line.task: line for line in index.lines.values()}
         self._ranks = {stage: rank for rank, stage in enumerate(stages)}
+        own = index.owners.tasks(Owner.OWN_STEP, Owner.UNDECIDED)
+        self._own_steps = {task for task in own if task in index.owners.outline.numbers}
 
     def plan(self, siblings: list[Task]) -> _Plan:
         tickets = [task for task in siblings if task in self._lines]
@@ -159,6 +162,9 @@ class _Planner:
         entries = [Entry("kept" if why else "dropped", task, why) for task, why in reasons.items()]
         dropped = [task for task, reason in reasons.items() if reason is None]
         self.dropped.update(dropped)
+        if not self._own_steps.isdisjoint(siblings):  # The order says what waits for them.
+            unsorted = [task for task in siblings if task not in self.dropped]
+            return _Plan(Arrangement(unsorted, dropped), entries)
         staying = [task for task in tickets if task not in self.dropped]
         order = sorted(staying, key=self._rank)
         entries += [

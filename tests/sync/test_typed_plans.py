@@ -237,6 +237,17 @@ def test_a_step_takes_its_place_in_the_order_as_soon_as_it_is_freed(desk):
     assert ready(desk) == ["Announce", "Old"]
 
 
+@table("text, waiting", OWN_STEPS)
+def test_tidy_moves_no_step_past_an_own_step(desk, text, waiting):
+    synced(desk, text)
+    desk.save(re.sub(r"\[ \]( T-\d Build)", r"[x]\1", desk.text))
+    desk.sync()
+    desk.ok("tidy")
+    desk.sync()
+    assert (ready(desk), blocked(desk)) == ([], waiting)
+    assert re.search(r"(?s)1\. \[ \] Sign.*2\. \[ \] T-\d Announce", desk.text)
+
+
 def test_a_parking_and_an_own_step_each_hold_a_ticket_alone(desk):
     synced(desk, SIGNING.replace("Announce", "Announce #later"))
     for old, new in [(" #later", ""), ("Announce #blocked", "Announce #later"), ("[ ] S", "[x] S")]:
