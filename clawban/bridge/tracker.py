@@ -121,7 +121,8 @@ class BoardTracker:
         name = self._board.name
         uids = (uid for uid in self._catalog.uids(*WAITING) if not is_known(f"{name}#{uid}"))
         tickets = map(self._ticket, self._catalog.threads_of(uids))
-        return {ticket.ref: found for ticket in tickets if (found := Waiting.of(ticket))}
+        asking = (ticket for ticket in tickets if ticket.open_question)
+        return {ticket.ref: found for ticket in asking if (found := Waiting.of(ticket))}
 
     def find(self, key: str) -> Ticket | None:
         with _translated():

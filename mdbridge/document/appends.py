@@ -1,9 +1,9 @@
 """Adds tasks and log entries at the end of their sections, and the waiting heading at the top."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from mdbridge.document import spelling, waiting_heading
+from mdbridge.document import heading_edits, spelling, waiting_heading
 from mdbridge.document.blocks import Blocks, Section
 from mdbridge.document.spelling import BOT_LOG
 from mdbridge.document.splice import Splice
@@ -56,14 +56,14 @@ def lead_splice(blocks: Blocks, heading: str, pattern: re.Pattern[str], text: st
     return None
 
 
-def waiting_heading_splice(blocks: Blocks, words: str, *, create: bool) -> Splice | None:
+def waiting_heading_splice(
+    blocks: Blocks, words: str, typed_names: Sequence[str], *, create: bool
+) -> Splice | None:
     """Return the splice that updates or inserts the waiting heading, unless it is up to date."""
     number = blocks.waiting_heading
     if number is not None and (found := waiting_heading.LINE.match(line := blocks.lines[number])):
-        if read_inline(found["words"]) == read_inline(words):  # A formatter may have escaped it.
-            return None
-        start, end = found.span("words")
-        return Splice(number, number + 1, [line[:start] + words + line[end:]])
+        new_line = heading_edits.reworded(found, words, typed_names)
+        return None if new_line == line else Splice(number, number + 1, [new_line])
     if not create:
         return None
     top = blocks.top

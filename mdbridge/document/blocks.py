@@ -106,6 +106,11 @@ class Blocks:
     waiting_heading: int | None = None  # Its line. It is among `headings`, but starts no section.
     tail: int = 0  # Where the blocks start that have to stay last, or else the file's end.
 
+    @property
+    def waiting_line(self) -> str:
+        """The text of the waiting heading's line, or "" if the file has none."""
+        return "" if self.waiting_heading is None else self.lines[self.waiting_heading]
+
     def prose(self, numbers: Iterable[int]) -> set[int]:
         """Return those of the lines that are not code, front matter or in a long HTML comment."""
         comments = (range(start, end) for start, end in self.comment_ends.items())

@@ -114,10 +114,17 @@ class Editor:
         self._entries[heading].append(entry := list(lines))
         return "\n".join(appends.list_item("-", entry))
 
-    def set_waiting_heading(self, words: str, *, create: bool) -> None:
-        """Rewrite the heading that says what waits. With `create`, a missing one is added."""
+    def set_waiting_heading(
+        self, words: str, typed_names: Sequence[str] = (), *, create: bool
+    ) -> None:
+        """Rewrite the heading that says what waits. With `create`, a missing one is added.
+
+        `typed_names` are those in the old heading that hold the person's words, and are kept.
+        """
         blocks = self.document.blocks
-        self._waiting_heading = appends.waiting_heading_splice(blocks, words, create=create)
+        self._waiting_heading = appends.waiting_heading_splice(
+            blocks, words, typed_names, create=create
+        )
 
     def replace_lead(self, heading: str, pattern: re.Pattern[str], text: str) -> bool:
         """Replace a match at the start of a line above a section's list. False if there is none."""

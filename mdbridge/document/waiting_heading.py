@@ -10,14 +10,15 @@ import re
 
 START = "Waiting for you: "
 NOTHING = "Nothing waits for you"
-ANSWER, REVIEW, SEE_NOTE = "answer", "review", "see the note on"
+ANSWER, REVIEW, DO, SEE_NOTE = "answer", "review", "do", "see the note on"
 HOW_TO_REVIEW = " (tick to accept)"
 """The question line says so too, but a preview hides that."""
+NOT_SENT = " — not sent, type it under its task:"
 
 _TITLE = "“[^“”]*”"
-_NAME = rf"(?:[0-9]+ tasks?\b|[^\s,;“]*[0-9]\b(?: {_TITLE})?|{_TITLE})"
+NAME = rf"(?:[0-9]+ tasks?\b|[^\s,;“]*[0-9]\b(?: {_TITLE})?|{_TITLE})"
 _CLAUSE = (
-    rf"(?:{ANSWER}|{REVIEW}|{SEE_NOTE}) {_NAME}(?:, {_NAME})*"
+    rf"(?:{ANSWER}|{REVIEW}|{DO}|{SEE_NOTE}) {NAME}(?:, {NAME})*"
     rf"(?: and [0-9]+ more\b)?(?:{re.escape(HOW_TO_REVIEW)})?"
 )
 # Logseq puts a bullet before each block.

@@ -92,4 +92,6 @@ class Afterwards(NamedTuple):
     sent: Collection[str] = ()
     """The keys of the file's answers that the tracker has."""
     waiting: Mapping[str, Waiting] = {}
-    """By ref, all tickets that have an open question."""
+    """By ref, all tickets that have an open question, and the skipped ones that are stalled."""
+    is_heading_as_written: bool = False
+    """Whether the words of the waiting heading are known to be those that a pass wrote."""

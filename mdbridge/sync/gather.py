@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from mdbridge import size_limits
+from mdbridge.document.heading_edits import words_in
 from mdbridge.errors import RefusedError
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
@@ -106,6 +107,7 @@ def read_back(
         tickets=tracker.tickets(refs) if any(steps) else facts.tickets,
         sent=state.sent(facts.index.answers()),
         waiting={**todo.items.skipped_waiting(), **tracker.waiting(todo.items.is_skipped)},
+        is_heading_as_written=state.has_heading(words_in(facts.index.document.blocks.waiting_line)),
     )
 
 

@@ -34,6 +34,7 @@ def save(
     busy = _busy_lines(index, done, afterwards, rendered)
     todo.record_idle_items(afterwards.tickets, busy, rendered.added, facts.order.ranks)
     state.record_notes(index.answers())
+    state.record_heading(rendered.heading)
     if not todo.write(rendered.text):
         return False
     state.record_read(report.stamp)

@@ -61,6 +61,7 @@ _MIGRATIONS = [
     ),
 ]
 _MOST_VIEWS = 200
+_MOST_HEADINGS = 1000
 _ANSWER = ", ".join(Answer._fields)
 _INTO_ANSWERS = f"INTO answers ({_ANSWER}, done)"
 
@@ -174,6 +175,19 @@ class State:
     def record_clean(self, checksum: str) -> None:
         if checksum != self.last_clean:
             self._db.execute("UPDATE last_clean SET checksum = ?", (checksum,))
+
+    def has_heading(self, words: str) -> bool:
+        """Tell whether a pass has given the waiting heading these words."""
+        return bool(self._db.value("SELECT 1 FROM headings WHERE words = ?", words))
+
+    def record_heading(self, words: str) -> None:
+        """Record the words that the waiting heading gets, and forget the oldest."""
+        if not self.has_heading(words):
+            with self._db.transaction():
+                self._db.execute("REPLACE INTO headings VALUES (?)", (words,))
+                self._db.execute(
+                    "DELETE FROM headings WHERE rowid <= last_insert_rowid() - ?", (_MOST_HEADINGS,)
+                )
 
     def given_hints(self, keys: Collection[str]) -> set[str]:
         """Return those of these hints' keys that were recorded as given."""

@@ -157,20 +157,26 @@ class Ticket(NamedTuple):
         return next((entry for entry in reversed(self.entries) if entry.mark == question), None)
 
 
+Need = Literal["answer", "review", "new plan"]
+"""What a ticket needs of the person. One behind a cancelled ticket needs a new plan."""
+
+
 class Waiting(NamedTuple):
     """Enough of a ticket to say that it waits for the person."""
 
     label: str
     title: str
-    is_review: bool
+    need: Need
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Waiting | None":
-        """Return None for a ticket that has no open question."""
+        """Return None for a ticket that has no open question and is not stalled."""
         if not (question := ticket.open_question):
-            return None
+            is_stalled = ticket.stage and ticket.stalled_by
+            return cls(ticket.label, ticket.title, "new plan") if is_stalled else None
         entry = ticket.entry_of(question.id)
-        return cls(ticket.label, ticket.title, entry is not None and entry.kind == "completion")
+        is_review = entry is not None and entry.kind == "completion"
+        return cls(ticket.label, ticket.title, "review" if is_review else "answer")
 
 
 class Heading(NamedTuple):

@@ -10,6 +10,7 @@ from tests.sync.desk import ASKING, a_question, prepared, table
 desk = prepared(a_question)
 WORDS = "Waiting for you: answer T-1 “Keep carts”"
 H = f"## {WORDS}"
+NOT_SENT = " — not sent, type it under its task:"
 
 
 def heading(desk):
@@ -72,8 +73,66 @@ def test_words_beside_it_are_kept(desk, typed):
     desk.save(desk.text.replace(H, H + typed))
     desk.type_after(ASKING, " Postgres.")
     desk.sync()
-    assert desk.text.startswith(f"# To do\n\n## Nothing waits for you{typed}\n")
+    note = "" if typed.startswith("\n") else NOT_SENT
+    assert desk.text.startswith(f"# To do\n\n## Nothing waits for you{note}{typed}\n")
     assert desk.said() == ["Postgres."]
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+@table(
+    ("old", "new", "kept"),
+    {
+        "in a title": ("carts”", "carts, use Redis”", " T-1 “Keep carts, use Redis”"),
+        "as a title": ("carts”", "carts”, “use Redis”", " “use Redis”"),
+        "like an id": ("carts”", "carts”, redis7", " redis7"),
+        "after the id": ("T-1 “", "T-1 Redis “", " Redis “Keep carts”"),
+    },
+)
+def test_words_inside_it_are_kept_with_a_note(desk, old, new, kept, has_state):
+    desk.save(desk.text.replace(H, H.replace(old, new)))
+    if not has_state:
+        desk.lose_state()
+    desk.sync_quietly()
+    assert heading(desk) == f"{H}{NOT_SENT}{kept}"
+
+    desk.save(desk.text.replace(NOT_SENT + kept, NOT_SENT))
+    desk.sync_quietly()
+    assert heading(desk) == H
+
+
+def test_an_old_title_is_not_taken_for_typing_without_the_state(desk):
+    desk.ok("edit", "T-1", "--title", "Keep baskets")
+    desk.lose_state()
+    desk.sync()
+    assert heading(desk) == H.replace("carts", "baskets")
+
+
+def test_it_names_a_stalled_ticket_until_that_is_freed(desk):
+    desk.ok("create", "--title", "Announce", "--after", "T-2")
+    desk.sync()
+    desk.edit("[ ] T-2", "[-] T-2")
+    desk.sync()
+    desk.sync()
+    assert heading(desk) == f"{H}; see the note on T-3 “Announce”"
+
+    desk.edit(" after:T-2", "")
+    desk.sync()
+    assert heading(desk) == H
+
+
+def test_it_names_a_step_of_the_persons_own_when_its_turn_has_come(desk):
+    plan = "1. [ ] Build #agent\n2. [ ] Publish #me\n3. [ ] Announce #agent\n\n- [ ] Nap #me\n"
+    desk.edit("## Tickets", f"{plan}\n## Tickets")
+    desk.sync()
+    assert heading(desk) == H
+
+    desk.ok("close", "T-3")
+    desk.sync()
+    assert heading(desk) == f"{H}; do “Publish”"
+
+    desk.edit("[ ] Publish", "[x] Publish")
+    desk.sync()
+    assert heading(desk) == H
 
 
 @pytest.mark.parametrize(

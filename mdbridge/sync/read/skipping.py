@@ -22,7 +22,7 @@ from mdbridge.sync.read.repairs import parse_with_boxes_repaired, repair_quotes
 from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.read.troubles import named_tickets
 from mdbridge.sync.ticket_line import TicketLine, label_of
-from mdbridge.sync.tracker import Profile, Ticket, Waiting
+from mdbridge.sync.tracker import Need, Profile, Ticket, Waiting
 
 _MIGRATIONS = [
     (
@@ -42,8 +42,8 @@ class IdleItem(NamedTuple):
     """The first words of the person's own tasks in it, one of which may be a ticket's id."""
     ranks: Sequence[int | None]
     """Those in its hidden lines, in the order of `revisions`."""
-    waiting: Mapping[str, tuple[str, str, bool]]
-    """By ref, those of its tickets that have an open question, as the fields of `Waiting`."""
+    waiting: Mapping[str, tuple[str, str, Need]]
+    """By ref, those of its tickets that wait for the person, as the fields of `Waiting`."""
 
 
 class IdleItems:
@@ -169,7 +169,7 @@ class Items:
         return ref in self._places
 
     def skipped_waiting(self) -> dict[str, Waiting]:
-        """Return by ref the skipped tickets that have an open question."""
+        """Return by ref the skipped tickets that wait for the person."""
         asking = (item.waiting for item in self._skipped.values() if item.waiting)
         return {ref: Waiting(*fields) for each in asking for ref, fields in each.items()}
 

@@ -28,6 +28,8 @@ class Rendered(NamedTuple):
     edited: Collection[Task] = ()
     added: Mapping[str, str] = {}
     """By ref, the text of each new item."""
+    heading: str = ""
+    """The words that say what waits for the person, as they read."""
     left_out: int = 0
     """How many tickets were not added, since the file has no room for them all."""
     is_file_full: bool = False
@@ -69,9 +71,11 @@ def _render_page(page: Page, *, may_add: bool) -> Rendered:
     added = {each.ref: add_ticket(page, each) for each in _lacking(page)} if may_add else {}
     for answer, reason in page.done.given_up:
         page.log.add(f"{answer.ref} | Not posted: {reason} | A: {answer.text}")
-    show_summary(page, may_add=may_add)
+    heading = show_summary(page, may_add=may_add)
     edited = {*page.editor.edited_tasks, *page.rewritten}
-    return Rendered(page.editor.render(), page.events, page.warnings, page.bases, edited, added)
+    return Rendered(
+        page.editor.render(), page.events, page.warnings, page.bases, edited, added, heading
+    )
 
 
 def _lacking(page: Page) -> list[Ticket]:

@@ -5,20 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from mdbridge.document import plain, spelling
-from mdbridge.document.text import shorten
+from mdbridge.document import Task, plain, spelling
+from mdbridge.document.heading_edits import names_in
+from mdbridge.document.text import read_inline, shorten
 from mdbridge.document.waiting_heading import (
     ANSWER,
+    DO,
     HOW_TO_REVIEW,
     NOTHING,
     REVIEW,
     SEE_NOTE,
     START,
 )
+from mdbridge.sync.read.owners import Owner
 from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.ticket_line import OVERRULED
-from mdbridge.sync.tracker import Waiting
+from mdbridge.sync.tracker import Need, Ticket, Waiting
 
 _LENGTH = 120
 """Titles are added while the heading stays within this, which is a few lines on a phone."""
@@ -34,31 +37,87 @@ class _Name(NamedTuple):
     title: str
 
 
-def show_summary(page: Page, *, may_add: bool) -> None:
-    """Bring the heading up to date. It is added once something waits."""
+def show_summary(page: Page, *, may_add: bool) -> str:
+    """Bring the heading up to date, and return its words. It is added once something waits."""
     tickets = page.afterwards.tickets
     waiting = [each for ref, each in page.afterwards.waiting.items() if ref not in tickets]
     waiting += filter(None, map(Waiting.of, tickets.values()))
     waiting.sort(key=lambda each: (len(each.label), each.label))
+
+    def needing(need: Need) -> list[_Name]:
+        return [_Name(each.label, each.title) for each in waiting if each.need == need]
+
+    by_line = _tickets_by_line(page)
+    held = list(_held(page, by_line))
     names = {
-        ANSWER: [_Name(each.label, each.title) for each in waiting if not each.is_review],
-        REVIEW: [_Name(each.label, each.title) for each in waiting if each.is_review],
-        SEE_NOTE: list(_held(page)),
+        ANSWER: needing("answer"),
+        REVIEW: needing("review"),
+        DO: list(_own_steps_due(page, by_line)),
+        SEE_NOTE: held + [name for name in needing("new plan") if name not in held],
     }
     had_line = may_add and page.editor.replace_lead(HEADING, _RELEASED_LINE, _IN_ITS_PLACE)
     is_needed = had_line or any(names.values())
-    page.editor.set_waiting_heading(_fitted(names), create=may_add and is_needed)
+    words = _fitted(names)
+    page.editor.set_waiting_heading(words, _typed_names(page), create=may_add and is_needed)
+    return read_inline(words)
 
 
-def _held(page: Page) -> Iterator[_Name]:
-    """Yield the tasks under which a note holds something. The app hides the ticked ones."""
-    index, tickets = page.facts.index, page.afterwards.tickets
-    refs = {line.task.line: ref for ref, line in index.lines.items()}
+def _tickets_by_line(page: Page) -> dict[int, Ticket]:
+    tickets = page.afterwards.tickets
+    refs = {line.task.line: ref for ref, line in page.facts.index.lines.items()}
     refs |= {line: ticket.ref for line, ticket in page.adopted.items()}
-    for task in index.document.tasks:
+    return {line: tickets[ref] for line, ref in refs.items() if ref in tickets}
+
+
+def _held(page: Page, tickets: Mapping[int, Ticket]) -> Iterator[_Name]:
+    """Yield the tasks under which a note holds something. The app hides the ticked ones."""
+    for task in page.facts.index.document.tasks:
         if (reason := page.reason(task)) and not reason.startswith(OVERRULED):
-            ticket = tickets.get(refs.get(task.line, ""))
+            ticket = tickets.get(task.line)
             yield _Name(ticket.label, ticket.title) if ticket else _Name("", task.head.title)
+
+
+def _own_steps_due(page: Page, tickets: Mapping[int, Ticket]) -> Iterator[_Name]:
+    """Yield the person's own steps that hold up a plan, and whose turn it is."""
+    owners = page.facts.index.owners
+    outline = owners.outline
+
+    def is_open(task: Task) -> bool:
+        return bool(tickets[task.line].stage) if task.line in tickets else task.is_open
+
+    def awaited(task: Task) -> Iterator[Task]:
+        """Yield the open steps before a task, and before those that it stands under."""
+        for each in outline.ancestry(task):
+            before: Task | None = each
+            while before and (before := outline.step_before_in_part(before)):
+                if is_open(before):
+                    yield before
+
+    followed = set(map(outline.step_before_in_part, outline.positions))
+    for step in owners.tasks(Owner.OWN_STEP):
+        parent = outline.positions[step].parent
+        holds_up = is_open(parent) if parent else step in followed
+        if holds_up and step.is_open and step.box and not any(awaited(step)):
+            yield _Name("", step.head.title)
+
+
+def _typed_names(page: Page) -> list[str]:
+    """Return the names in the file's heading that no pass can have written there.
+
+    Another machine may have written the heading, so one that is unknown is judged name by name.
+    """
+    document, afterwards = page.facts.index.document, page.afterwards
+    if afterwards.is_heading_as_written or not (spelt := names_in(document.blocks.waiting_line)):
+        return []
+    tickets = (*page.facts.tickets.values(), *afterwards.tickets.values())
+    names = [
+        *(_Name(each.label, each.title) for each in tickets),
+        *(_Name(each.label, each.title) for each in afterwards.waiting.values()),
+        *(_Name("", task.head.title) for task in document.tasks),
+        *(_Name(*task.head.title.partition(" ")[::2]) for task in document.tasks),
+    ]
+    known = {read_inline(_spelt(e, has_title=has)) for e in names for has in (True, False)}
+    return [name for name in spelt if read_inline(name) not in known]
 
 
 def _fitted(names: Mapping[str, Sequence[_Name]]) -> str:
