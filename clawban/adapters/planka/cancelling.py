@@ -8,7 +8,6 @@ from clawban.adapters.planka import replies
 from clawban.adapters.planka.connection import Connection
 from clawban.adapters.planka.positions import position_after
 from clawban.adapters.planka.reader import Reader
-from clawban.adapters.planka.translation import Snapshot, means_cancelled
 from clawban.adapters.retry import at_most_once, repeatable
 from clawban.core.errors import unless_gone
 
@@ -24,7 +23,7 @@ class CancelLabel:
 
     def put_on(self, card_id: str) -> None:
         """Label the card, after adding the label to the board if it has none."""
-        label = _label_of(self._reader.latest) or self._add_to_board()
+        label = self._reader.latest.cancel_label() or self._add_to_board()
         path, shape = f"cards/{card_id}/card-labels", replies.One[replies.CardLabel]
         with suppress(ConflictError):
             repeatable(lambda: self._connection.write("POST", path, shape, labelId=label.id))
@@ -49,9 +48,5 @@ class CancelLabel:
             lambda: (
                 self._connection.write("POST", path, shape, position=position, **_NEW_LABEL).item
             ),
-            find=lambda: _label_of(self._reader.snapshot()),
+            find=lambda: self._reader.snapshot().cancel_label(),
         )
-
-
-def _label_of(snapshot: Snapshot) -> replies.Label | None:
-    return next((each for each in snapshot.labels.values() if means_cancelled(each.name)), None)

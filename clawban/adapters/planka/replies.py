@@ -69,6 +69,7 @@ class Stopwatch(Shape):
 class Card(Record):
     board_id: str
     list_id: str
+    prev_list_id: str | None = None
     creator_user_id: str | None
     name: str
     description: str | None

@@ -30,7 +30,7 @@ class Snapshot:
         self.tasks = Tasks()
         self.field_names: dict[str, str] = {}
         self.field_values: dict[str, replies.CustomFieldValue] = {}
-        self._archived: set[str] = set()
+        self._archived: dict[str, replies.Card] = {}
         self._trashed: set[str] = set()
         self.labels = {label.id: label for label in parts.labels}
         self._handles: dict[str, str] = {}
@@ -43,13 +43,20 @@ class Snapshot:
         self._absorb(parts)
 
     def doubtful_relatives(self) -> set[str]:
-        """Archiving or trashing an open card leaves the tasks that link it open."""
+        """Return the linked cards off the board's lists whose tasks tell too little.
+
+        Archiving or trashing an open card leaves the tasks that link it open. And a completed
+        task does not say whether its card was cancelled, which stalls an open card.
+        """
+        can_cancel = self.cancel_label() or self.closed_list(for_cancelled=True)
+        active = self.list_ids("active") if can_cancel else []
         return {
             tie.other_id
-            for card_id in self.records
-            for tie in self.tasks.ties(card_id)
+            for record in self.records.values()
+            for tie in self.tasks.ties(record.id)
             if tie.relation in ("blocked-by", "parent", "child")
-            and not (tie.task.is_completed or self._is_listed(tie.other_id))
+            and not self._is_listed(tie.other_id)
+            if not tie.task.is_completed or (tie.relation != "child" and record.list_id in active)
         }
 
     def note_relative(self, record: replies.Card, labels: Iterable[replies.CardLabel]) -> None:
@@ -58,7 +65,7 @@ class Snapshot:
         if record.list_id in self.list_ids("trash"):
             self._trashed.add(record.id)
         elif record.position is None:
-            self._archived.add(record.id)
+            self._archived[record.id] = record
 
     def ties(self, card_id: str) -> list[Tie]:
         """An archived card's tasks count for it alone, since most reads do not see them."""
@@ -75,6 +82,9 @@ class Snapshot:
             return None
         is_closed = tie.task.is_completed or other in self._archived
         return Relative(self.url(other), other, is_closed, is_closed and self._is_cancelled(other))
+
+    def cancel_label(self) -> replies.Label | None:
+        return next((each for each in self.labels.values() if means_cancelled(each.name)), None)
 
     def cancel_labels_on(self, card_id: str) -> list[str]:
         """Return the ids of the card's labels that make it a cancelled one, once it is closed."""
@@ -164,11 +174,14 @@ class Snapshot:
         return tuple(dict.fromkeys(filter(None, found)))
 
     def _is_cancelled(self, card_id: str) -> bool:
-        record = self.records.get(card_id)
-        home = self.lists[record.list_id] if record else None
-        if home and home.type == "active":
+        """An archived card goes by the list that it came from."""
+        record = self.records.get(card_id) or self._archived.get(card_id)
+        if not record or record.list_id in self.list_ids("active"):
             return False
-        return bool(self.cancel_labels_on(card_id) or (home and means_cancelled(home.name)))
+        is_archived = record.list_id in self.list_ids("archive")
+        home = self.lists.get((record.prev_list_id or "") if is_archived else record.list_id)
+        by_list = home and home.type == "closed" and means_cancelled(home.name)
+        return bool(by_list or self.cancel_labels_on(card_id))
 
     def _label_name(self, label_id: str) -> str:
         label = self.labels.get(label_id)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.contract.steps import blocked_ticket, show
+from tests.contract.steps import blocked_ticket, next_id, show
 from tests.support.todo import answer, entry, retype
 
 
@@ -41,6 +41,19 @@ def test_an_archived_item_is_shown_as_closed_and_stays_so(clawban, platform):
     assert [after[key] for key in kept] == [before[key] for key in kept]
     assert (after["closed"], after["stage"], after["state"]) == (True, None, "Archived")
     assert clawban.fails("start", platform.uids[ticket])[1] == "ticket_closed"
+
+
+@pytest.mark.parametrize("relation", ["block", "nest"])
+def test_a_cancelled_item_still_stalls_from_the_archive(clawban, platform, relation):
+    dropped, ticket = map(platform.add_ticket, "AB")
+    getattr(platform, relation)(ticket, dropped)
+    platform.let_the_worker_finish(dropped)
+
+    platform.archive(dropped, "Cancelled")
+
+    assert clawban.ok("next")["waiting"][0]["stalled_by"] == [dropped]
+    clawban.ok("close", platform.uids[dropped])
+    assert next_id(clawban) == ticket
 
 
 def test_unticking_an_archived_item_is_refused(clawban, platform):

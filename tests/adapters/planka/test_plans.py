@@ -5,7 +5,7 @@ import pytest
 from clawban.core.errors import ClawbanError
 from clawban.core.tickets import Relative, Stage
 from tests.adapters.planka.test_reading import other_board
-from tests.contract.steps import next_id
+from tests.contract.steps import next_id, show
 
 
 def add(board, platform, titles):
@@ -101,6 +101,23 @@ def test_a_blocker_on_another_board_ends_as_one_on_this_board_does(clawban, plat
     platform.call("PATCH", f"cards/{blocker}", listId=target, position=1)
 
     assert next_id(clawban) == ticket
+
+
+@pytest.mark.parametrize("relation", ["block", "nest"])
+@pytest.mark.parametrize("has_list", [False, True], ids=["label", "list"])
+def test_a_cancelled_card_still_stalls_from_the_archive(clawban, platform, has_list, relation):
+    if has_list:
+        platform.add_list("Canceled", "closed")
+    dropped, ticket = map(platform.add_ticket, "AB")
+    getattr(platform, relation)(ticket, dropped)
+    clawban.ok("close", dropped, "--cancel")
+
+    platform.move(dropped, "archive")
+
+    assert (show(clawban, dropped)["close_reason"], next_id(clawban)) == ("cancelled", None)
+    clawban.ok("close", dropped)
+    platform.move(dropped, "archive")
+    assert (show(clawban, dropped)["close_reason"], next_id(clawban)) == ("done", ticket)
 
 
 def test_another_boards_parent_is_named_but_not_read(board, platform):

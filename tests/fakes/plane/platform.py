@@ -105,9 +105,9 @@ class PlanePlatform(Platform):
     def is_cancelled(self, ticket):
         return self.item(ticket)["state"] == self.states["Cancelled"]
 
-    def archive(self, ticket):
+    def archive(self, ticket, state="Done"):
         """Plane's pages offer this only for a closed item."""
-        self.edit(ticket, state=self.states["Done"], archived_at="2026-03-02")
+        self.edit(ticket, state=self.states[state], archived_at="2026-03-02")
 
     def let_the_worker_finish(self, ticket):
         """Until it has logged the item's creation."""

@@ -185,7 +185,7 @@ def create_card(api, id_, type, name, position=None, description=None):
     require(type in ("project", "story") and description != "", 'Invalid "type" or "description"')
     target = api.reach("list", id_, edit=True)
     fields = {"type": type, "name": name, "description": description, "dueDate": None}
-    fields["isClosed"] = False
+    fields |= {"isClosed": False, "prevListId": None}
     api.place(fields, target, position)
     fields |= {"creatorUserId": api.me["id"], "listChangedAt": api.world.now()}
     card = api.world.add("card", commentsTotal=0, **fields)
@@ -210,8 +210,10 @@ def update_card(api, id_, position=None, **values):
         api.place(card, target, position)
     card.update(values, updatedAt=api.world.now())
     if target is not source:
-        card["listChangedAt"] = api.world.now()
+        card.update(listChangedAt=api.world.now(), prevListId=None)
         if target["boardId"] == source["boardId"]:
+            if target["type"] in ENDLESS and source["type"] != "trash":
+                card["prevListId"] = source["id"]
             api.log(card, "moveCard", fromList=summary(source), toList=summary(target))
     return {"item": card}
 
