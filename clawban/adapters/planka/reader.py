@@ -38,6 +38,7 @@ class Reader:
                     f"The {stage.word} list ({list_id}) is gone, or is no longer an active list.",
                     "Restore it in Planka, or run `clawban setup --force`.",
                 )
+        self._note_cancelled_in_archive(snapshot)
         for card_id in snapshot.doubtful_relatives():
             if reply := self._read_card(card_id):
                 snapshot.note_relative(reply.item, reply.included.card_labels)
@@ -118,6 +119,18 @@ class Reader:
                 snapshot.add([reply.item], reply.included)
                 return snapshot.card(card_id)
         return None
+
+    def _note_cancelled_in_archive(self, snapshot: Snapshot) -> None:
+        """Read the archive's cancelled cards, whose own tasks may name the cards that they stall.
+
+        Planka can filter by label, but not by the list that a card left.
+        """
+        for list_id in snapshot.list_ids("archive"):
+            path, shape = f"lists/{list_id}/cards", replies.Cards
+            if label := snapshot.cancel_label():
+                snapshot.note_archived(self._connection.get(path, shape, labelIds=label.id))
+            if snapshot.closed_list(for_cancelled=True):
+                snapshot.note_archived(self._connection.get(path, shape))
 
     def _read_card(self, card_id: str) -> replies.WholeCard | None:
         with unless_gone():

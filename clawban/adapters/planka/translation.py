@@ -31,6 +31,7 @@ class Snapshot:
         self.field_names: dict[str, str] = {}
         self.field_values: dict[str, replies.CustomFieldValue] = {}
         self._archived: dict[str, replies.Card] = {}
+        self._cancelled_in_archive: set[str] = set()
         self._trashed: set[str] = set()
         self.labels = {label.id: label for label in parts.labels}
         self._handles: dict[str, str] = {}
@@ -53,24 +54,37 @@ class Snapshot:
         return {
             tie.other_id
             for record in self.records.values()
-            for tie in self.tasks.ties(record.id)
+            for tie in self.ties(record.id)
             if tie.relation in ("blocked-by", "parent", "child")
-            and not self._is_listed(tie.other_id)
+            and not (self._is_listed(tie.other_id) or tie.other_id in self._archived)
             if not tie.task.is_completed or (tie.relation != "child" and record.list_id in active)
         }
 
     def note_relative(self, record: replies.Card, labels: Iterable[replies.CardLabel]) -> None:
         """On another board, only the lack of a position tells of the archive or the trash."""
-        self.label_ids[record.id].update(each.label_id for each in labels)
+        self.label_ids[record.id].update(e.label_id for e in labels if e.card_id == record.id)
         if record.list_id in self.list_ids("trash"):
             self._trashed.add(record.id)
         elif record.position is None:
             self._archived[record.id] = record
 
+    def note_archived(self, page: replies.Cards) -> None:
+        """Take in a page of the archive, so that the tasks of its cancelled cards count."""
+        for record in page.items:
+            self.note_relative(record, page.included.card_labels)
+            if self._is_cancelled(record.id):
+                self._cancelled_in_archive.add(record.id)
+        self.tasks.add(page.included.task_lists, page.included.tasks)
+
     def ties(self, card_id: str) -> list[Tie]:
-        """An archived card's tasks count for it alone, since most reads do not see them."""
-        ties = self.tasks.ties(card_id)
-        return [tie for tie in ties if tie.holder_id == card_id or self._is_listed(tie.holder_id)]
+        """Return the card's ties, without those held by archived cards that most reads miss."""
+        return [
+            tie
+            for tie in self.tasks.ties(card_id)
+            if tie.holder_id == card_id
+            or tie.holder_id in self._cancelled_in_archive
+            or self._is_listed(tie.holder_id)
+        ]
 
     def relative(self, tie: Tie) -> Relative | None:
         """Off the board it goes by its URL, which `show` accepts wherever the card is."""
@@ -174,7 +188,7 @@ class Snapshot:
         return tuple(dict.fromkeys(filter(None, found)))
 
     def _is_cancelled(self, card_id: str) -> bool:
-        """An archived card goes by the list that it came from."""
+        """Tell whether the card is cancelled. An archived one goes by the list that it left."""
         record = self.records.get(card_id) or self._archived.get(card_id)
         if not record or record.list_id in self.list_ids("active"):
             return False

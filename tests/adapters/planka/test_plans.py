@@ -103,13 +103,14 @@ def test_a_blocker_on_another_board_ends_as_one_on_this_board_does(clawban, plat
     assert next_id(clawban) == ticket
 
 
-@pytest.mark.parametrize("relation", ["block", "nest"])
+@pytest.mark.parametrize("relation", ["Blocked by", "Parent", "Blocks", "Child"])
 @pytest.mark.parametrize("has_list", [False, True], ids=["label", "list"])
 def test_a_cancelled_card_still_stalls_from_the_archive(clawban, platform, has_list, relation):
     if has_list:
         platform.add_list("Canceled", "closed")
     dropped, ticket = map(platform.add_ticket, "AB")
-    getattr(platform, relation)(ticket, dropped)
+    holder, linked = (dropped, ticket) if relation in ("Blocks", "Child") else (ticket, dropped)
+    platform.add_task(holder, relation, linkedCardId=linked)
     clawban.ok("close", dropped, "--cancel")
 
     platform.move(dropped, "archive")
@@ -118,6 +119,20 @@ def test_a_cancelled_card_still_stalls_from_the_archive(clawban, platform, has_l
     clawban.ok("close", dropped)
     platform.move(dropped, "archive")
     assert (show(clawban, dropped)["close_reason"], next_id(clawban)) == ("done", ticket)
+
+
+def test_leaving_an_archived_cancelled_parent_frees_a_card_however_long_ago(clawban, platform):
+    dropped, ticket = map(platform.add_ticket, "AB")
+    platform.nest(ticket, dropped)
+    platform.cancel(dropped)
+    platform.move(dropped, "archive")
+    for number in range(50):
+        platform.add_ticket(f"Old {number}", stage="archive")
+    assert next_id(clawban) is None
+
+    clawban.ok("edit", ticket, "--no-parent")
+
+    assert (next_id(clawban), platform.tasks(dropped)) == (ticket, [("Child", [])])
 
 
 def test_another_boards_parent_is_named_but_not_read(board, platform):

@@ -103,11 +103,6 @@ def unassign(api, id_, user_id):
     return {"item": api.world.remove("cardMembership", membership["id"])}
 
 
-@route("POST", "cards/*/card-labels")
-def add_label(api, id_, **fields):
-    return {"item": api.world.add("cardLabel", cardId=id_, **fields)}
-
-
 @route("POST", "cards/*/attachments")
 def attach(api, id_, url, **fields):
     return {"item": api.world.add("attachment", cardId=id_, data={"url": url}, **fields)}

@@ -8,7 +8,7 @@ from tests.fakes.planka.world import RefusalError, require, require_position
 ROUTES = []
 ENDLESS = ("archive", "trash")
 SMALLEST_GAP = 0.125
-LABEL_COLORS = ("berry-red",)
+LABEL_COLORS = ("berry-red", "lagoon-blue")
 """Planka has more, which nothing here uses."""
 
 
@@ -140,8 +140,12 @@ def show_card(api, id_):
 
 
 @route("GET", "lists/*/cards")
-def list_cards(api, id_, search=""):
+def list_cards(api, id_, search="", **filters):
+    require(filters.keys() <= {"labelIds"}, "Unknown parameter")
     cards = api.world.where("card", listId=api.reach("list", id_)["id"])
+    if filters:
+        labelled = api.world.among("cardLabel", "labelId", filters["labelIds"].split(","))
+        cards = [card for card in cards if card["id"] in {row["cardId"] for row in labelled}]
     found = [card for card in cards if search in f"{card['name']} {card['description']}"]
     found = sorted(found, key=lambda card: card["listChangedAt"])[::-1][: api.fake.page_size]
     return {"items": found, "included": api.parts(found)}
