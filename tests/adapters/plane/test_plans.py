@@ -112,7 +112,14 @@ def test_the_calls_that_relations_add(clawban, platform, fake):
     platform.block(children[1], children[0])
     platform.put_first(children[0])
     clawban.ok("sync")
-    expected = {("show", parent): 6, ("next",): 8, ("sync",): 2, ("list", "--ready"): 6}
+    # A brief reads each relative's comments. For `show` it also lists the project's texts.
+    show_calls, next_calls = 6 + 1 + len(children), 8 + 1
+    expected = {
+        ("show", parent): show_calls,
+        ("next",): next_calls,
+        ("sync",): 2,
+        ("list", "--ready"): 6,
+    }
 
     assert {command: count_calls(fake, clawban, *command) for command in expected} == expected
 
