@@ -12,7 +12,7 @@ from clawban.app import known_projects
 from clawban.app.config.loading import code_digest, load_config
 from clawban.app.failures import explained
 from clawban.app.layout import Layout
-from clawban.core import claim_history, vetting
+from clawban.core import claim_history
 from clawban.core.agent_names import Caller
 from clawban.core.conversation import ReopenBy
 from clawban.core.errors import Code, TransientError
@@ -172,6 +172,8 @@ class Project:
         """Return the uids of the cards that an outsider wrote, and that wait for a member."""
         if self.board.calls_cost:
             return self.verdicts.find_unvetted(cards)
+        from clawban.core import vetting
+
         return vetting.find_unvetted(self.board, cards)
 
     def show(self, ticket: str) -> Ticket:

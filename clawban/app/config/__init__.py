@@ -1,12 +1,14 @@
 """A project's settings. `model` defines their format, and `loading` reads them without pydantic."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from clawban.adapters import AdapterSpec, spec_of
 from clawban.core.conversation import ReopenBy
-from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import Pick, Stage
+
+if TYPE_CHECKING:
+    from clawban.core.reopen import ReopenRule
 
 VERSION = 2
 """Of the config's format, as `setup` writes it."""
@@ -35,7 +37,9 @@ class Config(NamedTuple):
     claim_minutes: float
 
     @property
-    def reopen_rule(self) -> ReopenRule:
+    def reopen_rule(self) -> "ReopenRule":
+        from clawban.core.reopen import ReopenRule  # `show` starts faster without it.
+
         return ReopenRule(self.pick, self.reopen_by)
 
     @property
