@@ -161,7 +161,8 @@ def test_a_ticket_that_is_ticked_in_the_file_is_not_taken(shop, agent, board):
 
 
 def test_the_files_warnings_are_passed_on(shop, board):
-    shop.todo.with_name("TODO (conflicted copy).md").write_text("")
+    shop.ok("sync")
+    shop.todo.with_name("TODO (conflicted copy).md").write_bytes(shop.todo.read_bytes())
 
     assert "conflict copy" in shop.run("work", "ticket", "T-1", *shop.flags).stderr
 
