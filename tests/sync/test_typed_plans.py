@@ -307,6 +307,18 @@ def test_a_file_without_the_step_lifts_no_gate(desk):
     assert sorted(blocked(desk)) == ["Announce", "Release"]
 
 
+@table("old_text", {"emptied": "", "an old copy": "- [ ] Chore\n"})
+def test_losing_a_plan_from_the_file_lifts_no_gate(desk, old_text):
+    synced(desk, RELEASE)
+    plan_text = desk.text
+    desk.save(old_text)
+    desk.sync_quietly()
+    assert sorted(blocked(desk)) == ["Announce", "Release"]
+
+    synced(desk, plan_text.replace("[ ] Sign", "[x] Sign"))
+    assert blocked(desk) == []
+
+
 def test_a_stage_tag_gets_past_an_own_step(desk):
     synced(desk, RELEASE)
     desk.edit("T-2 #blocked", "T-2 #backlog")

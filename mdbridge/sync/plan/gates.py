@@ -18,7 +18,7 @@ from mdbridge.sync.plan.upgrade import UpgradeHold
 from mdbridge.sync.read.outline import Outline, Position
 from mdbridge.sync.read.owners import Owner, Owners
 from mdbridge.sync.report import Event
-from mdbridge.sync.steps import Hold, SetState, Step, hold_task
+from mdbridge.sync.steps import Hold, Remember, SetState, Step, hold_task
 from mdbridge.sync.tracker import CLOSED, Edit, Ticket, Tracker
 
 _OWN_STEP, _HELD_CHILD = "own-step", "held-task"
@@ -107,6 +107,18 @@ def gate_steps(
             yield Gate(task.line, ticket, awaits, children.get(task, ()))
         elif awaits:
             yield UpgradeHold(task.line, ticket.label, "waits for your step", "")
+
+
+def disowned_gates(tasks: Iterable[Subject], facts: Facts) -> Iterator[Remember]:
+    """Yield a step that leaves its gates to each ticket which the file has lost.
+
+    Its new line will stand apart from the person's step, which must not count as deleting that.
+    """
+    of_tasks = {each.ticket.ref for each in tasks}
+    for ref, ticket in facts.tickets.items():
+        is_lost = ticket.gates and not (facts.index.holds(ref) or ref in of_tasks)
+        if is_lost and facts.journal.last_value(_record(ref, ())):
+            yield Remember(_record(ref, ()))
 
 
 def unclear_owners(owners: Owners) -> Iterator[Hold]:

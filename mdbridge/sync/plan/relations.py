@@ -11,7 +11,7 @@ from itertools import chain
 from mdbridge.document import Task
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.fields import OPTIONAL_FIELDS, PARENT, Field, Surroundings
-from mdbridge.sync.plan.gates import Gate, gate_steps
+from mdbridge.sync.plan.gates import Gate, disowned_gates, gate_steps
 from mdbridge.sync.plan.merge import Subject, merge
 from mdbridge.sync.plan.order import order_steps, placing_steps, returning_steps
 from mdbridge.sync.plan.state import state_at_release
@@ -44,6 +44,7 @@ def with_relations(facts: Facts, steps: Sequence[Step]) -> list[Step]:
         *of_tasks,
         *sorted((step for line in lines.values() for step in fields.of_line(line)), key=_turn),
         *gates,
+        *disowned_gates(tasks, facts),
         *(
             Release(e.task.line, e.ticket, _ancestors(e.task, positions), state_at_release(e))
             for e in drafts
