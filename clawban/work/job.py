@@ -147,9 +147,6 @@ class Job:
         is_checked = self.ledger.checked == self.checks_on(commit)
         return not self.checks or is_checked or self.was_validated(commit)
 
-    def save(self) -> None:
-        self.ledger.save(self.records)
-
     def current_ticket(self) -> WorkTicket:
         """Raises `WithdrawnError`."""
         return self.channel.read(self.ledger.ticket, has_pull_request=bool(self.ledger.pull_url))
@@ -216,8 +213,7 @@ class Job:
 
     def count_failure(self, step: str, failure: Failure, cap: int | None = None) -> None:
         """Use up one of the step's tries. Raises `CapError` after the last."""
-        failures = self.ledger.failures[step] = self.ledger.failures.get(step, 0) + 1
-        self.save()
+        failures = self.ledger.count_failure(step)
         reason = failure.with_output()
         self.say(f"{step} failed: {one_line(abridged(reason))}", reason)
         if failures >= (cap or self.run.workspace.settings.tries):

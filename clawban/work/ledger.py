@@ -1,15 +1,21 @@
-"""What the orchestrator knows of a ticket. It is kept outside the agents' worktree."""
+"""What the orchestrator knows of a ticket. It is kept outside the agents' worktree.
 
+A ledger changes only through its transitions. Each saves itself, so a run can be killed anywhere.
+"""
+
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from clawban.app.config.work import Allowance, Command
 from clawban.app.layout import keep_records
 from clawban.work.results import PullRequestText
 from clawban.work.state import StateFile, WorkTicket
+
+PullFate = Literal["merged", "closed"]
 
 
 class Phase(StrEnum):
@@ -56,6 +62,7 @@ class OpenMerge(BaseModel):
 
 
 class Ledger(StateFile):
+    model_config = ConfigDict(frozen=True)
     file_name = "ledger.json"
     ticket: WorkTicket
     board_ref: str | None = None
@@ -88,14 +95,15 @@ class Ledger(StateFile):
     """The newest commit that passed the checks, and a digest of those."""
     pull_text: PullRequestText | None = None
     pull_url: str | None = None
-    pull_fate: Literal["merged", "closed"] | None = None
+    pull_fate: PullFate | None = None
     handled_feedback: set[str] = Field(default_factory=set)
     bot_rounds: int = 0
     """Those in a row whose feedback came from review bots alone."""
+    _records: Path | None = PrivateAttr(default=None)
 
     @property
     def heard(self) -> set[str]:
-        return {remark.id for remark in self.ticket.conversation if remark.by == "person"}
+        return self.ticket.heard
 
     @property
     def unanswered(self) -> OpenQuestion | None:
@@ -105,11 +113,176 @@ class Ledger(StateFile):
     def was_delivered(self) -> bool:
         return bool(self.delivered_commit or self.pull_url)
 
-    def save(self, folder: Path) -> None:
-        super().save(folder)
-        keep_records(folder)
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        ledger = super().load(folder)
+        return ledger.kept_in(folder) if ledger else None
+
+    def kept_in(self, records: Path) -> Self:
+        """Have every later transition saved in `records`. Until then the ledger is a draft."""
+        self._records = records
+        return self
+
+    # The phases
+
+    def begin_round(self, base: str, checks: list[Command]) -> None:
+        """Record that work goes on. Without `checks`, those of the last round still hold."""
+        self._change(phase=Phase.WORKING, base=base, checks=checks or self.checks)
+
+    def ask(self, text: str, *, is_cap: bool) -> None:
+        """Record a question before it is posted. Only a later remark answers it."""
+        self._change(question=OpenQuestion(text=text, heard=self.heard, is_cap=is_cap))
+
+    def take_answer(self) -> None:
+        """Close the question. Its answer renews the tries, and after a cap the budget too."""
+        was_cap = self.question is not None and self.question.is_cap
+        self._change(question=None, failures={}, spent=Spending() if was_cap else self.spent)
+
+    def wait(self) -> None:
+        self._change(phase=Phase.WAITING)
+
+    def stop(self) -> None:
+        self._change(phase=Phase.STOPPED)
+
+    def finish(self) -> None:
+        self._change(phase=Phase.DONE)
+
+    def hear(self, ticket: WorkTicket) -> None:
+        """Record the ticket as it was last read."""
+        self._change(ticket=ticket)
+
+    def recover(self, ticket: WorkTicket, base: str, pull_url: str | None) -> None:
+        """Record that the adopted branch was delivered, by a machine whose ledger is lost."""
+        self._change(
+            ticket=ticket,
+            base=base,
+            phase=Phase.DONE,
+            delivered_commit=self.shared_commit,
+            pull_url=pull_url,
+        )
+
+    # Spending and tries
+
+    def charge(self, amount: Spending) -> None:
+        self.spent.add(amount)
+        self.total.add(amount)
+        self._change()
+
+    def count_failure(self, step: str) -> int:
+        """Use up one of a step's tries, and return how many are used."""
+        self._change(failures=self.failures | {step: self.failures.get(step, 0) + 1})
+        return self.failures[step]
+
+    def renew_tries(self, *, but_for: Callable[[str], bool] = lambda step: False) -> None:
+        self._change(failures={step: n for step, n in self.failures.items() if but_for(step)})
+
+    # The worktree and its branch
+
+    def lose_worktree(self) -> None:
+        self._change(is_initialised=False)
+
+    def initialise(self) -> None:
+        """Record that `init` has run on the worktree as it is now."""
+        self._change(is_initialised=True, has_stale_init=False)
+
+    def start_from(self, commit: str) -> None:
+        self._change(start_commit=commit)
+
+    def build_on(self, stack: list[str]) -> None:
+        self._change(stack=stack)
+
+    def move_onto(self, base: str | None, stack: list[str], start_commit: str | None) -> None:
+        """Record that the branch has another base, or that branches have left its stack."""
+        self._change(base=base, stack=stack, start_commit=start_commit)
+
+    def rename_branch(self, branch: str) -> None:
+        self._change(branch=branch)
+
+    def adopt(
+        self, branch: str, tip: str, start_commit: str, stack: list[str], pull_url: str | None
+    ) -> None:
+        """Go on from a branch that was pushed from elsewhere."""
+        self._change(
+            branch=branch,
+            shared_commit=tip,
+            start_commit=start_commit,
+            stack=stack or self.stack,
+            pull_url=pull_url or self.pull_url,
+        )
+
+    def give_way(self) -> None:
+        """Record that the worktree was reset to what another machine has pushed."""
+        self._change(merge=None, has_stale_init=True)
+
+    def share(self, commit: str | None, *, start_commit: str | None = None) -> None:
+        """Record what the branch has in common with the remote's, and any new start."""
+        self._change(shared_commit=commit, start_commit=start_commit or self.start_commit)
 
     def forget_branch(self) -> None:
-        """Any further round starts from the base as it then is."""
-        self.start_commit = self.shared_commit = self.validated = self.pull_text = None
-        self.delivered_commit, self.merge, self.stack = None, None, []
+        """Have any further round start from the base as it then is."""
+        self._change(
+            start_commit=None,
+            shared_commit=None,
+            delivered_commit=None,
+            validated=None,
+            pull_text=None,
+            merge=None,
+            stack=[],
+        )
+
+    # A merge of the base
+
+    def open_merge(self, merge: OpenMerge) -> None:
+        self._change(merge=merge)
+
+    def drop_merge(self) -> None:
+        self._change(merge=None)
+
+    def finish_merge(self, merge: OpenMerge, step: str) -> None:
+        """Record that the branch starts from the merged commit, and renew the tries of `step`."""
+        failures = {name: n for name, n in self.failures.items() if name != step}
+        self._change(start_commit=merge.theirs, merge=None, has_stale_init=True, failures=failures)
+
+    # Checks and verdicts
+
+    def record_checks(self, passed: str | None) -> None:
+        self._change(checked=passed)
+
+    def pass_validation(self, state: str, pull_text: PullRequestText | None) -> None:
+        self._change(validated=state, pull_text=pull_text)
+
+    def deliver(self, commit: str) -> None:
+        self._change(delivered_commit=commit)
+
+    # The pull request
+
+    def describe_pull(self, text: PullRequestText) -> None:
+        self._change(pull_text=text)
+
+    def link_pull(self, url: str) -> None:
+        self._change(pull_url=url)
+
+    def record_pull_fate(self, fate: PullFate | None) -> None:
+        """Record how the pull request ended, or with None that it is open."""
+        self._change(pull_fate=fate)
+
+    def close_as_merged(self) -> None:
+        self._change(pull_fate="merged", phase=Phase.DONE, question=None)
+
+    def wait_on_closed_pull(self, ticket: WorkTicket, question: str) -> None:
+        """Record that the person was asked about a pull request that was closed unmerged."""
+        asked = OpenQuestion(text=question, heard=ticket.heard, is_cap=False)
+        self._change(ticket=ticket, question=asked, phase=Phase.WAITING, pull_fate="closed")
+
+    def handle_feedback(self, fingerprints: set[str]) -> None:
+        self._change(handled_feedback=self.handled_feedback | fingerprints)
+
+    def count_feedback_round(self, *, by_bots_alone: bool) -> None:
+        self._change(bot_rounds=self.bot_rounds + 1 if by_bots_alone else 0)
+
+    def _change(self, **fields: object) -> None:
+        """Set the fields, and save them in one write."""
+        vars(self).update(fields)
+        if self._records:
+            self.save(self._records)
+            keep_records(self._records)

@@ -59,6 +59,19 @@ class WorkTicket(StateFile):
     conversation: list[Remark] = []
 
     @property
+    def heard(self) -> set[str]:
+        """The ids of the people's remarks."""
+        return {remark.id for remark in self.conversation if remark.by == "person"}
+
+    def reworded(self, summary: str, description: str) -> Self:
+        return self.model_copy(update={"summary": summary, "description": description})
+
+    def with_remark(self, by: Literal["agent", "person"], text: str) -> Self:
+        """Return the ticket with one more remark. This is for work that is on no board."""
+        remark = Remark(id=str(len(self.conversation)), by=by, text=text)
+        return self.model_copy(update={"conversation": [*self.conversation, remark]})
+
+    @property
     def handovers(self) -> list[str]:
         """The questions and completions on it, from any machine."""
         return [remark.text for remark in self.conversation if remark.by == "agent"]

@@ -26,7 +26,6 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
                     workspace.repository.remove_worktree(folder, ledger.branch)
                     Home(folder).remove()
                     ledger.forget_branch()
-                    ledger.save(workspace.records(key))
                     removed.append(key)
         except ClawbanError as error:
             kept[key] = error.message.removesuffix(".")

@@ -9,7 +9,6 @@ from clawban.work.commands.started_tickets import ledgers_by_uid
 from clawban.work.commands.ticket import channel_to, key_for, new_ledger
 from clawban.work.forge import branch_comments, remote_branch
 from clawban.work.job import Job, Run
-from clawban.work.ledger import Phase
 from clawban.work.names import Names
 
 
@@ -51,11 +50,10 @@ def _rebuild_one(run: Run, project: Project, before_handover: Thread) -> None:
         ledger = job.ledger
         # A listed card may not tell whether its author is trusted.
         as_it_was = before_handover._replace(card=channel.card)
-        ledger.ticket = channel.as_ticket(as_it_was, key, workspace.project_name)
-        ledger.base, ledger.phase = base.branch, Phase.DONE
-        ledger.delivered_commit = ledger.shared_commit
+        pull_url = ledger.pull_url
         if run.opens_pull_requests and not ledger.shared_commit:
             # A merge may have deleted the branch.
-            ledger.pull_url = branch_comments.pull_url_in(ticket.conversation[-1].text)
-        if ledger.shared_commit or ledger.pull_url:
-            job.save()
+            pull_url = branch_comments.pull_url_in(ticket.conversation[-1].text)
+        if ledger.shared_commit or pull_url:
+            last_read = channel.as_ticket(as_it_was, key, workspace.project_name)
+            ledger.kept_in(job.records).recover(last_read, base.branch, pull_url)

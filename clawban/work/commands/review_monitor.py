@@ -19,7 +19,7 @@ from clawban.work.commands.ticket import channel_to, is_taken, record_crash
 from clawban.work.forge import follow_up, stack
 from clawban.work.forge.follow_up import Standing
 from clawban.work.job import Run
-from clawban.work.ledger import Ledger, OpenQuestion, Phase
+from clawban.work.ledger import Ledger, Phase
 from clawban.work.names import Names
 from clawban.work.privacy import Public
 from clawban.work.state import WorkTicket
@@ -176,9 +176,9 @@ class ReviewMonitor:
         if _waits_for_merge(project, card):
             card = ticket_edits.close(project, card.uid).card
         if card.closed:
-            ledger.phase, ledger.question = Phase.DONE, None
-        ledger.pull_fate = "merged"
-        ledger.save(self._run.workspace.records(ledger.ticket.key))
+            ledger.close_as_merged()
+        else:
+            ledger.record_pull_fate("merged")
         self._record(ledger, f"{ledger.pull_url} was merged")
         sync_file(project, self._run.warn)
 
@@ -191,13 +191,9 @@ class ReviewMonitor:
             "the pull request and say here what should change. If not, close this ticket."
         )
         channel = channel_to(self._run, project, card.uid)
-        ledger.ticket = channel.as_ticket(
-            channel.thread, ledger.ticket.key, ledger.ticket.project_name
-        )
+        ticket = channel.as_ticket(channel.thread, ledger.ticket.key, ledger.ticket.project_name)
         channel.ask(question)
-        ledger.question = OpenQuestion(text=question, heard=ledger.heard, is_cap=False)
-        ledger.phase, ledger.pull_fate = Phase.WAITING, "closed"
-        ledger.save(self._run.workspace.records(ledger.ticket.key))
+        ledger.wait_on_closed_pull(ticket, question)
         self._record(ledger, f"asks: {question}")
 
     def _record(self, ledger: Ledger, text: str) -> None:

@@ -19,7 +19,7 @@ from clawban.work.job import Job, Run
 from clawban.work.ledger import Ledger
 from clawban.work.names import Names
 from clawban.work.pipeline.lifecycle import Ending, run_job
-from clawban.work.state import Remark, WorkTicket
+from clawban.work.state import WorkTicket
 
 
 def work_item(
@@ -32,15 +32,17 @@ def work_item(
 ) -> Ending:
     """Run the pipeline on work that is on no board, such as a task or a Jira issue."""
     with run.workspace.claim(ticket.key):
-        ledger = run.workspace.ledger(ticket.key) or new_ledger(ticket)
+        records = run.workspace.records(ticket.key)
+        ledger = run.workspace.ledger(ticket.key) or new_ledger(ticket).kept_in(records)
         if ledger.board_ref:
             raise ClawbanError(
                 Code.USAGE,
                 f"{ticket.key} is a ticket of the board here.",
                 f"Run `clawban work ticket {ticket.key}`, or use another key.",
             )
-        if not image:
-            ledger.ticket.summary, ledger.ticket.description = ticket.summary, ticket.description
+        reworded = ledger.ticket.reworded(ticket.summary, ticket.description)
+        if not image and reworded != ledger.ticket:
+            ledger.hear(reworded)
         if answer:
             _add_answer(run, ledger, answer)
         job = Job(run, TerminalChannel(), ledger, image)
@@ -108,9 +110,8 @@ def _add_answer(run: Run, ledger: Ledger, answer: str) -> None:
         if question:
             run.warn("That was your previous answer. If it holds here too, say it in other words.")
         return
-    if question:
-        conversation.append(Remark(id=str(len(conversation)), by="agent", text=question.text))
-    conversation.append(Remark(id=str(len(conversation)), by="person", text=answer))
+    asked = ledger.ticket.with_remark("agent", question.text) if question else ledger.ticket
+    ledger.hear(asked.with_remark("person", answer))
 
 
 @contextmanager

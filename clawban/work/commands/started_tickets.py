@@ -75,9 +75,8 @@ def _record_ending(workspace: Workspace, key: str, stage: Stage | None) -> None:
         if ledger.phase is not Phase.WORKING or stage is Stage.BACKLOG:
             return
         if stage is Stage.BLOCKED and ledger.question:
-            ledger.phase = Phase.WAITING
+            ledger.wait()
         elif stage is Stage.IN_REVIEW and ledger.validated:
-            ledger.phase = Phase.DONE
+            ledger.finish()
         else:
-            ledger.phase = Phase.STOPPED
-        ledger.save(workspace.records(key))
+            ledger.stop()

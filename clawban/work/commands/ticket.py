@@ -33,7 +33,8 @@ def run_ticket(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Endin
     with workspace.claim(key), _claim_renewed(run, channel):
         known = _known_ledger(workspace, channel, key)
         ticket = channel.as_ticket(channel.thread, key, workspace.project_name)
-        job = Job(run, channel, known or new_ledger(ticket, channel.ref))
+        ledger = known or new_ledger(ticket, channel.ref).kept_in(workspace.records(key))
+        job = Job(run, channel, ledger)
         is_paused = key in run.touched
         run.touched.add(key)
         if known and known.phase is Phase.WORKING and not is_paused:

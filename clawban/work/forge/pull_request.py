@@ -26,20 +26,19 @@ _REPLY_AGAIN = "Each item of the feedback holds a question, and has had no reply
 def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
     pulls, ledger = job.run.workspace.pull_requests, job.ledger
     _refuse_if_ended(job, pulls.find(ledger.branch))
-    if ledger.pull_text is None:
+    if (written := ledger.pull_text) is None:
         given = {
             "Plan": sections.plan(plan),
             "Checks": sections.checks_run(job),
             "Diff": branch_diff(job),
         }
-        ledger.pull_text = call_role(job, Role.PR_CREATOR, PullRequestText, given, "publishing")
-        job.save()
+        written = call_role(job, Role.PR_CREATOR, PullRequestText, given, "publishing")
+        ledger.describe_pull(written)
     remote_branch.push(job, base)
-    title, text = map(job.run.masked, (one_line(ledger.pull_text.title), ledger.pull_text.body))
+    title, text = map(job.run.masked, (one_line(written.title), written.body))
     body = f"{text}\n\n{job.channel.link(pulls.repo, pulls.host)}".strip()
     pull = pulls.publish(ledger.branch, base.branch, title, body)
-    ledger.pull_url = pull.url
-    job.save()
+    ledger.link_pull(pull.url)
     # Only a stack changes the base. Any other difference is a person's choice.
     if pull.base != base.branch and branch_comments.is_ticket_branch(pull.base):
         pulls.retarget(pull, base.branch)
@@ -55,7 +54,7 @@ def fetch_feedback(job: Job, base: Base) -> None:
     _refuse_if_ended(job, status.pull)
     causes = follow_up.new_causes(status, ledger)
     if causes.conflict:
-        ledger.handled_feedback.add(causes.conflict)  # Each round merges the base anyway.
+        ledger.handle_feedback({causes.conflict})  # Each round merges the base anyway.
     feedback, checks = causes.feedback, causes.checks
     known = _in_this_round(job)
     follows_stack = bool(ledger.stack) and base.commit != ledger.start_commit
@@ -70,12 +69,11 @@ def fetch_feedback(job: Job, base: Base) -> None:
         for check in checks[:_MOST_LOGS]:
             failures[check].log = job.run.workspace.pull_requests.end_of_log(check)
         ReviewFeedback(items=[*feedback, *failures.values()]).save(job.state)
-    job.save()
 
 
 def _refuse_if_ended(job: Job, pull: PullRequest | None) -> None:
     if pull and pull.state != "OPEN":
-        job.ledger.pull_fate = "merged" if pull.state == "MERGED" else "closed"
+        job.ledger.record_pull_fate("merged" if pull.state == "MERGED" else "closed")
         remedy = "More changes need a new ticket." if pull.state == "MERGED" else "Reopen it first."
         raise CapError(f"{pull.url} was {pull.state.lower()}. {remedy}")
 
@@ -89,11 +87,10 @@ def _in_this_round(job: Job) -> set[str]:
 def _count_tries(job: Job, causes: follow_up.Causes, uncounted: list[Check]) -> None:
     """A round has new tries, but a check's failures add up until a person says something."""
     ledger, tries = job.ledger, job.run.workspace.settings.tries
-    if all(item.by_bot for item in causes.feedback):
-        ledger.failures = {k: n for k, n in ledger.failures.items() if k.startswith(_CHECK_STEP)}
-        ledger.bot_rounds += bool(causes.feedback)
-    else:
-        ledger.failures, ledger.bot_rounds = {}, 0
+    by_bots_alone = all(item.by_bot for item in causes.feedback)
+    ledger.renew_tries(but_for=lambda step: by_bots_alone and step.startswith(_CHECK_STEP))
+    if causes.feedback:
+        ledger.count_feedback_round(by_bots_alone=by_bots_alone)
     for check in uncounted:
         # The reason is published, so it is a link and never the log.
         reason = f"see {check.url}." if check.url else "see the pull request."
@@ -106,7 +103,7 @@ def _end_round(job: Job, pull: PullRequest) -> None:
     unanswered = _reply_to_all(job, pull, accepted.items)
     unmended = _unmended_checks(job, accepted.items)
     AcceptedFeedback.delete(job.state)
-    job.ledger.handled_feedback |= {item.fingerprint for item in accepted.items}
+    job.ledger.handle_feedback({item.fingerprint for item in accepted.items})
     questions = []
     if unanswered:
         places = " and ".join(item.url or pull.url for item in unanswered)
@@ -118,7 +115,6 @@ def _end_round(job: Job, pull: PullRequest) -> None:
         )
     if questions:
         raise QuestionError("\n\n".join(questions))
-    job.save()
 
 
 def _reply_to_all(job: Job, pull: PullRequest, items: list[Feedback]) -> list[Feedback]:

@@ -20,18 +20,19 @@ def adopt(job: Job, base: Base, *, went_on_elsewhere: bool) -> None:
     found = branch_comments.find(job.run, job.key, ledger.ticket.handovers)
     if not (found and (tip := repository.fetch(found.branch))):
         return
-    ledger.pull_url = found.pull_url or ledger.pull_url
     if ledger.shared_commit and not (went_on_elsewhere and tip != ledger.shared_commit):
+        if found.pull_url:
+            ledger.link_pull(found.pull_url)
         return
     if found.branch != ledger.branch and job.folder.exists():
         # The title changed between our start and theirs.
         repository.git.run("branch", "--move", "--", ledger.branch, found.branch)
-    ledger.branch, ledger.stack = found.branch, found.stack or ledger.stack
+        ledger.rename_branch(found.branch)
     if job.folder.exists() and job.worktree.is_on_its_branch():
         _give_way(job, tip)
     stacked_at = found.start_commit and repository.git.commit_of(found.start_commit)
-    ledger.start_commit = stacked_at or repository.fork_point(tip, base)
-    ledger.shared_commit = tip
+    start = stacked_at or repository.fork_point(tip, base)
+    ledger.adopt(found.branch, tip, start, found.stack, found.pull_url)
 
 
 def _give_way(job: Job, tip: str) -> None:
@@ -46,7 +47,7 @@ def _give_way(job: Job, tip: str) -> None:
     worktree.git.run("reset", "--hard", tip)
     for file in (Plan, CurrentTask, ValidatorFeedback, ReviewFeedback, AcceptedFeedback):
         file.delete(job.state)
-    job.ledger.merge, job.ledger.has_stale_init = None, True
+    job.ledger.give_way()
 
 
 def heed_target(job: Job, base: Base) -> Base:
@@ -58,9 +59,10 @@ def heed_target(job: Job, base: Base) -> Base:
     if pull.base == base.branch or branch_comments.is_ticket_branch(pull.base):
         return base
     chosen = workspace.repository.fetch_base(pull.base)
-    ledger.base = chosen.branch
+    start = ledger.start_commit
     if ledger.shared_commit and not ledger.stack:
-        ledger.start_commit = workspace.repository.fork_point(ledger.shared_commit, chosen)
+        start = workspace.repository.fork_point(ledger.shared_commit, chosen)
+    ledger.move_onto(chosen.branch, ledger.stack, start)
     return chosen
 
 
@@ -73,17 +75,17 @@ def catch_up(job: Job, base: Base) -> None:
     if not (job.run.pushes and (ledger.shared_commit or ledger.pull_url)):
         return
     plan, before = Plan.load(job.state), worktree.head()
-    ledger.shared_commit = worktree.catch_up(ledger.shared_commit)
+    theirs, start = worktree.catch_up(ledger.shared_commit), ledger.start_commit
     if (head := worktree.head()) != before:
-        start, fork = ledger.start_commit, worktree.repository.fork_point(head, base)
+        fork = worktree.repository.fork_point(head, base)
         # Once a blocker is squashed, git finds a fork that lies before the blocker's commits.
         is_ancestor = worktree.git.is_ancestor
         if not (start and is_ancestor(start, head) and is_ancestor(fork, start)):
-            ledger.start_commit = fork
+            start = fork
         if plan and plan.approved_commit == before:
             plan.approved_commit = head
             plan.save(job.state)
-    job.save()
+    ledger.share(theirs, start_commit=start)
 
 
 def push(job: Job, base: Base, commit: str | None = None) -> None:
@@ -92,5 +94,4 @@ def push(job: Job, base: Base, commit: str | None = None) -> None:
     if not job.has_passed_checks(commit):
         raise CapError(f"the commit `{commit[:12]}` has not passed the checks, so it stays here.")
     job.worktree.push(base, commit)
-    job.ledger.shared_commit = commit
-    job.save()
+    job.ledger.share(commit)

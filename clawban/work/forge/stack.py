@@ -40,9 +40,9 @@ def lay(run: Run, board: Board, card: Card, ledger: Ledger) -> None:
     plan = Plan(board)
     # Whatever its stage: a round of the blocker may have begun since this ticket was picked.
     if blocker := _only_blocker(plan, card):
-        ledger.stack = _branches_of(run, board, blocker)
+        ledger.build_on(_branches_of(run, board, blocker))
     elif not ledger.start_commit:
-        ledger.stack = _left_by_closed_blockers(board, plan, card)
+        ledger.build_on(_left_by_closed_blockers(board, plan, card))
 
 
 def must_follow(run: Run, ledger: Ledger) -> bool:
@@ -63,20 +63,19 @@ def settle(job: Job, base: Base) -> Base:
     if not (before := ledger.stack):
         return base
     stack_base = _nearest_unmerged(job.run, before, base)
-    ledger.stack = list(dropwhile(lambda branch: branch != stack_base.branch, before))
-    if not ledger.stack:
-        ledger.base = stack_base.branch
+    unmerged = list(dropwhile(lambda branch: branch != stack_base.branch, before))
     if start := ledger.start_commit:
         # The next merge takes out all that led up to `start` and that the new base lacks.
-        if ledger.stack != before and not _was_merged(job.run, before[0], start, stack_base):
+        if unmerged != before and not _was_merged(job.run, before[0], start, stack_base):
             news = Public(
                 f"`{before[0]}` is gone, and I do not find its changes in `{stack_base.branch}`. "
                 "They stay on this ticket's branch, and show in its diff."
             )
             job.channel.report(news, key=derive_key("gone", before[0]))
-            ledger.start_commit = repository.fork_point(start, stack_base)
+            start = repository.fork_point(start, stack_base)
         elif repository.git.is_ancestor(start, base.commit):
-            ledger.start_commit = repository.fork_point(start, stack_base)
+            start = repository.fork_point(start, stack_base)
+    ledger.move_onto(ledger.base if unmerged else stack_base.branch, unmerged, start)
     return stack_base
 
 

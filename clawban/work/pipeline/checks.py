@@ -117,8 +117,7 @@ def _checkout_of(job: Job, commit: str) -> Iterator[Path]:
 
 
 def _note_result(job: Job, commit: str, *, has_passed: bool) -> None:
-    job.ledger.checked = job.checks_on(commit) if has_passed else None
-    job.save()
+    job.ledger.record_checks(job.checks_on(commit) if has_passed else None)
 
 
 def _remember(job: Job, found: BaseFailures) -> None:

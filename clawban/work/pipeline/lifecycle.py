@@ -11,7 +11,7 @@ from clawban.work.forge import branch_comments, pull_request, remote_branch, sta
 from clawban.work.git.command import PrintedError
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
-from clawban.work.ledger import Ledger, OpenQuestion, Phase, Spending
+from clawban.work.ledger import Ledger, Phase
 from clawban.work.pipeline import checks, moving_base, steps
 from clawban.work.privacy import Public, paragraphs
 from clawban.work.results import Sketch
@@ -34,8 +34,7 @@ def run_job(job: Job, *, with_feedback: bool) -> Ending:
     try:
         return _work_or_wait(job, with_feedback=with_feedback)
     except WithdrawnError as reason:
-        job.ledger.phase = Phase.STOPPED
-        job.save()
+        job.ledger.stop()
         history.record(job.records, "stopped", str(reason))
         message, hint = f"The work stopped: {reason}.", f"What was done is kept in {job.folder}."
         return Ending(job.ledger, error=ClawbanError(Code.WORK_STOPPED, message, hint))
@@ -70,11 +69,9 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     # The ticket was last read before the comment with which a run of ours handed it over.
     our_handovers = len(ledger.ticket.handovers) + (ledger.phase in (Phase.WAITING, Phase.DONE))
     base = workspace.repository.fetch_base(ledger.base or workspace.settings.base)
-    ledger.base, ledger.phase = base.branch, Phase.WORKING
-    ledger.checks = workspace.checks_from_flags or ledger.checks
-    job.save()
+    ledger.begin_round(base.branch, workspace.checks_from_flags)
     job.channel.begin()
-    ledger.ticket = job.current_ticket()
+    ledger.hear(job.current_ticket())
     _take_answer(job)
     went_on_elsewhere = len(ledger.ticket.handovers) > our_handovers
     base = _choose_base(job, base, went_on_elsewhere=went_on_elsewhere)
@@ -95,20 +92,18 @@ def _work(job: Job, *, with_feedback: bool) -> None:
 
     if job.run.opens_pull_requests:
         pull_request.publish(job, plan, base)
-        ledger.pull_fate = None
+        ledger.record_pull_fate(None)
     elif job.run.pushes:
         remote_branch.push(job, base)
-    ledger.delivered_commit = job.worktree.head()
-    job.save()
+    ledger.deliver(delivered := job.worktree.head())
     # A comment that came during the last calls must not end up before "Completed", unread.
     if job.run.pushes and job.current_ticket() != ledger.ticket:
         return _work(job, with_feedback=False)
     where = branch_comments.describe(ledger, is_pushed=job.run.pushes)
     # Without the commit, a round that only merged would pass for a repeat, and post nothing.
-    tip = Public(f"The branch is at `{ledger.delivered_commit[:12]}`.")
+    tip = Public(f"The branch is at `{delivered[:12]}`.")
     job.channel.finish(paragraphs(where, job.run.masked(state.bulleted(plan.completed_tasks)), tip))
-    ledger.phase = Phase.DONE
-    job.save()
+    ledger.finish()
     history.record(job.records, "done", where)
     return None
 
@@ -123,8 +118,7 @@ def _choose_base(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
     if run.opens_pull_requests and ledger.pull_url:
         base = remote_branch.heed_target(job, base)
     base = stack.settle(job, base)
-    ledger.start_commit = ledger.start_commit or base.commit
-    job.save()
+    ledger.start_from(ledger.start_commit or base.commit)
     return base
 
 
@@ -133,8 +127,7 @@ def _build(job: Job) -> state.Plan:
         # Not every `init` bears repeating, and the checks tell whether its failure matters.
         if failure := job.run_init():
             job.run.warn(f"After the merge, the init command failed. {failure.for_terminal()}")
-        job.ledger.has_stale_init = False
-        job.save()
+        job.ledger.initialise()
         _refuse_leftovers(job)
     return steps.build(job)
 
@@ -143,11 +136,8 @@ def _take_answer(job: Job) -> None:
     ledger = job.ledger
     if question := ledger.unanswered:
         raise QuestionError(question.text)
-    if question := ledger.question:
-        if question.is_cap:
-            ledger.spent = Spending()
-        ledger.question, ledger.failures = None, {}
-        job.save()
+    if ledger.question:
+        ledger.take_answer()
     if ledger.ticket.description == LEFT_OUT and not ledger.heard:
         raise QuestionError(
             "This ticket's author is no member of the project, so its text is withheld from the "
@@ -158,8 +148,7 @@ def _take_answer(job: Job) -> None:
 def _prepare(job: Job, base: Base) -> None:
     ledger = job.ledger
     if not job.folder.exists():
-        ledger.is_initialised = False
-        job.save()
+        ledger.lose_worktree()
     job.worktree.ensure(ledger.shared_commit or ledger.start_commit or base.commit)
     state.prepare(job.state)
     for name in job.worktree.empty_submodules():
@@ -168,15 +157,14 @@ def _prepare(job: Job, base: Base) -> None:
         _initialise(job)
     if job.image and not ledger.ticket.description:
         seen = call_role(job, Role.TICKET_CREATOR, Sketch, {}, "describing the sketch")
-        ledger.ticket.summary, ledger.ticket.description = seen.summary, seen.description
-    job.save()
+        ledger.hear(ledger.ticket.reworded(seen.summary, seen.description))
 
 
 def _initialise(job: Job) -> None:
     if failure := job.run_init():
         advice = job.run.sandbox_advice(Place.INIT)
         raise CapError(f"the init command failed. {failure}", f"{failure.output}\n{advice}")
-    job.ledger.is_initialised = True
+    job.ledger.initialise()
     _refuse_leftovers(job)
 
 
@@ -201,24 +189,23 @@ def wait(job: Job, question: Failure, *, is_cap: bool) -> Ending:
     ledger, text = job.ledger, job.run.masked(question.summary)
     job.current_ticket()  # A ticket that was closed or moved meanwhile stays as it is.
     if ledger.question is None or job.run.masked(ledger.question.text) != text:
-        ledger.question = OpenQuestion(text=text, heard=ledger.heard, is_cap=is_cap)
-        job.save()
+        ledger.ask(text, is_cap=is_cap)
         if job.run.pushes and ledger.board_ref:
             _hand_on(job)
-    job.save()
+    else:
+        is_cap = ledger.question.is_cap
     is_handed_on = job.run.pushes and ledger.shared_commit and not ledger.pull_url
     where = [branch_comments.describe(ledger, is_pushed=True)] if is_handed_on else []
     job.channel.ask(paragraphs(text, *where))
-    ledger.phase = Phase.WAITING
-    job.save()
+    ledger.wait()
     history.record(job.records, "asked", question.with_output())
-    code = Code.WORK_STOPPED if ledger.question.is_cap else Code.NEEDS_ANSWER
+    code = Code.WORK_STOPPED if is_cap else Code.NEEDS_ANSWER
     message = f"{job.key} asks: {question.for_terminal()}"
     hint = job.channel.how_to_answer()
-    if ledger.question.is_cap and checks.holding_up(job.records):
+    if is_cap and checks.holding_up(job.records):
         hint = f"{hint} {job.run.sandbox_advice(Place.CHECKS)}".strip()
     error = ClawbanError(code, message, hint)
-    return Ending(ledger, error=error, failed=ledger.question.is_cap)
+    return Ending(ledger, error=error, failed=is_cap)
 
 
 def _hand_on(job: Job) -> None:

@@ -27,8 +27,7 @@ _INSTRUCTION = (
 def resume(job: Job, base: Base) -> None:
     """Finish the merge that a kill or a question left open."""
     if (record := job.ledger.merge) and not _finish(job, record, base):
-        job.ledger.merge = None
-        job.save()
+        job.ledger.drop_merge()
 
 
 def is_between_tasks(job: Job) -> bool:
@@ -42,11 +41,10 @@ def take_in(job: Job, base: Base) -> None:
     ledger, worktree = job.ledger, job.worktree
     while (start := ledger.start_commit) and start != base.commit:
         if worktree.git.is_ancestor(base.commit, "HEAD"):
-            ledger.start_commit = base.commit
+            ledger.start_from(base.commit)
             break
         _commit_the_rest(job)
-        ledger.merge = record = OpenMerge(ours=worktree.head(), theirs=base.commit)
-        job.save()
+        ledger.open_merge(record := OpenMerge(ours=worktree.head(), theirs=base.commit))
         if record.ours == start and not ledger.shared_commit:
             worktree.git.run("reset", "--keep", base.commit)  # It has nothing of its own yet.
             worktree.update_submodules()
@@ -59,8 +57,7 @@ def take_in(job: Job, base: Base) -> None:
                 break
         if not _finish(job, record, base):
             job.count_failure(_STEP, Failure("The merge was aborted."))
-    ledger.merge = None
-    job.save()
+    ledger.drop_merge()
 
 
 def _has_nothing_new(job: Job, start: str, base: Base) -> bool:
@@ -81,8 +78,8 @@ def _finish(job: Job, record: OpenMerge, base: Base) -> bool:
     """False if someone has aborted the merge."""
     merge = Merge(job.worktree, record.ours, record.theirs)
     if merge.is_open():
-        record.conflicts = sorted({*record.conflicts, *merge.take_over()})
-        job.save()
+        conflicts = sorted({*record.conflicts, *merge.take_over()})
+        job.ledger.open_merge(record := record.model_copy(update={"conflicts": conflicts}))
     job.say(f"merging {base.branch}")
     problem, is_resolved = "", not (record.conflicts and merge.is_open())
     while merge.is_open() or merge.is_committed():
@@ -101,7 +98,7 @@ def _finish(job: Job, record: OpenMerge, base: Base) -> bool:
 
 def _resolve(job: Job, merge: Merge, conflicts: list[str], base: Base, last_problem: str) -> str:
     """Returns what is still wrong."""
-    job.ledger.ticket = job.current_ticket()
+    job.ledger.hear(job.current_ticket())
     sections = {"Files in conflict": "\n".join(conflicts), "Previous try": last_problem}
     instruction = _INSTRUCTION.format(base=base.branch)
     result = call_role(job, Role.DEVELOPER, Development, sections, _STEP, instruction=instruction)
@@ -117,11 +114,7 @@ def _commit_the_rest(job: Job) -> None:
 
 
 def _note_merged(job: Job, record: OpenMerge) -> None:
-    ledger, plan = job.ledger, Plan.load(job.state)
-    if plan:
+    if plan := Plan.load(job.state):
         plan.approved_commit = job.worktree.head()
         plan.save(job.state)
-    ledger.start_commit, ledger.merge = record.theirs, None
-    ledger.has_stale_init = True
-    ledger.failures.pop(_STEP, None)
-    job.save()
+    job.ledger.finish_merge(record, _STEP)

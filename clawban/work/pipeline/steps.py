@@ -82,7 +82,7 @@ def dispatch(
 
 def _read_ticket(job: Job) -> None:
     known = WorkTicket.load(job.state)
-    ticket = job.ledger.ticket = job.current_ticket()
+    job.ledger.hear(ticket := job.current_ticket())
     for remark in ticket.conversation:
         if remark.by == "person" and not (known and remark in known.conversation):
             history.record(job.records, "a person wrote", remark.text)
@@ -92,7 +92,7 @@ def _read_ticket(job: Job) -> None:
 def _plan(job: Job, old: Plan | None, task: CurrentTask | None) -> None:
     heard = _input_digest(job)
     if old is None or old.input_digest != heard:
-        job.ledger.failures.clear()  # What a person says starts a new round.
+        job.ledger.renew_tries()  # What a person says starts a new round.
     if old is None:
         checks.try_on_base(job)
     feedback = ReviewFeedback.load(job.state)
@@ -187,10 +187,8 @@ def _validate(job: Job, plan: Plan) -> None:
         job.count_failure("validation", Failure.joined(failures))
         return
     ValidatorFeedback.delete(job.state)
-    if not _has_passed_before(job):
-        job.ledger.pull_text = None
-    job.ledger.validated = _state_of(job, plan)
-    job.save()
+    pull_text = job.ledger.pull_text if _has_passed_before(job) else None
+    job.ledger.pass_validation(_state_of(job, plan), pull_text)
 
 
 def _find_problems(job: Job, plan: Plan) -> list[Failure]:

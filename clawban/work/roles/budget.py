@@ -38,7 +38,7 @@ class Meter:
         self._lock = Lock()
         """Time is charged by a thread of its own."""
         self.allowed, self.spent = reservation.allowed, reservation.spent
-        self._charge_ticket(self.spent)
+        job.ledger.charge(self.spent)
         self.transcript = job.records / TRANSCRIPTS / f"{job.ledger.total.calls:03}-{role}.log"
         self._note_open()
 
@@ -64,12 +64,7 @@ class Meter:
 
     def _charge(self, amount: Spending) -> None:
         self._job.run.budget.charge(self._reservation, amount)
-        self._charge_ticket(amount)
-
-    def _charge_ticket(self, amount: Spending) -> None:
-        self._job.ledger.spent.add(amount)
-        self._job.ledger.total.add(amount)
-        self._job.save()
+        self._job.ledger.charge(amount)
 
     def _note_open(self) -> None:
         call = _OpenCall(transcript=self.transcript.name, dollars_charged=self.spent.dollars)
@@ -128,5 +123,4 @@ def unpaid(records: Path) -> Spending:
 def _settle_killed_call(job: Job) -> None:
     owed = unpaid(job.records)
     _OpenCall.delete(job.records)
-    job.ledger.spent.add(owed)
-    job.ledger.total.add(owed)
+    job.ledger.charge(owed)
