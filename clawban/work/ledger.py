@@ -29,11 +29,13 @@ class Spending(BaseModel):
     calls: int = 0
     minutes: float = 0
     dollars: float = 0
+    tokens: int = 0
 
     def add(self, more: "Spending") -> None:
         self.calls += more.calls
         self.minutes += more.minutes
         self.dollars += more.dollars
+        self.tokens += more.tokens
 
     def exhausted(self, allowance: Allowance) -> str | None:
         """The limit that has been reached, in words."""
@@ -41,9 +43,14 @@ class Spending(BaseModel):
         return next(reached, None)
 
     def describe(self) -> str:
-        cost = f", ${self.dollars:.2f}" if self.dollars else ""
         calls = "1 call" if self.calls == 1 else f"{self.calls} calls"
-        return f"{calls}, {self.minutes:.1f} min{cost}"
+        return f"{calls}, {self.describe_use()}"
+
+    def describe_use(self) -> str:
+        """Tell the time, and what the agent reported: "1.5 min, 52,000 tokens, $0.40"."""
+        tokens = f", {self.tokens:,} tokens" if self.tokens else ""
+        cost = f", ${self.dollars:.2f}" if self.dollars else ""
+        return f"{self.minutes:.1f} min{tokens}{cost}"
 
 
 class OpenQuestion(BaseModel):

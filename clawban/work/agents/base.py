@@ -11,6 +11,7 @@ from clawban.core.errors import ClawbanError
 class Call(NamedTuple):
     role: Role
     prompt: str
+    """All that a fresh conversation needs to know."""
     schema: Mapping[str, Any]
     """A strict JSON Schema of the result."""
     folder: Path
@@ -25,6 +26,12 @@ class Call(NamedTuple):
     dollars_left: float
     on_cost: Callable[[float], None] = lambda dollars: None
     """Hears the call's dollars so far, whenever the agent tells of more."""
+    keeps_session: bool = False
+    """Whether a later call may go on with this conversation."""
+    session: str | None = None
+    """An earlier reply's, to go on with. If it is lost, the agent starts afresh from `prompt`."""
+    follow_up: str = ""
+    """What a resumed conversation is told in place of `prompt`."""
 
 
 class Reply(NamedTuple):
@@ -34,6 +41,10 @@ class Reply(NamedTuple):
     """None where the CLI reports no cost."""
     problem: str | None = None
     """Why there is no result, in a sentence."""
+    tokens: int | None = None
+    """None where the agent reports none."""
+    session: str | None = None
+    """What a later call needs to resume the conversation. None where the agent cannot."""
 
 
 class AgentUnavailableError(ClawbanError):

@@ -159,6 +159,5 @@ def _misfit(result: object, error: ValidationError) -> Failure:
 
 
 def _record(job: Job, what: str, detail: str, tried: _Try) -> None:
-    cost = f", ${tried.spent.dollars:.2f}" if tried.spent.dollars else ""
-    text = f"{what} ({tried.spent.minutes:.1f} min{cost})"
+    text = f"{what} ({tried.spent.describe_use()})"
     history.record(job.records, text, detail, tried.transcript.name)
