@@ -59,6 +59,7 @@ _RUN_OPTIONS = (
     ),
     click.option("--no-pr", is_flag=True, help="Stop at the validated branch."),
     click.option("--push-only", is_flag=True, help="Push the branch, and open no pull request."),
+    click.option("--thorough", is_flag=True, help="Plan first, and have each task reviewed."),
     click.option("--base", type=word, metavar="BRANCH", help="The branch to start from."),
     click.option(
         "--check",

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from clawban.app.config.work import Allowance, Command
 from clawban.app.layout import keep_records
-from clawban.work.results import PullRequestText
+from clawban.work.results import Account, PullRequestText
 from clawban.work.state import StateFile, WorkTicket
 
 PullFate = Literal["merged", "closed"]
@@ -100,6 +100,7 @@ class Ledger(StateFile):
     """The plan's number, the commit that passed, and a digest of the checks."""
     checked: str | None = None
     """The newest commit that passed the checks, and a digest of those."""
+    account: Account | None = None
     pull_text: PullRequestText | None = None
     pull_url: str | None = None
     pull_fate: PullFate | None = None

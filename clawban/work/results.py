@@ -64,6 +64,16 @@ class Verdict(Result):
         return "\n".join([verdict, *(f"- {problem}" for problem in self.problems)])
 
 
+class Account(BaseModel):
+    """What the agents say of the finished work. All of it is fit to be published."""
+
+    summary: str
+    """What changed, and why."""
+    caveats: list[str] = []
+    """What was not verified, or could not be run."""
+    try_it: str = ""
+
+
 class PullRequestText(Result):
     title: str = Field(min_length=1)
     body: str

@@ -11,6 +11,12 @@ def shop(tmp_path):
 
 
 @pytest.fixture
+def short_path(shop):
+    """Work as by default: the developer goes first, and one judge follows."""
+    shop.thorough = False
+
+
+@pytest.fixture
 def agent(shop):
     return shop.agent
 

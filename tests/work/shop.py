@@ -14,6 +14,8 @@ from tests.support.tools import SANDBOX, need
 from tests.work import scripted_agent
 
 ONE_PASS = ["plan_creator", "developer", "reviewer", "gatekeeper"]
+SHORT_PASS = ["developer", "gatekeeper"]
+WORKING_VERBS = ("next", "ticket", "task", "jira", "jira-fallback", "sketch", "review")
 REJECT = {"result": {"approved": False, "problems": ["The total is never rounded."]}}
 CRASH = {"write": {}, "stdout": "", "stderr": "Out of cheese.", "exit": 1}
 
@@ -67,6 +69,9 @@ class Agent:
 
 
 class Shop(Clawban):
+    thorough = True
+    """Whether work runs with `--thorough`. The fixture `short_path` turns that off."""
+
     def __init__(self, parent):
         need(*SANDBOX)
         missing = str(parent / "not-installed")
@@ -94,11 +99,16 @@ class Shop(Clawban):
 
     def run(self, *args, stdin=None):
         self.admit_agent(args)
-        return super().run(*args, stdin=stdin)
+        return super().run(*self.on_its_path(args), stdin=stdin)
 
     def spawn(self, *args, **options):
         self.admit_agent(args)
-        return super().spawn(*args, **options)
+        return super().spawn(*self.on_its_path(args), **options)
+
+    def on_its_path(self, args):
+        if self.thorough and len(args) > 1 and args[0] == "work" and args[1] in WORKING_VERBS:
+            return (*args[:2], "--thorough", *args[2:])
+        return args
 
     def admit_agent(self, args):
         """Open the test's whole folder to the scripted agent, which also plays the people.

@@ -71,6 +71,8 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     """Run in each new worktree, and again after the base is merged in. A list of arguments."""
     checks: list[Command] = []
     """Each must pass before a pull request is opened."""
+    thorough: bool = False
+    """Whether every ticket is planned first, and each of its tasks reviewed."""
     network: bool = False
     """Whether checks, hooks and the developer's commands may use the network."""
     sandbox: SandboxSettings | bool = True

@@ -15,7 +15,8 @@ from tests.work.shop import ONE_PASS, REJECT, asks
 def kill_at(shop, point, count):
     shop.admit_agent(shop.flags)
     env = shop.environment() | {"PYTHONPATH": str(Path(__file__).parents[3])}
-    command = [sys.executable, "-m", "tests.work.doomed", point, str(count), "work", "next"]
+    command = [sys.executable, "-m", "tests.work.doomed", point, str(count)]
+    command += shop.on_its_path(("work", "next"))
     done = subprocess.run([*command, *shop.flags], cwd=shop.folder, env=env, capture_output=True)
     assert done.returncode == -signal.SIGKILL, done
 
