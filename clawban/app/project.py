@@ -15,7 +15,7 @@ from clawban.app.layout import Layout
 from clawban.core import claim_history
 from clawban.core.agent_names import Caller
 from clawban.core.conversation import ReopenBy
-from clawban.core.errors import Code, TransientError
+from clawban.core.errors import Code, TransientError, person_only
 from clawban.core.marks import Kind
 from clawban.core.tickets import Card, Stage, Thread, Ticket, VerbResult
 from clawban.upgrade.paths import old_databases
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from clawban.app.sync import Sync
     from clawban.bridge.catalog import Catalog
     from clawban.bridge.verdicts import Verdicts
+    from clawban.core.acceptance import Receipt
     from clawban.core.reopen import ReopenRule
     from clawban.core.selection import NoWork
     from mdbridge.file import Settling
@@ -316,8 +317,18 @@ class Project:
     def ask(self, ticket: str, text: str) -> VerbResult:
         return self._hand_over(ticket, Kind.ASK, text)
 
-    def complete(self, ticket: str, summary: str) -> VerbResult:
-        return self._hand_over(ticket, Kind.COMPLETE, summary)
+    def complete(self, ticket: str, summary: str, receipt: "Receipt | None" = None) -> VerbResult:
+        """Hand a ticket in for review. As a `receipt`, the summary must name that commit last."""
+        return self._hand_over(ticket, Kind.COMPLETE, summary, receipt.tag if receipt else None)
+
+    def accept(self, ticket: str) -> VerbResult:
+        """Accept the commit that the ticket's newest receipt names, and close the ticket."""
+        from clawban.core import acceptance
+
+        if self._by_agent:
+            raise person_only(f"accept {ticket}", "Leave it to them, and run `clawban next`.")
+        with self.board.transaction():
+            return self.record_change(acceptance.accept(self.board, self.board.thread(ticket)))
 
     def create(self, title: str, body: str = "", key: str | None = None) -> VerbResult:
         from clawban.core import verbs
@@ -371,12 +382,14 @@ class Project:
 
         return self.record_change(verbs.post(self.board, ticket, kind, text, key, caller))
 
-    def _hand_over(self, ticket: str, kind: Kind, text: str) -> VerbResult:
+    def _hand_over(self, ticket: str, kind: Kind, text: str, tag: str | None = None) -> VerbResult:
         """Post a question or a completion, and move the ticket to where it waits for a person."""
         from clawban.core import verbs
 
         return self.end_turn(
-            verbs.hand_over(self.board, ticket, kind, text, self.caller, self.config.reopen_by)
+            verbs.hand_over(
+                self.board, ticket, kind, text, self.caller, self.config.reopen_by, tag=tag
+            )
         )
 
     def _with_reply_rule(self, ticket: Ticket) -> Ticket:

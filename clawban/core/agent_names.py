@@ -7,12 +7,19 @@ import re
 from typing import NamedTuple
 
 from clawban.core.errors import ClawbanError, Code
-from clawban.core.marks import CLAIM_TAG, FORMER_DESCRIPTION_TAG, SIGNED_TAG, Mark
+from clawban.core.marks import (
+    CLAIM_TAG,
+    FORMER_DESCRIPTION_TAG,
+    MERGE_RECEIPT_TAG,
+    RECEIPT_TAG,
+    SIGNED_TAG,
+    Mark,
+)
 from clawban.core.tickets import Comment
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 _SIGNATURE = rf"Agent `({_NAME})`[ \t]*(?:(?:\r?\n){{1,2}}|\Z)"
-_SIGNED_TAGS = (SIGNED_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG)
+_SIGNED_TAGS = (SIGNED_TAG, CLAIM_TAG, FORMER_DESCRIPTION_TAG, RECEIPT_TAG, MERGE_RECEIPT_TAG)
 
 
 class Caller(NamedTuple):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
-from clawban.core import claiming, pausing, verbs
+from clawban.core import acceptance, claiming, pausing, verbs
 from clawban.core.agent_names import Caller, signed
 from clawban.core.board import Board
 from clawban.core.conversation import HEADINGS
@@ -132,11 +132,12 @@ def move(
 
 
 def close(board: Board, name: str, agent: Caller | None = None) -> VerbResult:
-    """Close a ticket as done. Only the person turns a cancelled one into a done one."""
+    """Close a ticket as done, accepting nothing. Only the person turns a cancelled one into a done one."""
     with board.transaction():
-        card = _read_unless_waiting(board, name, agent, "close").card
+        card = (thread := _read_unless_waiting(board, name, agent, "close")).card
         if card.closed and (agent or not card.cancelled):
             return VerbResult(card, False)
+        acceptance.withdraw(board, thread)
         return VerbResult(board.close(card), True)
 
 
@@ -157,6 +158,7 @@ def cancel(
         card = thread.card
         if agent and card.close_reason == "done":
             raise ticket_closed(card.id)
+        acceptance.withdraw(board, thread)
         key = derive_key(board.ref(card), "cancel", reason.strip())
         mark = Mark(Kind.UPDATE, key) if agent else Mark(kind, key, ASIDE_TAG)
         if is_new := bool(reason.strip()) and not thread.holds(mark):

@@ -8,12 +8,14 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from clawban.core.marks import (
+    ACCEPTED_TAG,
     ASIDE_TAG,
     CLAIM_TAG,
     FORMER_DESCRIPTION_TAG,
     GATES_TAG,
     PARKED_TAG,
     UNPARKED_TAG,
+    WITHDRAWN_TAG,
     Kind,
     Mark,
 )
@@ -166,6 +168,11 @@ class Comment(NamedTuple):
     def is_pause(self) -> bool:
         """Tell whether the comment only records that the ticket is parked, unparked or gated."""
         return self.tag in (PARKED_TAG, UNPARKED_TAG, GATES_TAG)
+
+    @property
+    def is_verdict(self) -> bool:
+        """Tell whether the comment records that a receipt is accepted, or is so no longer."""
+        return self.tag in (ACCEPTED_TAG, WITHDRAWN_TAG)
 
     @property
     def is_claim(self) -> bool:

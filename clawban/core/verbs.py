@@ -105,12 +105,14 @@ def hand_over(
     reopen_by: ReopenBy = ReopenBy.MEMBERS,
     *,
     footer: str = "",
+    tag: str | None = None,
     on_read: OnRead = _ignore,
 ) -> VerbResult:
     """Post an `ask` or a `complete`, and move the ticket to blocked or in-review.
 
     The comment goes first, so that no ticket waits without a reason. `on_read` may raise, and
     nothing is then written. The `footer` goes below the text, and does not tell repeats apart.
+    The `tag` goes into the comment's mark.
     """
     require_text(text, "summary" if kind is Kind.COMPLETE else "text")
     stage = STAGE_AFTER[kind]
@@ -124,7 +126,7 @@ def hand_over(
         on_read(thread)
         if mark:
             body = with_heading(kind, f"{text.rstrip()}\n\n{footer}" if footer else text)
-            board.add_comment(thread.card, *signed(body, mark, caller.agent))
+            board.add_comment(thread.card, *signed(body, mark._replace(question=tag), caller.agent))
         return VerbResult(
             board.move(thread.card, stage), bool(mark) or thread.card.stage is not stage
         )
@@ -199,7 +201,7 @@ def _new_question_mark(
     turns = [
         c
         for c in thread.comments
-        if reopen_by.counts(c) or c.is_pause or (c.mark and c.mark.kind in HEADINGS)
+        if reopen_by.counts(c) or c.is_pause or c.is_verdict or (c.mark and c.mark.kind in HEADINGS)
     ]
     ids = ["", *(turn.id for turn in turns)]
     if turns and (last := turns[-1].mark) and last.key == following(ids[-2]).key:
