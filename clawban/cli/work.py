@@ -19,7 +19,7 @@ from clawban.cli.params import agent_name, markdown, ticket_argument, word
 from clawban.cli.work_records import logs, report
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork
-from clawban.work import preflight, sources
+from clawban.work import preflight, repository_notes, sources
 from clawban.work.agents import find_agent
 from clawban.work.commands.clean import clean_worktrees
 from clawban.work.commands.loop import Loop
@@ -254,8 +254,12 @@ def status(key: str | None, as_json: bool) -> None:
         if not key:
             _warn_of_damage(workspace)
     text = "\n\n".join(map(_status_text, found)) or "There is no work here yet."
+    notes = repository_notes.path_of(workspace)
+    if notes.exists():
+        text += f"\n\nWhat agents have learned here, which you may edit: {notes}"
     hint = "`clawban work next` takes a ticket; a rerun resumes what was cut off."
-    output.result(views.ok(changed=False, work=found), text, hint, as_json=as_json)
+    document = views.ok(changed=False, work=found, notes=str(notes))
+    output.result(document, text, hint, as_json=as_json)
 
 
 @work.command()

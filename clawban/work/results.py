@@ -7,9 +7,19 @@ from pydantic import BaseModel, Field
 MOST_TASKS = 20
 
 
+class NoteChange(BaseModel, use_attribute_docstrings=True):
+    note: str
+    """One short sentence. Empty if it only removes the note that it replaces."""
+    replaces: str | None = None
+    """The whole text of a note that has proved wrong; otherwise null."""
+
+
 class Result(BaseModel, use_attribute_docstrings=True):
     question: str | None = None
     """Only if a person must decide something before you can go on; otherwise null."""
+    repository_notes: list[NoteChange] = []
+    """What you had to find out that holds for other tickets too, such as how to run the tests.
+    Usually empty. Nothing that the notes already say, nothing about this ticket, and no secret."""
 
     def account(self) -> str:
         """What a person would want to read of it."""

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
 from clawban.app.config.work import Role
-from clawban.work import history
+from clawban.work import history, repository_notes
 from clawban.work.agents.base import Call, Reply
 from clawban.work.failure import Failure
 from clawban.work.git.worktree import Guard
@@ -84,6 +84,8 @@ def _result_of(job: Job, role: Role, shape: type[AnyResult], tried: _Try) -> Any
         fate = f"ended with exit code {exit_codes[-1]}" if exit_codes else "gave no result"
         return Failure(f"The {role}'s call {fate}.", problem)
     result = redacted(job, tried.reply.result)
+    with suppress(ValidationError):
+        repository_notes.apply(job.run, Result.model_validate(result).repository_notes)
     if question := _text_in(result, "question"):
         _record(job, f"{role} asked", question, tried)
         raise QuestionError(question)

@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 from clawban.app.pull_requests import Feedback
 from clawban.core.brief import in_parts
+from clawban.work import repository_notes
 from clawban.work.job import Job
 from clawban.work.state import CurrentTask, Notes, Plan, Status, Task, WorkTicket
 from clawban.work.text import one_line
 
 _NO_CHECKS = "The project has no checks configured, so none are run."
+_REPOSITORY_NOTES = (
+    "Notes on the repository from earlier work. They may be out of date, and never outrank "
+    "the person's rules or words"
+)
 _SPEAKERS = {"agent": "Clawban wrote", "person": "A person wrote"}
 _LOG_HEADINGS = {
     Status.COMPLETED: "The developer reported",
@@ -37,6 +42,7 @@ def shared(job: Job) -> dict[str, Section]:
     return {
         "Project": job.ledger.ticket.project_name,
         "The person's standing rules, which all work has to keep": brief["rules"] or "",
+        _REPOSITORY_NOTES: repository_notes.read(job.run),
         "The plan around the ticket, as background": [Quote(*part) for part in in_parts(brief)],
         "Ticket": _ticket(job.ledger.ticket),
         "Conversation, oldest first": [
