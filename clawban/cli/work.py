@@ -19,6 +19,7 @@ from clawban.cli.params import agent_name, markdown, ticket_argument, word
 from clawban.cli.work_records import logs, report
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork
+from clawban.forges.port import Delivery
 from clawban.work import preflight, repository_notes, sources
 from clawban.work.agents import find_agent
 from clawban.work.commands.clean import clean_worktrees
@@ -26,7 +27,7 @@ from clawban.work.commands.loop import Loop
 from clawban.work.commands.report import report_of
 from clawban.work.commands.run import work_item, work_next, work_review, work_ticket
 from clawban.work.commands.status import status_of
-from clawban.work.job import Delivery, Run
+from clawban.work.job import Run
 from clawban.work.ledger import Spending
 from clawban.work.pipeline.lifecycle import Ending
 from clawban.work.workspace import Workspace

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 from clawban.app.config.work import Command
 from clawban.core.marks import derive_key
+from clawban.forges.port import Delivery, Forge
 from clawban.work import history, privacy
 from clawban.work.agents.base import Agent
 from clawban.work.channel import Channel
@@ -40,14 +40,6 @@ class CapError(Exception):
         self.failure = Failure(summary, output)
 
 
-class Delivery(Enum):
-    """Where a validated branch goes."""
-
-    PULL_REQUEST = auto()
-    PUSH = auto()
-    NONE = auto()
-
-
 @dataclass
 class Run:
     """One invocation of `clawban work`, which may take many tickets."""
@@ -60,6 +52,8 @@ class Run:
     name: str | None = None
     """The one given with `--as`."""
     loops: bool = False
+    lands: bool = False
+    """Whether it merges the work that the person accepts."""
     budget: RunBudget = field(init=False)
     base_failures: dict[tuple[str, str], Failure | None] = field(default_factory=dict)
     """By commit and check."""
@@ -77,12 +71,8 @@ class Run:
         return self.budget.spent
 
     @property
-    def opens_pull_requests(self) -> bool:
-        return self.delivery is Delivery.PULL_REQUEST
-
-    @property
-    def pushes(self) -> bool:
-        return self.delivery is not Delivery.NONE
+    def forge(self) -> Forge:
+        return self.workspace.forge(self.delivery)
 
     def masked(self, text: str) -> Public:
         """Hide the passed variables' values. All that is posted or committed goes through this."""

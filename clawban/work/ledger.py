@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from clawban.app.config.work import Allowance, Command
 from clawban.app.layout import keep_records
+from clawban.forges.port import Delivery
 from clawban.work.results import Account, PullRequestText
 from clawban.work.state import StateFile, WorkTicket
 
@@ -85,6 +86,7 @@ class Ledger(StateFile):
     """The newest that the branch is known to have had in common with the remote's."""
     delivered_commit: str | None = None
     """The newest that was handed over for review."""
+    delivered_by: Delivery | None = None
     merge: OpenMerge | None = None
     is_initialised: bool = False
     has_stale_init: bool = False
@@ -120,6 +122,13 @@ class Ledger(StateFile):
     @property
     def was_delivered(self) -> bool:
         return bool(self.delivered_commit or self.pull_url)
+
+    @property
+    def delivery(self) -> Delivery:
+        """The way in which the work was last delivered. Earlier releases did not record it."""
+        if self.pull_url:  # No other way may go round an open review.
+            return Delivery.PULL_REQUEST
+        return self.delivered_by or (Delivery.PUSH if self.shared_commit else Delivery.NONE)
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
@@ -259,8 +268,8 @@ class Ledger(StateFile):
     def pass_validation(self, state: str, pull_text: PullRequestText | None) -> None:
         self._change(validated=state, pull_text=pull_text)
 
-    def deliver(self, commit: str) -> None:
-        self._change(delivered_commit=commit)
+    def deliver(self, commit: str, way: Delivery) -> None:
+        self._change(delivered_commit=commit, delivered_by=way)
 
     # The pull request
 

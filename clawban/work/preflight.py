@@ -24,13 +24,8 @@ def check(run: Run) -> None:
     on_machine = (command for command in commands if not _is_in_worktree(command))
     _require_installed(on_machine, repository.folder, workspace.sandbox)
     repository.require_identity()
-    if run.opens_pull_requests:
-        workspace.pull_requests.check()
-    elif run.pushes:
-        repository.require_remote()
-    base = _usable_base(run)
-    if run.pushes:
-        repository.check_push(base.commit)
+    run.forge.check()
+    run.forge.check_push(_usable_base(run).commit)
     with workspace.sandbox.trial_folder(repository.folder) as folder:
         workspace.sandbox.check(folder)
         run.agent.check(folder)

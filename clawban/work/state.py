@@ -9,8 +9,8 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from clawban.app.pull_requests import Feedback
 from clawban.core.errors import ClawbanError, Code
+from clawban.forges.port import Feedback
 from clawban.work.results import PlannedTask
 from clawban.work.text import one_line
 from mdbridge.file import write_atomically

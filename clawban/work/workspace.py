@@ -13,8 +13,10 @@ from pydantic import ValidationError
 from clawban.app.config.loading import load_config, load_values
 from clawban.app.config.work import WorkSettings
 from clawban.app.layout import Layout
-from clawban.app.pull_requests import PullRequests, PullStatus, Trust
 from clawban.core.errors import ClawbanError, Code
+from clawban.forges.git import LocalGit, RemoteGit
+from clawban.forges.github.forge import GitHub
+from clawban.forges.port import Delivery, Forge, PullStatus, Trust
 from clawban.upgrade.paths import old_worktrees_folder
 from clawban.work.git.repository import Repository, top_folder
 from clawban.work.git.worktree import Worktree
@@ -55,15 +57,23 @@ class Workspace:
             self.settings, layout.home, [*checkouts, layout.state_dir, *self._todo_files]
         )
 
-    @cached_property
-    def pull_requests(self) -> PullRequests:
-        url = self.repository.require_remote()
-        board_repo = load_config(self.layout).repository if "adapter" in self._config else None
-        return PullRequests(url, board_repo, self.layout.state_dir)
+    def forge(self, delivery: Delivery) -> Forge:
+        """Return the forge that delivers work in that way."""
+        match delivery:
+            case Delivery.PULL_REQUEST:
+                return self._github
+            case Delivery.PUSH:
+                return RemoteGit(self.repository)
+            case Delivery.NONE:
+                return LocalGit(self.repository)
 
-    def pull_status(self, ledger: Ledger) -> PullStatus | None:
+    def forge_of(self, ledger: Ledger) -> Forge:
+        """Return the forge through which a ticket's work was delivered."""
+        return self.forge(ledger.delivery)
+
+    def pull_status(self, forge: Forge, ledger: Ledger) -> PullStatus | None:
         trust = Trust(anyone=self.settings.trust == "anyone", bots=self.settings.review_bots)
-        return self.pull_requests.status(ledger.branch, ledger.pull_url, trust)
+        return forge.status(ledger.branch, ledger.pull_url, trust)
 
     def records(self, key: str) -> Path:
         return self.layout.state_dir / "work" / key
@@ -144,6 +154,11 @@ class Workspace:
         """The todo file, what it links to, and its archive."""
         path = self.layout.todo_file(self._config.get("file", "TODO.md"))
         return {path, Path(os.path.realpath(path)), archive_of(path)}
+
+    @cached_property
+    def _github(self) -> GitHub:
+        board_repo = load_config(self.layout).repository if "adapter" in self._config else None
+        return GitHub(self.repository, board_repo, self.layout.state_dir)
 
     @cached_property
     def _worktrees(self) -> Path:

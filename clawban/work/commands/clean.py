@@ -45,7 +45,7 @@ def _reason_to_keep(workspace: Workspace, ledger: Ledger) -> str | None:
     ):
         return None
     # A squash or a rebase leaves no trace in git.
-    pull = workspace.pull_requests.find(ledger.branch) if ledger.pull_url else None
+    pull = workspace.forge_of(ledger).find(ledger.branch)
     return (
         None if pull and (pull.state, pull.head_commit) == ("MERGED", head) else "it is not merged"
     )

@@ -17,7 +17,7 @@ def rebuild(run: Run, project: Project, names: Names) -> None:
 
     A worker on a fresh runner then follows up on the pull requests of its earlier runs.
     """
-    if not run.pushes:
+    if not run.forge.shares_branches:
         return
     known = ledgers_by_uid(run.workspace, project)
     for card, comments in list(project.catalog.threads(Stage.IN_REVIEW, Stage.IN_PROGRESS)):
@@ -51,7 +51,7 @@ def _rebuild_one(run: Run, project: Project, before_handover: Thread) -> None:
         # A listed card may not tell whether its author is trusted.
         as_it_was = before_handover._replace(card=channel.card)
         pull_url = ledger.pull_url
-        if run.opens_pull_requests and not ledger.shared_commit:
+        if not ledger.shared_commit:
             # A merge may have deleted the branch.
             pull_url = branch_comments.pull_url_in(ticket.conversation[-1].text)
         if ledger.shared_commit or pull_url:

@@ -9,10 +9,10 @@ from datetime import datetime
 
 from clawban.app.failures import explained
 from clawban.app.project import Project, open_project
-from clawban.app.pull_requests import CheckState, PullStatus
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.plan_graph import Plan
 from clawban.core.tickets import Card, Stage
+from clawban.forges.port import CheckState, PullStatus
 from clawban.work import history
 from clawban.work.commands.report_format import BacklogEntry, Report, TicketEntry, WorkOutcome
 from clawban.work.failure import Failure
@@ -124,7 +124,10 @@ def _update_from_board(entry: TicketEntry, card: Card | None) -> None:
 def _update_from_pull_request(entry: TicketEntry, workspace: Workspace, ledger: Ledger) -> None:
     """Correct an entry for its pull request's state, checks and feedback."""
     is_asked_since_merge = entry.outcome is WorkOutcome.WAITING and ledger.pull_fate == "merged"
-    if is_asked_since_merge or (status := workspace.pull_status(ledger)) is None:
+    if (
+        is_asked_since_merge
+        or (status := workspace.pull_status(workspace.forge_of(ledger), ledger)) is None
+    ):
         return
     if status.pull.state == "MERGED":
         entry.outcome, entry.reason = WorkOutcome.MERGED, ""

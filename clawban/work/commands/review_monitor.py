@@ -106,12 +106,12 @@ class ReviewMonitor:
         if ledger.phase is Phase.WORKING or ledger.pull_fate == "merged":
             return False
         # A run that pushes must not publish a stack that was made with `--no-pr`.
-        is_delivered_alike = self._run.pushes == bool(ledger.shared_commit)
+        is_delivered_alike = self._run.forge.shares_branches == bool(ledger.shared_commit)
         follows_stack = bool(ledger.stack) and ledger.phase is Phase.DONE and is_delivered_alike
         return self._has_pull_request(ledger) or follows_stack
 
     def _has_pull_request(self, ledger: Ledger) -> bool:
-        return self._run.opens_pull_requests and ledger.pull_url is not None
+        return self._run.delivery is ledger.delivery and ledger.pull_url is not None
 
     def _follow_up(self, project: Project, card: Card, ledger: Ledger) -> bool:
         """Act on a merged or closed pull request, and tell whether the ticket needs a round."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clawban.work.job import Run
+from clawban.forges.port import Forge
 from clawban.work.ledger import Ledger
 from clawban.work.privacy import Public
 from clawban.work.workspace import branch_name
@@ -48,18 +48,16 @@ def describe(ledger: Ledger, *, is_pushed: bool) -> Public:
     return Public(f"{place}\n\nIt builds on {branches}, as of `{ledger.start_commit[:12]}`.")
 
 
-def find(run: Run, key: str, comments: Iterable[str]) -> BranchLocation | None:
+def find(forge: Forge, key: str, comments: Iterable[str]) -> BranchLocation | None:
     """Return the ticket's pushed branch, going by the newest of `comments` that names one."""
-    workspace, stem = run.workspace, branch_name(key, "")
+    stem = branch_name(key, "")
     telling = [text for text in comments if _PULL_URL.search(text) or _PUSHED.search(text)]
-    if not (telling and workspace.repository.has_remote):
+    if not telling:
         return None
     # The name alone proves nothing: each local board has a T-1.
     urls = {
-        branch: pull.url
-        if run.opens_pull_requests and (pull := workspace.pull_requests.find(branch))
-        else None
-        for branch in workspace.repository.remote_branches(stem)
+        branch: pull.url if (pull := forge.find(branch)) else None
+        for branch in forge.shared_branches(stem)
         if f"{branch}-".startswith(f"{stem}-")
     }
     for text in reversed(telling):

@@ -3,8 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from clawban.app.pull_requests import Check, CheckState, Feedback, PullStatus
 from clawban.core.marks import derive_key
+from clawban.forges.port import Check, CheckState, Feedback, PullStatus
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger
 from clawban.work.text import backticks
@@ -58,7 +58,7 @@ def look(run: Run, ledger: Ledger) -> Look:
 
 
 def read(run: Run, ledger: Ledger) -> PullStatus | None:
-    status = run.workspace.pull_status(ledger)
+    status = run.workspace.pull_status(run.forge, ledger)
     for line in status.left_out if status else ():
         run.warn(
             f"Left out, since its author has no write access and is not in `review_bots`: {line}"

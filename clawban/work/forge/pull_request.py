@@ -1,9 +1,10 @@
 """The pull request: opening it, fetching its feedback, and answering that after the push."""
 
 import re
+from functools import partial
 
 from clawban.app.config.work import Role
-from clawban.app.pull_requests import Check, Feedback, PullRequest
+from clawban.forges.port import Address, Check, Feedback, PullRequest
 from clawban.work.failure import Failure
 from clawban.work.forge import branch_comments, follow_up, remote_branch
 from clawban.work.git.repository import Base
@@ -23,9 +24,23 @@ _QUESTION_MARK = re.compile(r"\?(?![\w.])")
 _REPLY_AGAIN = "Each item of the feedback holds a question, and has had no reply. Give each one."
 
 
-def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
-    pulls, ledger = job.run.workspace.pull_requests, job.ledger
-    _refuse_if_ended(job, pulls.find(ledger.branch))
+def publish(job: Job, plan: Plan, base: Base) -> None:
+    """Deliver the branch as far as the forge goes: push it, and open or update its pull request."""
+    forge, ledger = job.run.forge, job.ledger
+    _refuse_if_ended(job, forge.find(ledger.branch))
+    remote_branch.push(job, base)
+    if pull := forge.publish(ledger.branch, base.branch, partial(_describe, job, plan)):
+        ledger.link_pull(pull.url)
+        # Only a stack changes the base. Any other difference is a person's choice.
+        if pull.base != base.branch and branch_comments.is_ticket_branch(pull.base):
+            forge.retarget(pull, base.branch)
+        _end_round(job, pull)
+        ledger.record_pull_fate(None)
+
+
+def _describe(job: Job, plan: Plan, address: Address) -> tuple[str, str]:
+    """Return the pull request's title and body."""
+    ledger = job.ledger
     if (written := ledger.pull_text) is None:
         given = {
             "Plan": sections.plan(plan),
@@ -34,16 +49,8 @@ def publish(job: Job, plan: Plan, base: Base) -> PullRequest:
         }
         written = call_role(job, Role.PR_CREATOR, PullRequestText, given, "publishing")
         ledger.describe_pull(written)
-    remote_branch.push(job, base)
     title, text = map(job.run.masked, (one_line(written.title), written.body))
-    body = f"{text}\n\n{job.channel.link(pulls.repo, pulls.host)}".strip()
-    pull = pulls.publish(ledger.branch, base.branch, title, body)
-    ledger.link_pull(pull.url)
-    # Only a stack changes the base. Any other difference is a person's choice.
-    if pull.base != base.branch and branch_comments.is_ticket_branch(pull.base):
-        pulls.retarget(pull, base.branch)
-    _end_round(job, pull)
-    return pull
+    return title, f"{text}\n\n{job.channel.link(*address)}".strip()
 
 
 def fetch_feedback(job: Job, base: Base) -> None:
@@ -67,7 +74,7 @@ def fetch_feedback(job: Job, base: Base) -> None:
         uncounted = [check for check in causes.checks if failures[check].fingerprint not in known]
         _count_tries(job, causes, uncounted)
         for check in checks[:_MOST_LOGS]:
-            failures[check].log = job.run.workspace.pull_requests.end_of_log(check)
+            failures[check].log = job.run.forge.end_of_log(check)
         ReviewFeedback(items=[*feedback, *failures.values()]).save(job.state)
 
 
@@ -147,7 +154,7 @@ def _reply(
     for reply in result.threads:
         if reply.reply.strip() and (item := waiting.pop(reply.id, None)):
             text = job.run.masked(reply.reply)
-            job.run.workspace.pull_requests.answer(pull, item, text, resolve=reply.addressed)
+            job.run.forge.answer(pull, item, text, resolve=reply.addressed)
     return list(waiting.values())
 
 

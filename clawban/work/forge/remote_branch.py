@@ -17,8 +17,8 @@ def adopt(job: Job, base: Base, *, went_on_elsewhere: bool) -> None:
     ledger, repository = job.ledger, job.run.workspace.repository
     if ledger.pull_url and not went_on_elsewhere:
         return
-    found = branch_comments.find(job.run, job.key, ledger.ticket.handovers)
-    if not (found and (tip := repository.fetch(found.branch))):
+    found = branch_comments.find(job.run.forge, job.key, ledger.ticket.handovers)
+    if not (found and (tip := job.run.forge.shared_tip(found.branch))):
         return
     if ledger.shared_commit and not (went_on_elsewhere and tip != ledger.shared_commit):
         if found.pull_url:
@@ -53,7 +53,7 @@ def _give_way(job: Job, tip: str) -> None:
 def heed_target(job: Job, base: Base) -> Base:
     """A person may have aimed the pull request at another base."""
     ledger, workspace = job.ledger, job.run.workspace
-    pull = workspace.pull_requests.find(ledger.branch)
+    pull = job.run.forge.find(ledger.branch)
     if not pull or pull.state != "OPEN":
         return base
     if pull.base == base.branch or branch_comments.is_ticket_branch(pull.base):
@@ -72,7 +72,7 @@ def catch_up(job: Job, base: Base) -> None:
     What they push while a task is unfinished still shows in that task's review.
     """
     ledger, worktree = job.ledger, job.worktree
-    if not (job.run.pushes and (ledger.shared_commit or ledger.pull_url)):
+    if not (job.run.forge.shares_branches and (ledger.shared_commit or ledger.pull_url)):
         return
     plan, before = Plan.load(job.state), worktree.head()
     theirs, start = worktree.catch_up(ledger.shared_commit), ledger.start_commit
@@ -90,6 +90,8 @@ def catch_up(job: Job, base: Base) -> None:
 
 def push(job: Job, base: Base, commit: str | None = None) -> None:
     """Push the branch, or as far as `commit`. Every push goes through here, and has passed."""
+    if not job.run.forge.shares_branches:
+        return
     commit = commit or job.worktree.head()
     if not job.has_passed_checks(commit):
         raise CapError(f"the commit `{commit[:12]}` has not passed the checks, so it stays here.")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
-from clawban.app.pull_requests import PullRequest
 from clawban.core.board import Board
 from clawban.core.errors import unless_gone
 from clawban.core.marks import Kind, derive_key
 from clawban.core.plan_graph import Plan
 from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Stage
+from clawban.forges.port import Delivery
 from clawban.work.automation import awaits_review
 from clawban.work.forge import branch_comments
 from clawban.work.git.landing import has_landed
@@ -81,7 +81,7 @@ def settle(job: Job, base: Base) -> Base:
 
 def _was_merged(run: Run, branch: str, start: str, stack_base: Base) -> bool:
     """For a branch that has left the stack: merged, or only deleted."""
-    pull = _pull_request(run, branch)
+    pull = run.forge.find(branch)
     return (
         (pull is not None and pull.state == "MERGED")
         or _tip(run, branch) is not None
@@ -89,16 +89,12 @@ def _was_merged(run: Run, branch: str, start: str, stack_base: Base) -> bool:
     )
 
 
-def _pull_request(run: Run, branch: str) -> PullRequest | None:
-    return run.workspace.pull_requests.find(branch) if run.opens_pull_requests else None
-
-
 def _nearest_unmerged(run: Run, branches: Sequence[str], base: Base) -> Base:
     """Return the first of a stack's branches that is not merged, or else the base."""
     if not branches:
         return base
     workspace, branch = run.workspace, branches[0]
-    pull = _pull_request(run, branch)
+    pull = run.forge.find(branch)
     if pull and pull.state == "MERGED":
         # The base is fetched again, as the merge may be newer than it.
         if branch_comments.is_ticket_branch(pull.base):
@@ -118,7 +114,9 @@ def _nearest_unmerged(run: Run, branches: Sequence[str], base: Base) -> Base:
 
 def _tip(run: Run, branch: str) -> str | None:
     repository = run.workspace.repository
-    if not run.pushes and (local := repository.git.commit_of(f"refs/heads/{branch}")):
+    if not run.forge.shares_branches and (
+        local := repository.git.commit_of(f"refs/heads/{branch}")
+    ):
         # In the middle of a round, the branch holds commits that nobody has judged.
         busy = (each for each in run.workspace.ledgers() if each.phase is not Phase.DONE)
         return next((each.delivered_commit for each in busy if each.branch == branch), "") or local
@@ -140,7 +138,10 @@ def _branches_of(run: Run, board: Board, card: Card) -> list[str]:
         is_delivered = ledger.was_delivered or ledger.phase is Phase.DONE
         if ledger.board_ref == board.ref(card) and is_delivered and _tip(run, ledger.branch):
             return [ledger.branch, *ledger.stack]
-    found = branch_comments.find(run, card.id, _agents_comments(board, card.uid))
+    # A branch that was pushed can be built on, also by a run that pushes nothing.
+    is_in_reach = run.workspace.repository.has_remote and not run.forge.shares_branches
+    forge = run.workspace.forge(Delivery.PUSH) if is_in_reach else run.forge
+    found = branch_comments.find(forge, card.id, _agents_comments(board, card.uid))
     return [found.branch, *found.stack] if found else []
 
 

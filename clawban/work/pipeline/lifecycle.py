@@ -78,7 +78,7 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     _prepare(job, base)
     moving_base.resume(job, base)
     remote_branch.catch_up(job, base)
-    if with_feedback and ledger.pull_url and job.run.opens_pull_requests:
+    if with_feedback and ledger.pull_url:
         pull_request.fetch_feedback(job, base)
     if moving_base.is_between_tasks(job):
         moving_base.take_in(job, base)
@@ -90,16 +90,12 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     moving_base.take_in(job, base)
     plan = _build(job)
 
-    if job.run.opens_pull_requests:
-        pull_request.publish(job, plan, base)
-        ledger.record_pull_fate(None)
-    elif job.run.pushes:
-        remote_branch.push(job, base)
-    ledger.deliver(delivered := job.worktree.head())
+    pull_request.publish(job, plan, base)
+    ledger.deliver(delivered := job.worktree.head(), job.run.delivery)
     # A comment that came during the last calls must not end up before "Completed", unread.
-    if job.run.pushes and job.current_ticket() != ledger.ticket:
+    if job.current_ticket() != ledger.ticket:
         return _work(job, with_feedback=False)
-    where = branch_comments.describe(ledger, is_pushed=job.run.pushes)
+    where = branch_comments.describe(ledger, is_pushed=job.run.forge.shares_branches)
     # Without the commit, a round that only merged would pass for a repeat, and post nothing.
     tip = Public(f"The branch is at `{delivered[:12]}`.")
     job.channel.finish(paragraphs(where, job.run.masked(state.bulleted(plan.completed_tasks)), tip))
@@ -113,9 +109,8 @@ def _choose_base(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
     ledger, run = job.ledger, job.run
     if isinstance(job.channel, BoardChannel):
         stack.lay(run, job.channel.project.board, job.channel.card, ledger)
-    if run.pushes:
-        remote_branch.adopt(job, base, went_on_elsewhere=went_on_elsewhere)
-    if run.opens_pull_requests and ledger.pull_url:
+    remote_branch.adopt(job, base, went_on_elsewhere=went_on_elsewhere)
+    if ledger.pull_url:
         base = remote_branch.heed_target(job, base)
     base = stack.settle(job, base)
     ledger.start_from(ledger.start_commit or base.commit)
@@ -190,11 +185,11 @@ def wait(job: Job, question: Failure, *, is_cap: bool) -> Ending:
     job.current_ticket()  # A ticket that was closed or moved meanwhile stays as it is.
     if ledger.question is None or job.run.masked(ledger.question.text) != text:
         ledger.ask(text, is_cap=is_cap)
-        if job.run.pushes and ledger.board_ref:
+        if job.run.forge.shares_branches and ledger.board_ref:
             _hand_on(job)
     else:
         is_cap = ledger.question.is_cap
-    is_handed_on = job.run.pushes and ledger.shared_commit and not ledger.pull_url
+    is_handed_on = job.run.forge.shares_branches and ledger.shared_commit and not ledger.pull_url
     where = [branch_comments.describe(ledger, is_pushed=True)] if is_handed_on else []
     job.channel.ask(paragraphs(text, *where))
     ledger.wait()

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clawban.app.pull_requests import Feedback
 from clawban.core.brief import in_parts
+from clawban.forges.port import Feedback
 from clawban.work import repository_notes
 from clawban.work.job import Job
 from clawban.work.state import CurrentTask, Notes, Plan, Status, Task, WorkTicket

@@ -1,11 +1,13 @@
 """Pull requests, through the real `gh` against the fake."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 
-from clawban.app.pull_requests import CheckState, PullRequests, Trust
 from clawban.core.errors import ClawbanError, Code
+from clawban.forges.github.forge import GitHub
+from clawban.forges.port import CheckState, Trust
 from tests.fakes.github.platform import GitHubPlatform
 from tests.fakes.github.server import Fault
 from tests.fakes.github.world import Bot
@@ -24,27 +26,35 @@ def site(monkeypatch):
         yield platform
 
 
+def forge_at(url, board_repo, state_dir):
+    return GitHub(SimpleNamespace(require_remote=lambda: url), board_repo, state_dir)
+
+
+def described(title, body):
+    return lambda address: (title, body)
+
+
 @pytest.fixture
 def pulls(site, tmp_path):
-    return PullRequests("git@github.com:acme/shop.git", None, tmp_path)
+    return forge_at("git@github.com:acme/shop.git", None, tmp_path)
 
 
 def test_one_draft_keeps_what_a_person_typed(site, pulls):
     site.fake.fail("OpenPull", Fault(502, stored=True))
-    pulls.publish("topic", "main", "Title", "First")
+    pulls.publish("topic", "main", described("Title", "First"))
     (pull,) = site.pulls
     pull.body += "\r\nMine"
-    pulls.publish("topic", "main", "Other", "Second")
+    pulls.publish("topic", "main", described("Other", "Second"))
     assert (pull.title, pull.is_draft) == ("Title", True)
     assert pull.body.endswith("Second\n\n<!-- clawban:end -->\r\nMine")
     pull.body = edited = pull.body.replace("Second", "Edited")
-    pulls.publish("topic", "main", "Other", "Third")
+    pulls.publish("topic", "main", described("Other", "Third"))
     assert pull.body == edited
 
 
 @pytest.fixture
 def pull(site, pulls):
-    pulls.publish("topic", "main", "Title", "Body")
+    pulls.publish("topic", "main", described("Title", "Body"))
     return site.pulls[0]
 
 
@@ -169,7 +179,7 @@ def test_a_log_ends_at_the_failure_and_may_be_gone(pulls, pull):
 def test_a_pull_request_that_replaces_a_closed_one_is_found(site, pulls, pull):
     pull.close()
     assert status(pulls, pull).pull.state == "CLOSED"
-    pulls.publish("topic", "main", "Again", "Body")
+    pulls.publish("topic", "main", described("Again", "Body"))
     assert status(pulls, pull).pull.url == site.pulls[1].url
 
 
@@ -273,9 +283,9 @@ def test_text_that_gh_would_alter_is_still_known_as_ours(pulls, pull):
 
     for item in found.feedback:
         pulls.answer(found.pull, item, text, resolve=False)
-    pulls.publish("topic", "main", "Title", text)
+    pulls.publish("topic", "main", described("Title", text))
     assert ("Red " in pull.body, "\\x1b" in pull.body) == (True, True)
-    pulls.publish("topic", "main", "Title", "Second")
+    pulls.publish("topic", "main", described("Title", "Second"))
 
     after = [(item.text, item.is_answered) for item in status(pulls, pull).feedback]
     assert after == [("colleague: Why?", True), ("colleague: How?", True)]
@@ -284,7 +294,7 @@ def test_text_that_gh_would_alter_is_still_known_as_ours(pulls, pull):
 
 def test_a_persons_text_that_gh_has_altered_is_not_written_back(pulls, pull):
     pull.body = typed = f"{pull.body}\nIt prints `\\u001b[0m`."
-    pulls.publish("topic", "main", "Title", "Second")
+    pulls.publish("topic", "main", described("Title", "Second"))
     assert pull.body == typed
 
 
@@ -312,11 +322,11 @@ def hosts(site, tmp_path, monkeypatch):
 
 
 def test_every_call_goes_to_the_remotes_host(site, hosts, tmp_path):
-    pulls = PullRequests("https://code.test/acme/shop.git", "acme/tickets", tmp_path)
+    pulls = forge_at("https://code.test/acme/shop.git", "acme/tickets", tmp_path)
     site.fake.page_size = 1
     pulls.check()
-    pulls.publish("topic", "main", "Title", "First")
-    pulls.retarget(pulls.publish("topic", "main", "Title", "Second"), "next")
+    pulls.publish("topic", "main", described("Title", "First"))
+    pulls.retarget(pulls.publish("topic", "main", described("Title", "Second")), "next")
     [pull] = site.pulls
     for text in "AB":
         pull.add_thread(text).add_comment(text)
@@ -349,18 +359,18 @@ def test_every_call_goes_to_the_remotes_host(site, hosts, tmp_path):
 )
 def test_the_host_of_a_remote(hosts, tmp_path, monkeypatch, url, named, host):
     monkeypatch.setenv("GH_REPO", named)
-    PullRequests(url, "acme/shop", tmp_path).check()
+    forge_at(url, "acme/shop", tmp_path).check()
     assert hosts() == {host}
 
 
 def test_nothing_is_sent_for_a_host_that_gh_does_not_know(hosts, tmp_path):
     with pytest.raises(ClawbanError, match="not a GitHub repository") as refusal:
-        PullRequests("git@other.test:acme/secret.git", "acme/shop", tmp_path)
+        forge_at("git@other.test:acme/secret.git", "acme/shop", tmp_path)
     assert ("gh auth login --hostname other.test" in refusal.value.hint, hosts()) == (True, set())
 
 
 def test_a_refused_token_names_its_host(hosts, tmp_path, monkeypatch):
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "revoked")
     with pytest.raises(ClawbanError, match="not signed in") as refusal:
-        PullRequests("https://code.test/acme/shop", None, tmp_path).check()
+        forge_at("https://code.test/acme/shop", None, tmp_path).check()
     assert "--hostname code.test" in refusal.value.hint

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from clawban.adapters.github import gh
 from clawban.adapters.github.paging import Pager
-from clawban.adapters.github.pulls.address import Address
-from clawban.adapters.github.pulls.queries import Listing
 from clawban.adapters.github.replies import Page
 from clawban.adapters.github.roles import Roles
 from clawban.adapters.remote import parse_reply
+from clawban.forges.github.queries import Listing
+from clawban.forges.port import Address
 
 T = TypeVar("T")
 AnyListing = TypeVar("AnyListing", bound=Listing[Any])

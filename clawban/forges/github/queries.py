@@ -1,15 +1,15 @@
 """The GraphQL documents about pull requests, and the shapes of their replies."""
 
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import AliasPath, AwareDatetime, Field
 
 from clawban.adapters.github.paging import page
 from clawban.adapters.github.queries import POST
 from clawban.adapters.github.replies import Account, Page, Post, Shape
+from clawban.forges.port import PullState
 
 T = TypeVar("T")
-PullState = Literal["OPEN", "CLOSED", "MERGED"]
 
 _PULL = "id number url state headRefOid baseRefName isCrossRepository body"
 _REMARK = f"{POST} url"

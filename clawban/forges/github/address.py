@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-from typing import NamedTuple
 
 from clawban.adapters import process
 from clawban.adapters.github import gh
 from clawban.adapters.github.settings import REPO
 from clawban.core.errors import ClawbanError, Code
+from clawban.forges.port import Address
 
 _HOST = r"\w[\w.-]*"
 _REMOTE_URL = re.compile(
@@ -17,12 +17,6 @@ _REMOTE_URL = re.compile(
 )
 _CLOUD = re.compile(r"(?:.*\.)?(github\.com|[\w-]+\.ghe\.com)")
 _ALIAS = re.compile(r"[^.]*|github\.com[-_].*")
-
-
-class Address(NamedTuple):
-    repo: str
-    host: str | None = None
-    """None for the default of `gh`, which is the board's."""
 
 
 def locate(remote_url: str, board_repo: str | None) -> Address:

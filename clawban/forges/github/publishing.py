@@ -1,30 +1,19 @@
 """Finds, opens and describes the pull request of a branch."""
 
-from typing import NamedTuple
-
 from clawban.adapters.github import gh
-from clawban.adapters.github.pulls import bodies, queries
-from clawban.adapters.github.pulls.queries import (
-    Access,
-    Opened,
-    Pull,
-    PullsOfBranch,
-    PullState,
-)
-from clawban.adapters.github.pulls.remote import Remote
 from clawban.adapters.github.replies import Found
 from clawban.adapters.remote import parse_reply
 from clawban.adapters.retry import repeatable
 from clawban.core.errors import ClawbanError, Code
-
-
-class PullRequest(NamedTuple):
-    id: str
-    number: int
-    url: str
-    state: PullState
-    head_commit: str
-    base: str
+from clawban.forges.github import bodies, queries
+from clawban.forges.github.queries import (
+    Access,
+    Opened,
+    Pull,
+    PullsOfBranch,
+)
+from clawban.forges.github.remote import Remote
+from clawban.forges.port import PullRequest
 
 
 def check(remote: Remote) -> None:

@@ -1,18 +1,15 @@
 """Reads what people said on a pull request."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel
-
-from clawban.adapters.github.pulls import bodies, queries
-from clawban.adapters.github.pulls.queries import Listing, Remark, Thread, WholePull
-from clawban.adapters.github.pulls.remote import Remote
-from clawban.core.marks import derive_key
-
-Kind = Literal["thread", "review", "comment", "check"]
+from clawban.forges.github import bodies, queries
+from clawban.forges.github.queries import Listing, Remark, Thread, WholePull
+from clawban.forges.github.remote import Remote
+from clawban.forges.port import Feedback, FeedbackKind, Trust
 
 _ONLY_APPROVAL = re.compile(
     r"""(?: lgtm | looks\ (?:good|great)(?:\ to\ me)? | approved? | ship\ it | thanks | thank\ you
@@ -28,45 +25,6 @@ _SIGN_OF_REQUEST = re.compile(
 )
 
 
-class Feedback(BaseModel):
-    id: str
-    kind: Kind
-    text: str
-    path: str | None = None
-    line: int | None = None
-    diff_hunk: str | None = None
-    version: str = ""
-    """Changes whenever anyone but Clawban adds or edits a comment of it."""
-    url: str | None = None
-    by_bot: bool = False
-    is_approval: bool = False
-    """An approving review that seems to ask for nothing."""
-    is_answered: bool = False
-    """Clawban has replied to it as it now reads, from this machine or another."""
-    earlier_reply: str | None = None
-    """Clawban's newest reply in the same place, to which it may refer."""
-    log: str | None = None
-    """The end of a failed check's. It may hold secrets, so it is never published."""
-
-    @property
-    def fingerprint(self) -> str:
-        return derive_key(self.id, self.text)
-
-
-class Trust(NamedTuple):
-    """Whose text is read, besides that of people with write access."""
-
-    anyone: bool = False
-    bots: Collection[str] = ()
-
-    def covers(self, remark: Remark) -> bool:
-        login = remark.login.casefold()
-        # An app's login ends in "[bot]" everywhere but in GraphQL.
-        names = {login, f"{login}[bot]"} if remark.by_bot else {login}
-        is_listed = not names.isdisjoint(name.casefold() for name in self.bots)
-        return is_listed or (not remark.by_bot and (self.anyone or remark.by_writer))
-
-
 class _Conversation(NamedTuple):
     item: Feedback
     """As yet without text."""
@@ -80,8 +38,8 @@ def collect(remote: Remote, pull: WholePull, trust: Trust) -> tuple[list[Feedbac
     items, left_out = [], []
     for item, remarks, replies in _conversations(remote, pull, trust):
         said = _by_people(remarks)
-        left_out += [f"{each.login}: {each.url}" for each in said if not trust.covers(each)]
-        if trusted := list(filter(trust.covers, said)):
+        left_out += [f"{each.login}: {each.url}" for each in said if not _is_trusted(trust, each)]
+        if trusted := list(filter(partial(_is_trusted, trust), said)):
             item.text = "\n\n".join(f"{each.login}: {each.body}" for each in trusted)
             item.version, item.url = version_of(remarks), trusted[0].url
             item.by_bot = all(each.by_bot for each in trusted)
@@ -91,8 +49,16 @@ def collect(remote: Remote, pull: WholePull, trust: Trust) -> tuple[list[Feedbac
     return items, left_out
 
 
+def _is_trusted(trust: Trust, remark: Remark) -> bool:
+    login = remark.login.casefold()
+    # An app's login ends in "[bot]" everywhere but in GraphQL.
+    names = {login, f"{login}[bot]"} if remark.by_bot else {login}
+    is_listed = not names.isdisjoint(name.casefold() for name in trust.bots)
+    return is_listed or (not remark.by_bot and (trust.anyone or remark.by_writer))
+
+
 def _conversations(remote: Remote, pull: WholePull, trust: Trust) -> Iterator[_Conversation]:
-    lists: dict[Kind, list[Remark]] = {
+    lists: dict[FeedbackKind, list[Remark]] = {
         "review": remote.whole(pull.reviews, queries.REVIEWS, Listing[Remark], pull.id),
         "comment": remote.whole(pull.comments, queries.COMMENTS, Listing[Remark], pull.id),
     }
@@ -130,7 +96,7 @@ def _went_on_after_we_resolved(thread: Thread, trust: Trust) -> bool:
         return False
     resolver = thread.resolved_by.login.removesuffix("[bot]") if thread.resolved_by else None
     return resolver in (None, remarks[ours[-1]].login) and any(
-        trust.covers(remark) and not (remark.by_bot or _ONLY_APPROVAL.fullmatch(remark.body))
+        _is_trusted(trust, remark) and not (remark.by_bot or _ONLY_APPROVAL.fullmatch(remark.body))
         for remark in _by_people(remarks[ours[-1] :])
     )
 

@@ -1,14 +1,13 @@
 """What CI says of a pull request's newest commit, and the logs of its failures."""
 
 import re
-from enum import StrEnum
-from typing import NamedTuple
 
-from clawban.adapters.github.pulls import queries
-from clawban.adapters.github.pulls.queries import CheckNode, Listing, Rollup
-from clawban.adapters.github.pulls.remote import Remote
 from clawban.adapters.retry import repeatable
 from clawban.core.errors import ClawbanError
+from clawban.forges.github import queries
+from clawban.forges.github.queries import CheckNode, Listing, Rollup
+from clawban.forges.github.remote import Remote
+from clawban.forges.port import Check, CheckState
 from mdbridge.document.text import UNPRINTABLE
 
 _KEPT_LOG = 8_000
@@ -16,29 +15,11 @@ _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _UP_TO_LAST_ERROR = re.compile(r".*^##\[error\][^\n]*", re.DOTALL | re.MULTILINE)
 
 
-class CheckState(StrEnum):
-    PASSED = "passed"
-    PENDING = "pending"
-    FAILED = "failed"
-    HELD = "held"
-    """Cancelled, or waiting for a person's approval. No change to the code would help."""
-
-
 _OUTCOMES = {
     **dict.fromkeys(("SUCCESS", "NEUTRAL", "SKIPPED"), CheckState.PASSED),
     **dict.fromkeys(("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"), CheckState.FAILED),
     **dict.fromkeys(("CANCELLED", "ACTION_REQUIRED", "STALE"), CheckState.HELD),
 }
-
-
-class Check(NamedTuple):
-    name: str
-    outcome: CheckState
-    url: str | None = None
-    report: str = ""
-    """What the check says of itself. Like its log, it may hold secrets."""
-    job: int | None = None
-    """Only a job of GitHub Actions has a log."""
 
 
 def listed(remote: Remote, rollup: Rollup | None) -> list[Check]:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from clawban.adapters.github.pulls import bodies, queries
-from clawban.adapters.github.pulls.feedback import Feedback, read_thread, replies_among, version_of
-from clawban.adapters.github.pulls.queries import Listing, Remark, Thread
-from clawban.adapters.github.pulls.remote import Remote
 from clawban.adapters.retry import at_most_once, repeatable
 from clawban.core.errors import unless_gone
+from clawban.forges.github import bodies, queries
+from clawban.forges.github.feedback import read_thread, replies_among, version_of
+from clawban.forges.github.queries import Listing, Remark, Thread
+from clawban.forges.github.remote import Remote
+from clawban.forges.port import Feedback
 
 
 def answer_thread(

@@ -1,32 +1,14 @@
 """Reads how a pull request stands: in one request, unless one of its lists is very long."""
 
 from datetime import timedelta
-from typing import NamedTuple
 
-from clawban.adapters.github.pulls import checks, feedback, publishing, queries
-from clawban.adapters.github.pulls.checks import Check, CheckState
-from clawban.adapters.github.pulls.feedback import Feedback, Trust
-from clawban.adapters.github.pulls.publishing import PullRequest
-from clawban.adapters.github.pulls.queries import StatusReply
-from clawban.adapters.github.pulls.remote import Remote
 from clawban.adapters.remote import parse_reply
+from clawban.forges.github import checks, feedback, publishing, queries
+from clawban.forges.github.queries import StatusReply
+from clawban.forges.github.remote import Remote
+from clawban.forges.port import CheckState, PullStatus, Trust
 
 _TIME_FOR_CI_TO_START = timedelta(minutes=1)
-
-
-class PullStatus(NamedTuple):
-    pull: PullRequest
-    base_commit: str | None
-    has_conflict: bool
-    is_pending: bool
-    """CI has not finished, or GitHub does not know yet whether it can merge."""
-    checks: list[Check]
-    feedback: list[Feedback]
-    left_out: list[str]
-    """The author and URL of each text that is not trusted, and never the text."""
-
-    def checks_that(self, outcome: CheckState) -> list[Check]:
-        return [check for check in self.checks if check.outcome is outcome]
 
 
 def read(remote: Remote, branch: str, number: int | None, trust: Trust) -> PullStatus | None:

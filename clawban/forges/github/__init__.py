@@ -1,0 +1,1 @@
+"""Pull requests on GitHub. They serve a project whatever holds its board."""

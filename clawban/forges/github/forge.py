@@ -1,0 +1,55 @@
+"""GitHub as a forge: a remote whose branches are reviewed and merged as pull requests."""
+
+import re
+from pathlib import Path
+
+from clawban.forges.git import RemoteGit
+from clawban.forges.github import answering, checks, publishing, status
+from clawban.forges.github.address import locate
+from clawban.forges.github.remote import Remote
+from clawban.forges.port import (
+    Check,
+    Clone,
+    Delivery,
+    Describe,
+    Feedback,
+    PullRequest,
+    PullStatus,
+    Trust,
+)
+
+
+class GitHub(RemoteGit):
+    """Reads, opens, answers and merges the pull requests of one repository, through `gh`."""
+
+    delivery = Delivery.PULL_REQUEST
+
+    def __init__(self, clone: Clone, board_repo: str | None, state_dir: Path) -> None:
+        super().__init__(clone)
+        self._address = locate(clone.require_remote(), board_repo)
+        self._remote = Remote(self._address, state_dir)
+
+    def check(self) -> None:
+        publishing.check(self._remote)
+
+    def find(self, branch: str) -> PullRequest | None:
+        return publishing.find(self._remote, branch)
+
+    def publish(self, branch: str, base: str, describe: Describe) -> PullRequest:
+        return publishing.publish(self._remote, branch, base, *describe(self._address))
+
+    def status(self, branch: str, url: str | None, trust: Trust) -> PullStatus | None:
+        number = re.search(r"/pull/(\d+)$", url or "")
+        return status.read(self._remote, branch, int(number[1]) if number else None, trust)
+
+    def retarget(self, pull: PullRequest, base: str) -> None:
+        publishing.retarget(self._remote, pull, base)
+
+    def end_of_log(self, check: Check) -> str:
+        return checks.end_of_log(self._remote, check)
+
+    def answer(self, pull: PullRequest, item: Feedback, text: str, *, resolve: bool) -> None:
+        if item.kind == "thread":
+            answering.answer_thread(self._remote, pull.id, item, text, resolve=resolve)
+        else:
+            answering.answer_comment(self._remote, pull.id, item, text)

@@ -1,0 +1,190 @@
+"""The `Forge` port: where a ticket's finished branch is delivered, reviewed and merged.
+
+Glossary:
+
+- The *base* is the branch that work starts from, and ends up in.
+- To *deliver* is to hand a branch over for review. The *delivery* is the way in which that is done.
+- A branch is *shared* if other people and machines can fetch it and push to it.
+- A *pull request* is a branch's place of review. A forge without them simply finds none.
+- *Feedback* is what a reviewer said on a pull request, or a check that failed there.
+- To *land* is to merge accepted work into the base.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from enum import StrEnum
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+from pydantic import BaseModel
+
+from clawban.core.marks import derive_key
+
+PullState = Literal["OPEN", "CLOSED", "MERGED"]
+FeedbackKind = Literal["thread", "review", "comment", "check"]
+
+
+class Delivery(StrEnum):
+    """Where a validated branch goes. Each way has its forge."""
+
+    PULL_REQUEST = "pull-request"
+    PUSH = "push-only"
+    NONE = "no-pr"
+
+
+class Address(NamedTuple):
+    """The repository that takes the pull requests."""
+
+    repo: str
+    host: str | None = None
+    """None for the default of `gh`, which is the board's."""
+
+
+class PullRequest(NamedTuple):
+    id: str
+    number: int
+    url: str
+    state: PullState
+    head_commit: str
+    base: str
+
+
+class CheckState(StrEnum):
+    PASSED = "passed"
+    PENDING = "pending"
+    FAILED = "failed"
+    HELD = "held"
+    """Cancelled, or waiting for a person's approval. No change to the code would help."""
+
+
+class Check(NamedTuple):
+    name: str
+    outcome: CheckState
+    url: str | None = None
+    report: str = ""
+    """What the check says of itself. Like its log, it may hold secrets."""
+    job: int | None = None
+    """Only a job of GitHub Actions has a log."""
+
+
+class Feedback(BaseModel):
+    id: str
+    kind: FeedbackKind
+    text: str
+    path: str | None = None
+    line: int | None = None
+    diff_hunk: str | None = None
+    version: str = ""
+    """Changes whenever anyone but Clawban adds or edits a comment of it."""
+    url: str | None = None
+    by_bot: bool = False
+    is_approval: bool = False
+    """An approving review that seems to ask for nothing."""
+    is_answered: bool = False
+    """Clawban has replied to it as it now reads, from this machine or another."""
+    earlier_reply: str | None = None
+    """Clawban's newest reply in the same place, to which it may refer."""
+    log: str | None = None
+    """The end of a failed check's. It may hold secrets, so it is never published."""
+
+    @property
+    def fingerprint(self) -> str:
+        return derive_key(self.id, self.text)
+
+
+class Trust(NamedTuple):
+    """Whose text is read, besides that of people with write access."""
+
+    anyone: bool = False
+    bots: Collection[str] = ()
+
+
+class PullStatus(NamedTuple):
+    pull: PullRequest
+    base_commit: str | None
+    has_conflict: bool
+    is_pending: bool
+    """CI has not finished, or the forge does not know yet whether it can merge."""
+    checks: list[Check]
+    feedback: list[Feedback]
+    left_out: list[str]
+    """The author and URL of each text that is not trusted, and never the text."""
+
+    def checks_that(self, outcome: CheckState) -> list[Check]:
+        return [check for check in self.checks if check.outcome is outcome]
+
+
+Describe = Callable[[Address], tuple[str, str]]
+"""Returns the title and the body for a pull request in that repository."""
+
+
+class Clone(Protocol):
+    """The person's git repository, as far as a forge needs it."""
+
+    def require_remote(self) -> str:
+        """Return the remote's URL, or fail if there is none."""
+
+    def check_push(self, commit: str) -> None:
+        """Fail unless the remote would admit a push."""
+
+    def fetch(self, branch: str) -> str | None:
+        """Return the tip of the remote's branch, if it has that branch."""
+
+    def remote_branches(self, prefix: str) -> list[str]:
+        """Return the names of the remote's branches that begin with `prefix`."""
+
+
+class Forge(ABC):
+    """One way to deliver work. What concerns pull requests does nothing unless it is overridden."""
+
+    delivery: ClassVar[Delivery]
+    shares_branches: ClassVar[bool]
+
+    @abstractmethod
+    def check(self) -> None:
+        """Fail if nothing could be delivered here."""
+
+    @abstractmethod
+    def check_push(self, commit: str) -> None:
+        """Fail if a branch at `commit` could not be shared. Nothing is sent."""
+
+    @abstractmethod
+    def shared_tip(self, branch: str) -> str | None:
+        """Fetch a shared branch and return its tip, or None if no such branch is shared."""
+
+    @abstractmethod
+    def shared_branches(self, prefix: str) -> list[str]:
+        """Return the names of the shared branches that begin with `prefix`."""
+
+    def find(self, branch: str) -> PullRequest | None:
+        """Return a branch's open pull request, or else its newest. A fork's does not count."""
+        return None
+
+    def publish(self, branch: str, base: str, describe: Describe) -> PullRequest | None:
+        """Open a draft, or update our part of the open one's body. Its title is left to people.
+
+        `describe` may cost an agent's call, so it is called only if its text is needed.
+        """
+        return None
+
+    def status(self, branch: str, url: str | None, trust: Trust) -> PullStatus | None:
+        """Return the checks and feedback of the pull request that `find` gives.
+
+        Its `url`, if known, saves the search. Its feedback is the unresolved threads, reviews and
+        comments, less our own replies.
+        """
+        return None
+
+    def retarget(self, pull: PullRequest, base: str) -> None:
+        """Change the branch into which a pull request is to be merged."""
+        return
+
+    def end_of_log(self, check: Check) -> str:
+        """Return the end of a check's log. It is untrusted text, and may hold secrets."""
+        return check.report
+
+    def answer(self, pull: PullRequest, item: Feedback, text: str, *, resolve: bool) -> None:
+        """Reply to a thread or a comment, once for each wording that it has had.
+
+        `resolve` also resolves a thread, unless that went on since it was read.
+        """
+        return
