@@ -2,7 +2,7 @@
 
 import shlex
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from clawban.cli import output
 from clawban.cli.group import Group
 from clawban.cli.output import json_option
 from clawban.cli.params import agent_name, markdown, ticket_argument, word
+from clawban.cli.work_plan import show_plan
 from clawban.cli.work_records import logs, report
 from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork
@@ -24,6 +25,7 @@ from clawban.work import preflight, repository_notes, sources
 from clawban.work.agents import find_agent
 from clawban.work.commands.clean import clean_worktrees
 from clawban.work.commands.loop import Loop
+from clawban.work.commands.plan import plan_goal
 from clawban.work.commands.report import report_of
 from clawban.work.commands.run import work_item, work_next, work_review, work_ticket
 from clawban.work.commands.status import status_of
@@ -49,7 +51,7 @@ def _arguments(value: str) -> list[str]:
     return arguments
 
 
-_RUN_OPTIONS = (
+_AGENT_OPTIONS = (
     click.option("--agent", type=click.Choice(["claude", "codex"]), help="The default is claude."),
     click.option("--agent-command", type=_arguments, metavar="CMD", help="Any other agent."),
     click.option(
@@ -58,6 +60,9 @@ _RUN_OPTIONS = (
         metavar="CMD",
         help="An agent that speaks the Agent Client Protocol.",
     ),
+)
+_RUN_OPTIONS = (
+    *_AGENT_OPTIONS,
     click.option("--no-pr", is_flag=True, help="Stop at the validated branch."),
     click.option("--push-only", is_flag=True, help="Push the branch, and open no pull request."),
     click.option("--thorough", is_flag=True, help="Plan first, and have each task reviewed."),
@@ -86,10 +91,14 @@ stack_option = click.option(
 answer_option = click.option("--answer", type=markdown, help="The reply to the open question.")
 
 
-def run_options(command: Command) -> Command:
-    for option in reversed(_RUN_OPTIONS):
+def _with_options(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command
+
+
+agent_options = partial(_with_options, _AGENT_OPTIONS)
+run_options = partial(_with_options, _RUN_OPTIONS)
 
 
 @click.group(cls=Group)
@@ -103,6 +112,22 @@ def work() -> None:
 
 work.add_command(report)
 work.add_command(logs)
+
+
+@work.command()
+@click.argument("goal", type=markdown)
+@agent_options
+@json_option
+def plan(goal: str, as_json: bool, **options: Any) -> None:
+    """Turn a goal into a plan in the todo file, for you to edit and tag.
+
+    GOAL is your words, which may name documents, or a file's path, or - for stdin.
+
+    \b
+    Example: clawban work plan "Add the checkout that docs/checkout.md describes"
+    """
+    with _running(no_pr=True, push_only=False, only_plans=True, **options) as run:
+        show_plan(run, plan_goal(run, goal), as_json=as_json)
 
 
 @work.command("next")
@@ -288,6 +313,7 @@ def _running(
     stack: bool = False,
     name: str | None = None,
     loops: bool = False,
+    only_plans: bool = False,
     **overrides: object,
 ) -> Iterator[Run]:
     if sum(map(bool, (overrides["agent"], agent_command, acp))) > 1:
@@ -304,7 +330,7 @@ def _running(
             agent = find_agent(workspace.settings.agent, agent_command, workspace.sandbox, acp=acp)
             say = partial(output.say, err=True)
             run = Run(workspace, agent, delivery, say, stacks=stack, name=name, loops=loops)
-            if not loops:
+            if not (loops or only_plans):
                 preflight.check(run)
             yield run
     finally:

@@ -26,7 +26,13 @@ def check(run: Run) -> None:
     repository.require_identity()
     run.forge.check()
     run.forge.check_push(_usable_base(run).commit)
-    with workspace.sandbox.trial_folder(repository.folder) as folder:
+    check_agent(run)
+
+
+def check_agent(run: Run) -> None:
+    """Try the sandbox and the agent, which is all that a call needs."""
+    workspace = run.workspace
+    with workspace.sandbox.trial_folder(workspace.repository.folder) as folder:
         workspace.sandbox.check(folder)
         run.agent.check(folder)
 

@@ -1,8 +1,8 @@
 """What each role has to return. Any role may return a question for a person instead."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 MOST_TASKS = 20
 
@@ -15,6 +15,7 @@ class NoteChange(BaseModel, use_attribute_docstrings=True):
 
 
 class Result(BaseModel, use_attribute_docstrings=True):
+    stops_at_question: ClassVar[bool] = True
     question: str | None = None
     """Only if a person must decide something before you can go on; otherwise null."""
     repository_notes: list[NoteChange] = []
@@ -51,6 +52,32 @@ class Planning(Result):
     def account(self) -> str:
         titles = "\n".join(f"- {task.title}" for task in self.tasks)
         return titles or f"No task. {self.explanation or ''}".strip()
+
+
+class GoalTask(PlannedTask, use_attribute_docstrings=True):
+    checklist: list[str] = []
+    """How to tell that it is done, one line each."""
+    independent: bool = False
+    """True only if it needs no other task, and no other needs it."""
+
+
+class GoalPlanning(Result):
+    stops_at_question = False
+    title: str | None = None
+    """The goal, in a few words."""
+    description: str | None = None
+    """What the developers of all tasks must know of the goal."""
+    tasks: list[GoalTask] = Field(default=[], max_length=MOST_TASKS)
+    questions: list[str] = []
+    """Each in one line, with the options and the one that you recommend."""
+    explanation: str | None = None
+    """If there is no task, why not; otherwise null."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not ("tasks" in self.model_fields_set or self.question or self.questions):
+            raise ValueError("it has no `tasks`")
+        return self
 
 
 class Development(Result):

@@ -11,6 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
 from clawban.app.config.loading import load_config, load_values
+from clawban.app.config.model import SETTLE_SECONDS
 from clawban.app.config.work import WorkSettings
 from clawban.app.layout import Layout
 from clawban.core.errors import ClawbanError, Code
@@ -53,9 +54,7 @@ class Workspace:
     def sandbox(self) -> Sandbox:
         layout, repository = self.layout, self.repository
         checkouts = (self._top, repository.folder, repository.git_dir)
-        return Sandbox(
-            self.settings, layout.home, [*checkouts, layout.state_dir, *self._todo_files]
-        )
+        return Sandbox(self.settings, layout.home, [*checkouts, layout.state_dir, *self.todo_files])
 
     def forge(self, delivery: Delivery) -> Forge:
         """Return the forge that delivers work in that way."""
@@ -109,7 +108,7 @@ class Workspace:
         return inside if inside.exists() else self._worktrees / key
 
     def worktree(self, ledger: Ledger) -> Worktree:
-        files = self._todo_files
+        files = self.todo_files
         private = [file.relative_to(self._top) for file in files if file.is_relative_to(self._top)]
         repository, key = self.repository, ledger.ticket.key
         path, log = self.worktree_path(key).absolute(), self.records(key) / "commands.log"
@@ -150,14 +149,27 @@ class Workspace:
             yield FileLock(self.records(key) / "lock")
 
     @property
-    def _todo_files(self) -> set[Path]:
+    def has_board(self) -> bool:
+        return "adapter" in self._config
+
+    @property
+    def settle_seconds(self) -> float:
+        """How long the todo file must have been left alone before it is written."""
+        return load_config(self.layout).settle if self.has_board else SETTLE_SECONDS
+
+    @property
+    def todo_file(self) -> Path:
+        return self.layout.todo_file(self._config.get("file", "TODO.md"))
+
+    @property
+    def todo_files(self) -> set[Path]:
         """The todo file, what it links to, and its archive."""
-        path = self.layout.todo_file(self._config.get("file", "TODO.md"))
+        path = self.todo_file
         return {path, Path(os.path.realpath(path)), archive_of(path)}
 
     @cached_property
     def _github(self) -> GitHub:
-        board_repo = load_config(self.layout).repository if "adapter" in self._config else None
+        board_repo = load_config(self.layout).repository if self.has_board else None
         return GitHub(self.repository, board_repo, self.layout.state_dir)
 
     @cached_property

@@ -47,6 +47,11 @@ def title(text: str, label: str | None = None, url: str | None = None) -> str:
     return JOINER + words if labelled and labelled["front"] else words
 
 
+def checklist_item(markdown: str) -> str:
+    """Return a line of Markdown in which nothing is a tag, a date, HTML or a private span."""
+    return _join_after(_TITLE_PATTERN_START, _for_marker_line(markdown))
+
+
 def cited_title(text: str) -> str:
     """Return a title between “ and ”, in which nothing is a tag, a link or a go-ahead."""
     words = title(re.sub("[“”]", '"', text))

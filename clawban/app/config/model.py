@@ -24,6 +24,8 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Pick
 from clawban.upgrade.config import chosen_reopen_by
 
+SETTLE_SECONDS = 5
+
 
 def _inside_project(file: str) -> str:
     path = PureWindowsPath(file)  # It knows both kinds of separator, and drives.
@@ -71,7 +73,7 @@ class Common(Boardless, title=None):
     """Which tickets are added to the todo file: all, or those that wait for the person."""
     answered: Literal["archive", "clear"] = "archive"
     """Whether an answered question goes to the Bot Log."""
-    settle: float = Field(5, ge=0, le=LONGEST_SECONDS)
+    settle: float = Field(SETTLE_SECONDS, ge=0, le=LONGEST_SECONDS)
     """Seconds for which the file must stay unchanged before it is read."""
     poll: float = Field(30, gt=0, le=LONGEST_SECONDS)
     """Seconds between the watcher's looks at the board."""

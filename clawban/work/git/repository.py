@@ -110,6 +110,10 @@ class Repository:
                 f"{path} has changes that are not committed: {', '.join(unsaved)}.",
                 "Commit or delete them, then run the command again.",
             )
+        self.discard_worktree(path, branch)
+
+    def discard_worktree(self, path: Path, branch: str) -> None:
+        """Delete both, whatever they hold."""
         with self.lock:
             if path.exists():
                 self.git.run("worktree", "remove", "--force", "--", str(path.absolute()))

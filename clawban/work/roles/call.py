@@ -86,7 +86,7 @@ def _result_of(job: Job, role: Role, shape: type[AnyResult], tried: _Try) -> Any
     result = redacted(job, tried.reply.result)
     with suppress(ValidationError):
         repository_notes.apply(job.run, Result.model_validate(result).repository_notes)
-    if question := _text_in(result, "question"):
+    if shape.stops_at_question and (question := _text_in(result, "question")):
         _record(job, f"{role} asked", question, tried)
         raise QuestionError(question)
     try:

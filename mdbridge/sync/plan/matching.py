@@ -210,7 +210,8 @@ def _mistake_in(task: AgentTask, facts: Facts) -> str | None:
         )
     if task.unindented:
         return UNINDENTED.format(cited(task.unindented))
-    mistake = mistyped_field(task.title, facts.options.share)
+    # Only the Markdown still has the word joiner that makes a field's name mere text.
+    mistake = mistyped_field(task.head.markdown, facts.options.share)
     return mistake and f"Held: {mistake}"
 
 

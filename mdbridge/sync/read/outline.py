@@ -17,7 +17,7 @@ Number = tuple[int, ...]
 """Of a step: (2, 1) for "2.1", and (2,) for "2." and "2.0"."""
 
 _LIST_NUMBER = re.compile(r"([0-9]+)[.)]\s*$")
-_TYPED_NUMBER = re.compile(r"\**([0-9]{1,9}(?:\.[0-9]{1,3}){1,5}|[0-9]{1,9}(?=[.)]))[.)]?\** ")
+TYPED_NUMBER = re.compile(r"\**([0-9]{1,9}(?:\.[0-9]{1,3}){1,5}|[0-9]{1,9}(?=[.)]))[.)]?\** ")
 
 
 class Position(NamedTuple):
@@ -152,7 +152,7 @@ def _list_number(task: Task) -> Number | None:
 
 
 def _typed_number(task: Task) -> Number | None:
-    found = _TYPED_NUMBER.match(_words_of(task))
+    found = TYPED_NUMBER.match(_words_of(task))
     return tuple(map(int, found[1].removesuffix(".0").split("."))) if found else None
 
 
