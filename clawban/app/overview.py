@@ -152,5 +152,6 @@ def _question(asked: questions.TicketQuestion) -> Json:
         "asked_at": views.timestamp(question.asked_at),
         "waited_seconds": max(0, int((datetime.now(UTC) - question.asked_at).total_seconds())),
         "answered": asked.answered,
+        "offers_merge": question.offers_merge,
         "line": asked.line,
     }

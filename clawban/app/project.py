@@ -330,6 +330,16 @@ class Project:
         with self.board.transaction():
             return self.record_change(acceptance.accept(self.board, self.board.thread(ticket)))
 
+    def note_wait(self, ticket: str, why: str) -> VerbResult:
+        """Say why an accepted ticket is not merged yet. The file's heading points to the note."""
+        from clawban.core import acceptance
+
+        with self.board.transaction():
+            thread = self.board.thread(ticket)
+            if not acceptance.acceptance_of(thread):
+                return VerbResult(thread.card, False)
+            return self.record_change(acceptance.note_wait(self.board, thread, why))
+
     def create(self, title: str, body: str = "", key: str | None = None) -> VerbResult:
         from clawban.core import verbs
 
@@ -419,7 +429,8 @@ class Project:
     def record_change(self, outcome: VerbResult) -> VerbResult:
         """Tell the catalog and the watcher if a write changed its ticket. Return `outcome`."""
         if outcome.changed:
-            if not self.board.reports_every_comment:
+            # The catalog may have dropped a closed ticket whose line the file still has.
+            if outcome.card.closed or not self.board.reports_every_comment:
                 self.catalog.record_writes([outcome.card])
             self.layout.wake_watcher()
         return outcome

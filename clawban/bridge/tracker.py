@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from clawban.bridge.catalog import Catalog, Listed
 from clawban.bridge.profile import STAGE_TAGS, profile_of
 from clawban.bridge.rehearsal import RehearsedBoard
-from clawban.core import conversation, editing, pausing, verbs
+from clawban.core import acceptance, conversation, editing, pausing, verbs
 from clawban.core.board import Board
 from clawban.core.conversation import Conversation
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
@@ -19,6 +19,7 @@ from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Comment, Move, Relative, Stage, Thread
 from mdbridge.document.head import normalised_id
 from mdbridge.errors import RefusedError, SignedOutError, UnavailableError
+from mdbridge.quote.entries import MERGE_PROMPT, REVIEW_PROMPT
 from mdbridge.sync.conversation.reading import with_what_was_seen
 from mdbridge.sync.line_state import is_closed
 from mdbridge.sync.outgoing import ASIDE
@@ -196,9 +197,21 @@ class BoardTracker:
             is_free = is_tick or current in (str(getattr(ticket, field) or ""), value)
             is_now_done = is_tick and ticket.is_cancelled and card.cancelled
             if is_free and (current != value or is_now_done):
+                if field == "state":
+                    acceptance.withdraw(self._board, thread)
                 if (field, value) == ("state", STAGE_TAGS[Stage.BLOCKED]):
                     pausing.forget_parking(self._board, thread)
                 card = self._write(card, field, value)
+        self._written.append(card)
+        return is_free
+
+    def accept(self, ref: str, receipt: str) -> bool:
+        with _translated(), self._board.transaction():
+            card = (thread := self._read(ref)).card
+            newest = Conversation(thread, self._rule.reopen_by).questions[-1:]
+            is_as_seen = any(asked.id == receipt and not asked.replies for asked in newest)
+            if is_free := is_as_seen and not card.cancelled:
+                card = acceptance.accept(self._board, thread).card
         self._written.append(card)
         return is_free
 
@@ -247,6 +260,7 @@ class BoardTracker:
     def park(self, ref: str, until: date | None) -> None:
         with _translated(), self._board.transaction():
             if (thread := self._read(ref)).card.closed:
+                acceptance.withdraw(self._board, thread)
                 thread = thread._replace(card=self._board.move(thread.card, Stage.BLOCKED))
                 self._written.append(thread.card)
             self._note_paused(pausing.park(self._board, thread, until))
@@ -392,6 +406,7 @@ class BoardTracker:
             parking=Parking(parking.until) if (parking := parking_of(thread)) else None,
             gates=() if card.closed else gates_of(thread),
             stalled_by=() if card.closed else tuple(self._stalled_by(card)),
+            has_landing_note=acceptance.landing_note(thread) is not None,
             is_editable=self._board.can_set_body(card),
         )
 
@@ -400,15 +415,18 @@ def _entries(thread: Thread) -> Iterator[Entry]:
     """Yield the comments that belong in the file, an outsider's too."""
     for comment in thread.comments:
         id_, at, mark = comment.id, comment.created_at, comment.mark
-        if comment.human:
+        if comment.human or comment.is_verdict:
             is_relayed = mark is not None and mark.kind is Kind.ANSWER
             author = None if comment.mine else comment.author or "A deleted account"
             yield Entry(id_, "reply", at, _public_text(comment), None, author, is_relayed)
         elif mark and mark.kind in _ENTRY_KINDS and not (comment.is_claim or comment.is_pause):
             text = conversation.without_heading(mark.kind, comment.body)
-            yield Entry(
+            entry = Entry(
                 id_, _ENTRY_KINDS[mark.kind], at, text, mark.key[:QUESTION_DIGITS], comment.agent
             )
+            if receipt := acceptance.receipt_in(comment):
+                entry = entry._replace(is_receipt=True, offers_merge=receipt.offers_merge)
+            yield entry
 
 
 def _public_text(reply: Comment) -> str | None:
@@ -420,8 +438,11 @@ def _public_text(reply: Comment) -> str | None:
 
 def question_text(question: conversation.Question) -> str:
     """Return a question or a request for review as the person is shown it."""
+    prompt = MERGE_PROMPT if question.offers_merge else REVIEW_PROMPT
+    if question.receipt:  # A notification may cut its end off.
+        return f"Completed. {prompt}\n\n{question.text}"
     if question.kind is Kind.COMPLETE:
-        return f"Completed: {question.text} Tick to accept, or say what to change."
+        return f"Completed: {question.text} {prompt}"
     return question.text
 
 

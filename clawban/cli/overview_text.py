@@ -91,6 +91,7 @@ def _in_full(ticket: Json, file: Path) -> str:
     if not (question := ticket["question"]):
         return f"{heading}\n  Stale claim, {holding(ticket)}"
     kind = "To review" if question["kind"] == Kind.COMPLETE else "To answer"
+    kind += " (tick to merge)" if question["offers_merge"] else ""
     place = f"{file}:{question['line']}" if question["line"] else "not found in the file"
     lines = [
         heading,

@@ -13,6 +13,7 @@ from clawban.core.board import Board
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.marks import (
     ACCEPTED_TAG,
+    LANDING_NOTE_TAG,
     MERGE_RECEIPT_TAG,
     RECEIPT_TAG,
     WITHDRAWN_TAG,
@@ -104,6 +105,25 @@ def withdraw(board: Board, thread: Thread) -> None:
     if accepted := _recorded(thread):
         text = f"No longer accepted: `{accepted.commit[:_SHOWN_DIGITS]}`."
         _record(board, thread, WITHDRAWN_TAG, text)
+
+
+def note_wait(board: Board, thread: Thread, why: str) -> VerbResult:
+    """Say on an accepted ticket why it is not merged yet, unless its last note says just that."""
+
+    def following(comment: Comment) -> Mark:
+        key = derive_key(board.ref(thread.card), LANDING_NOTE_TAG, why, comment.id)
+        return Mark(Kind.UPDATE, key, LANDING_NOTE_TAG)
+
+    *_, before_last, last = thread.comments
+    if is_new := last.mark != following(before_last):
+        board.add_comment(thread.card, why, following(last))
+    return VerbResult(thread.card, is_new)
+
+
+def landing_note(thread: Thread) -> Comment | None:
+    """Return the note of `note_wait`, while it is the last comment of a ticket that is done."""
+    last = thread.comments[-1] if thread.comments and thread.card.close_reason == "done" else None
+    return last if last and last.tag == LANDING_NOTE_TAG else None
 
 
 def _recorded(thread: Thread, moves: Sequence[Move] = ()) -> Acceptance | None:

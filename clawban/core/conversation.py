@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import takewhile
 from typing import NamedTuple
 
+from clawban.core.acceptance import Receipt, receipt_in
 from clawban.core.marks import ASIDE_TAG, QUESTION_DIGITS, Kind, Mark, derive_key
 from clawban.core.pauses import is_paused
 from clawban.core.tickets import Comment, Stage, Thread
@@ -34,6 +35,12 @@ class Question(NamedTuple):
     text: str
     asked_at: datetime
     replies: list[Comment]
+    receipt: Receipt | None = None
+
+    @property
+    def offers_merge(self) -> bool:
+        """Tell whether it is a receipt that says "Tick to merge"."""
+        return self.receipt is not None and self.receipt.offers_merge
 
     @property
     def stage(self) -> Stage:
@@ -117,9 +124,8 @@ class Conversation:
         mark = comment.mark
         if mark and mark.kind in HEADINGS:
             text = without_heading(mark.kind, comment.body)
-            self.questions.append(
-                Question(mark.key[:QUESTION_DIGITS], mark.kind, text, comment.created_at, [])
-            )
+            id_, at = mark.key[:QUESTION_DIGITS], comment.created_at
+            self.questions.append(Question(id_, mark.kind, text, at, [], receipt_in(comment)))
         elif self.is_reply(comment):
             named = mark.question if mark else None
             if asked := next((q for q in reversed(self.questions) if named in (None, q.id)), None):

@@ -132,7 +132,7 @@ def move(
 
 
 def close(board: Board, name: str, agent: Caller | None = None) -> VerbResult:
-    """Close a ticket as done, accepting nothing. Only the person turns a cancelled one into a done one."""
+    """Close a ticket as done, accepting nothing. Only the person can do so to a cancelled one."""
     with board.transaction():
         card = (thread := _read_unless_waiting(board, name, agent, "close")).card
         if card.closed and (agent or not card.cancelled):

@@ -23,6 +23,7 @@ RECEIPT_TAG = "4ece0001"
 MERGE_RECEIPT_TAG = "4ece0002"
 ACCEPTED_TAG = "acce0001"
 WITHDRAWN_TAG = "acce0002"
+LANDING_NOTE_TAG = "acce0003"
 ASIDE_TAG = "a51de001"
 """On a person's comment, in the place of a question's id: it answers none."""
 

@@ -10,6 +10,8 @@ from mdbridge.quote.excerpt import excerpt
 from mdbridge.quote.guards import guard, guard_line
 
 REVIEW_PROMPT = "Tick to accept, or say what to change."
+MERGE_PROMPT = "Tick to merge, or say what to change."
+PROMPTS = (REVIEW_PROMPT, MERGE_PROMPT)
 PROGRESS = "Progress"
 YOU = "You"
 ENTRY_HEAD = re.compile(r" {0,3}> ?(\*\*|__)(?P<who>[^\n]*?)(?P<date>, \d{4}-\d\d-\d\d)[^\n]*?\1 ?")
@@ -26,8 +28,8 @@ _SENTENCE_END = re.compile(r"(?<!\b\w\.\w\.)(?<!\bvs\.)(?<=[.!?]) |(?<=[\u3002\u
 def format_entry(who: str, day: str, markdown: str, *, is_cut: bool = True) -> str:
     """Return a comment from the board as an entry of the conversation: guarded, and cut if long.
 
-    Ann's "Yes." gives "> **Ann, 2026-12-24:** Yes.". Without `is_cut`, it is as
-    release 0.2.0 wrote it.
+    Ann's "Yes." gives "> **Ann, 2026-12-24:** Yes.". Without `is_cut`, it is whole, as
+    a receipt is, and as release 0.2.0 wrote it.
     """
     name = _SYNTAX_IN_NAME.sub("", plain(who))
     source = normalized(markdown)

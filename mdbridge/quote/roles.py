@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mdbridge.document.rows import ANSWER_LABEL
 from mdbridge.quote.compare import wording
-from mdbridge.quote.entries import ENTRY_HEAD, REVIEW_PROMPT
+from mdbridge.quote.entries import ENTRY_HEAD, PROMPTS
 from mdbridge.quote.guards import guard_line
 from mdbridge.quote.lines import Line, Role
 from mdbridge.quote.notes import NOT_SENT, NoteMarkers
@@ -55,7 +55,7 @@ def find_question_line(lines: Sequence[Line]) -> int | None:
     if not asked:
         return None
     conversation = [line.words for line in lines if line.words.lstrip().startswith(">")]
-    shown = "\n".join([*conversation, REVIEW_PROMPT])
+    shown = "\n".join([*conversation, *PROMPTS])
     known = set(wording(f"{shown}\n{guard_line(shown)}").split())
     shares = {index: _share_known(text, known) for index, text in asked.items()}
     likeliest = max(shares, key=shares.__getitem__)

@@ -20,6 +20,10 @@ MAYBE_OLD_COPY = f"This may be an old copy of the file, {_KEPT}"
 MAYBE_ANOTHER_VIEW = f"This save may be from a second window or a backup, {_KEPT}"
 DATED_EARLIER = f"The file was dated before your previous save, as a restored copy is, {_KEPT}"
 UNSEEN_COMPLETION = "The agent has reported work that you had not seen. Read it, then tick again."
+WORDS_ON_RECEIPT = (
+    "The receipt also has a reply, which may ask for a change. So nothing is accepted, and the "
+    "agent gets the reply. Tick its next receipt."
+)
 STILL_TICKED = "A ticked ticket has no stage. Untick it first."
 
 UNINDENTED = (

@@ -219,6 +219,8 @@ class SetState(Change):
     """As in the edit, unless that names an outdated stage."""
     shown: str | None
     """The state that the person saw before."""
+    receipt: str | None = None
+    """The id of the receipt that this tick accepts."""
 
     @property
     def closes(self) -> bool:
@@ -228,7 +230,11 @@ class SetState(Change):
         return {self.edit: self.ticket}
 
     def _send(self, tracker: Tracker, done: Done) -> Event | None:
-        if not _give_state(tracker, self.ticket, self.state):
+        if self.receipt:
+            is_written = tracker.accept(self.ticket.ref, self.receipt)
+        else:
+            is_written = _give_state(tracker, self.ticket, self.state)
+        if not is_written:
             return None
         return Event("closed" if self.closes else "moved", self.ticket.label, self.state)
 

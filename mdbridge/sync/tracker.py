@@ -9,6 +9,7 @@
 | stage | Where an open ticket stands. Its tag shows it in the file |
 | state | A stage, or else CLOSED or OFF_BOARD |
 | entry | A comment that belongs in the file |
+| receipt | A completion that names a commit, which a tick accepts |
 | key | Identifies one write, so that sending it again does no harm |
 | revision | A number that changes whenever its ticket does |
 | draft | A new ticket that no agent is handed until it has its blockers and its parent |
@@ -98,6 +99,9 @@ class Entry(NamedTuple):
     """Of a reply by someone else, or of a named agent's entry."""
     is_relayed: bool = False
     """It was typed in a todo file."""
+    is_receipt: bool = False
+    offers_merge: bool = False
+    """It is a receipt, and a tick on it has the commit merged."""
 
 
 class Parking(NamedTuple):
@@ -143,6 +147,8 @@ class Ticket(NamedTuple):
     """The keys of its open gates. They block it, unless the person has moved it on since."""
     stalled_by: Sequence[str] = ()
     """The labels of the cancelled blockers and ancestors that keep it from being ready."""
+    has_landing_note: bool = False
+    """Whether it is accepted, and its newest comment says why it cannot be merged yet."""
 
     @property
     def stage(self) -> str | None:
@@ -157,8 +163,8 @@ class Ticket(NamedTuple):
         return next((entry for entry in reversed(self.entries) if entry.mark == question), None)
 
 
-Need = Literal["answer", "review", "new plan"]
-"""What a ticket needs of the person. One behind a cancelled ticket needs a new plan."""
+Need = Literal["answer", "review", "merge", "note"]
+"""What a ticket needs of the person. A note is to be read on one that is stalled or cannot land."""
 
 
 class Waiting(NamedTuple):
@@ -170,13 +176,14 @@ class Waiting(NamedTuple):
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Waiting | None":
-        """Return None for a ticket that has no open question and is not stalled."""
+        """Return None for a ticket that has neither an open question nor such a note."""
         if not (question := ticket.open_question):
-            is_stalled = ticket.stage and ticket.stalled_by
-            return cls(ticket.label, ticket.title, "new plan") if is_stalled else None
+            has_note = ticket.has_landing_note or (ticket.stage and ticket.stalled_by)
+            return cls(ticket.label, ticket.title, "note") if has_note else None
         entry = ticket.entry_of(question.id)
-        is_review = entry is not None and entry.kind == "completion"
-        return cls(ticket.label, ticket.title, "review" if is_review else "answer")
+        if entry is None or entry.kind != "completion":
+            return cls(ticket.label, ticket.title, "answer")
+        return cls(ticket.label, ticket.title, "merge" if entry.offers_merge else "review")
 
 
 class Heading(NamedTuple):
@@ -247,7 +254,14 @@ class Tracker(Protocol):
     def change(self, ticket: Ticket, field: str, value: str) -> bool:
         """Set the state, the body or a plain field. Return False if it is no longer as read.
 
-        A closed ticket that is put in the first stage returns behind the gates that it had.
+        A closed ticket that is put in the first stage returns behind the gates that it had. Any
+        change of state withdraws an acceptance.
+        """
+
+    def accept(self, ref: str, receipt: str) -> bool:
+        """Accept the receipt with this id, once, and close the ticket.
+
+        Return False if another question or a reply has followed it, or the ticket was cancelled.
         """
 
     def block(self, ref: str, added: Collection[str], removed: Collection[str]) -> None:

@@ -1,8 +1,25 @@
 """Steps and comparisons that the parts of the contract share."""
 
 import shutil
+from contextlib import contextmanager
 
+import pytest
 from markdown_it import MarkdownIt
+
+from clawban.app.project import open_project
+
+
+@contextmanager
+def opened(clawban, **options):
+    """Yield the project in this process, with the platform's environment."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in clawban.env.items():
+            if value is None:
+                patch.delenv(name, raising=False)
+            else:
+                patch.setenv(name, value)
+        with open_project(clawban.folder, **options) as project:
+            yield project
 
 
 def set_up(clawban, platform, *flags):

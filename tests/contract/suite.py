@@ -7,6 +7,7 @@ platform stores text, or on how it hides a mark. Where outsiders can write, inhe
 
 import pytest
 
+from tests.contract.accepting import Accepting
 from tests.contract.briefing import Briefing
 from tests.contract.caching import Caching
 from tests.contract.claiming import Claiming
@@ -38,6 +39,7 @@ class BoardContract(
     Caching,
     TodoLoop,
     TodoEdits,
+    Accepting,
 ):
     @pytest.fixture
     def clawban(self, platform, tmp_path):

@@ -16,7 +16,7 @@ from mdbridge.document.text import plain, shorten
 from mdbridge.links import has_lost_only_definitions
 from mdbridge.quote.compare import gist, meaning, wording, words
 from mdbridge.quote.description import description_of
-from mdbridge.quote.entries import REVIEW_PROMPT, YOU, quoted
+from mdbridge.quote.entries import PROMPTS, YOU, quoted
 from mdbridge.quote.guards import unguard
 from mdbridge.quote.lines import Role
 from mdbridge.quote.parts import BotText, Quote
@@ -247,7 +247,7 @@ def _question_seen(quote: Quote, typed_into: Sequence[Compared]) -> str:
         (each.original for each in typed_into if each.own == own and each.original.text), own
     )
     asked = wording(quote.question or "").split()[:-1]  # Its last word may be cut.
-    is_its_entry = quote.question == REVIEW_PROMPT or set(asked) <= set(wording(own.text).split())
+    is_its_entry = quote.question in PROMPTS or set(asked) <= set(wording(own.text).split())
     return without_head(own.text) if is_its_entry else ""
 
 

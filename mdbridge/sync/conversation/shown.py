@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from mdbridge.document.spelling import JOINER
 from mdbridge.quote.compare import gist, wording
 from mdbridge.quote.entries import (
+    MERGE_PROMPT,
     PROGRESS,
     REVIEW_PROMPT,
     YOU,
@@ -35,7 +36,7 @@ def entry_text(entry: Entry, *, is_cut: bool = True) -> str:
     if entry.kind == "progress" and entry.author:
         who += f" by {entry.author}"
     text = "(a private reply)" if entry.text is None else entry.text
-    return format_entry(who, f"{entry.at:%Y-%m-%d}", text, is_cut=is_cut)
+    return format_entry(who, f"{entry.at:%Y-%m-%d}", text, is_cut=is_cut and not entry.is_receipt)
 
 
 def read_back(entry: Entry, role: Role = Role.ENTRY, *, is_cut: bool = True) -> str:
@@ -63,7 +64,9 @@ def entry_wording(entry: Entry) -> str:
 
 def question_line(entry: Entry) -> str:
     """Return the short text that stands before `Answer:` for a question or a completion."""
-    return REVIEW_PROMPT if entry.kind == "completion" else key_sentence(entry.text or "")
+    if entry.kind != "completion":
+        return key_sentence(entry.text or "")
+    return MERGE_PROMPT if entry.offers_merge else REVIEW_PROMPT
 
 
 def speaker_of(text: str) -> str:

@@ -8,6 +8,7 @@ from mdbridge.sync import reasons
 from mdbridge.sync.conversation.shown import shown_entries
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.line_state import CANCELLED, is_closed, is_parked, state_of, state_on_task
+from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.plan.merge import Subject, doubted
 from mdbridge.sync.plan.upgrade import UpgradeHold
@@ -63,7 +64,7 @@ def _state_step(wanted: str, subject: Subject, facts: Facts) -> Step:
     if " " in wanted:
         return held("Held: this line has several new stage tags. Keep one.")
     if is_closed(wanted):
-        return _closing_step(step, subject)
+        return _closing_step(step, subject, facts)
     if subject.task.checked:
         return step.overruled(reasons.STILL_TICKED)
     if _is_opposed(step, facts):
@@ -86,13 +87,41 @@ def _is_opposed(step: SetState, facts: Facts) -> bool:
     return not (was_tried and is_parked(step.state) and is_half_parked)
 
 
-def _closing_step(step: SetState, subject: Subject) -> Step:
+def _closing_step(step: SetState, subject: Subject, facts: Facts) -> Step:
     """A tick or a cancellation goes with any move on the board, but not with the other of them."""
     if step.ticket.state == CLOSED and not is_closed(step.shown):
         return step.overruled(reasons.BOARD_CHANGED)
     if step.state == CLOSED and _lacks_newest_completion(subject):
         return replace(step.overruled(reasons.UNSEEN_COMPLETION), is_held=True)
-    return step
+    is_tick = step.state == CLOSED and not is_closed(step.shown)
+    return _tick_step(step, subject, facts) if is_tick else step
+
+
+def _tick_step(step: SetState, subject: Subject, facts: Facts) -> Step:
+    """A tick accepts the receipt that its lines show, unless somebody has words on that.
+
+    Nobody can tell praise from a wish, so words that come with the tick go to the agent instead.
+    Once the lines show them as sent, the receipt is outdated, and a tick only closes.
+    """
+    ticket, hidden = subject.ticket, subject.hidden
+    asked = ticket.questions[-1] if ticket.questions else None
+    entry = asked and ticket.entry_of(asked.id)
+    if not (asked and entry and entry.is_receipt):
+        return step
+    has_prompt = hidden.ask == asked.id
+    if not has_prompt and (asked.reply or entry not in (shown_entries(hidden, ticket) or ())):
+        return step
+    if asked.reply or _has_unsent_words(ticket.ref, facts):
+        return replace(step.overruled(reasons.WORDS_ON_RECEIPT), is_held=True)
+    return replace(step, receipt=asked.id)
+
+
+def _has_unsent_words(ref: str, facts: Facts) -> bool:
+    """Tell whether the file or a copy of it may have an answer for the ticket, even a held one."""
+    line = facts.index.lines.get(ref)
+    answers = (*facts.unsent, *(line.answers if line else ()))
+    is_unclear = line is not None and bool(line.said.unclear)
+    return is_unclear or any(each.ref == ref and each.question != ASIDE for each in answers)
 
 
 def _lacks_newest_completion(subject: Subject) -> bool:

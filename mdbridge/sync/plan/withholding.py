@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mdbridge.encoding import legible
 from mdbridge.sync.done import Done
@@ -10,7 +10,7 @@ from mdbridge.sync.facts import Facts
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.provenance import ANSWER, NEW_TASK, Provenance
 from mdbridge.sync.read.withheld import HeldAnswer, reason_to_hold
-from mdbridge.sync.steps import Change, CountAsSent, Create, Hold, Plan, Post, Step
+from mdbridge.sync.steps import Change, CountAsSent, Create, Hold, Plan, Post, SetState, Step
 from mdbridge.sync.ticket_line import label_of
 from mdbridge.sync.tracker import Tracker
 
@@ -28,6 +28,7 @@ def with_holds(
     plan: Plan, facts: Facts, provenance: Provenance, answers: Sequence[HeldAnswer]
 ) -> Plan:
     """Return the plan with a hold in the place of each step that must wait, and for each answer."""
+    plan = plan._replace(edits=[_accepting_only_own(e, facts, provenance) for e in plan.edits])
     holds = [
         *_answer_holds(answers, facts.index),
         *_task_holds(plan, facts, provenance),
@@ -55,6 +56,15 @@ def with_holds(
         edits=[*holds, *(step for step in plan.edits if not is_held(step))],
         reopenings=[each for each in plan.reopenings if each.ticket.ref in answered],
     )
+
+
+def _accepting_only_own(step: Step, facts: Facts, provenance: Provenance) -> Step:
+    """Return the step as one that only closes, if it is a tick that git brought."""
+    if not (isinstance(step, SetState) and step.receipt):
+        return step
+    ref, field, _, value = step.edit
+    source = provenance.source_of((ref, label_of(facts.index.lines[ref].task)), field, value)
+    return replace(step, receipt=None) if source else step
 
 
 def _answer_holds(answers: Sequence[HeldAnswer], index: TicketIndex) -> Iterator[Hold]:

@@ -11,6 +11,7 @@ from mdbridge.document.text import read_inline, shorten
 from mdbridge.document.waiting_heading import (
     ANSWER,
     DO,
+    HOW_TO_MERGE,
     HOW_TO_REVIEW,
     NOTHING,
     REVIEW,
@@ -37,6 +38,13 @@ class _Name(NamedTuple):
     title: str
 
 
+class _Clause(NamedTuple):
+    """The words before and after a group of names."""
+
+    action: str
+    how: str = ""
+
+
 def show_summary(page: Page, *, may_add: bool) -> str:
     """Bring the heading up to date, and return its words. It is added once something waits."""
     tickets = page.afterwards.tickets
@@ -50,10 +58,11 @@ def show_summary(page: Page, *, may_add: bool) -> str:
     by_line = _tickets_by_line(page)
     held = list(_held(page, by_line))
     names = {
-        ANSWER: needing("answer"),
-        REVIEW: needing("review"),
-        DO: list(_own_steps_due(page, by_line)),
-        SEE_NOTE: held + [name for name in needing("new plan") if name not in held],
+        _Clause(ANSWER): needing("answer"),
+        _Clause(REVIEW, HOW_TO_REVIEW): needing("review"),
+        _Clause(REVIEW, HOW_TO_MERGE): needing("merge"),
+        _Clause(DO): list(_own_steps_due(page, by_line)),
+        _Clause(SEE_NOTE): held + [name for name in needing("note") if name not in held],
     }
     had_line = may_add and page.editor.replace_lead(HEADING, _RELEASED_LINE, _IN_ITS_PLACE)
     is_needed = had_line or any(names.values())
@@ -120,24 +129,22 @@ def _typed_names(page: Page) -> list[str]:
     return [name for name in spelt if read_inline(name) not in known]
 
 
-def _fitted(names: Mapping[str, Sequence[_Name]]) -> str:
+def _fitted(names: Mapping[_Clause, Sequence[_Name]]) -> str:
     """Return the heading's words, with as many titles as fit."""
     versions = [_words(names, titles) for titles in range(len(names) * _MOST_NAMED, -1, -1)]
     return next((each for each in versions if len(plain(each)) <= _LENGTH), versions[-1])
 
 
-def _words(names: Mapping[str, Sequence[_Name]], titles: int) -> str:
+def _words(names: Mapping[_Clause, Sequence[_Name]], titles: int) -> str:
     """Return the heading's words, with titles for so many of the first names."""
     places, clauses = count(), []
-    for action, group in names.items():
+    for (action, how), group in names.items():
         spelt = (_spelt(name, has_title=next(places) < titles) for name in group[:_MOST_NAMED])
         if named := list(filter(None, spelt)):
             more = f" and {len(group) - len(named)} more" if len(group) > len(named) else ""
-            clauses.append(f"{action} {', '.join(named)}{more}")
+            clauses.append(f"{action} {', '.join(named)}{more}{how}")
         elif group:
-            clauses.append(f"{action} {len(group)} task{'s' if len(group) > 1 else ''}")
-        if group and action == REVIEW:
-            clauses[-1] += HOW_TO_REVIEW
+            clauses.append(f"{action} {len(group)} task{'s' if len(group) > 1 else ''}{how}")
     return START + "; ".join(clauses) if clauses else NOTHING
 
 
