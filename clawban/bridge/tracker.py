@@ -430,10 +430,10 @@ def _entries(thread: Thread) -> Iterator[Entry]:
 
 
 def _public_text(reply: Comment) -> str | None:
-    """Return a reply's text, or None if the platform keeps it private and it is not the file's."""
+    """Return a reply's text, or None if the platform keeps it private and we did not post it."""
     if reply.mark and reply.mark.kind is Kind.ANSWER:
         return conversation.without_quotation(reply.body)
-    return None if reply.internal else reply.body
+    return None if reply.internal and not reply.is_verdict else reply.body
 
 
 def question_text(question: conversation.Question) -> str:

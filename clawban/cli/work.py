@@ -348,7 +348,7 @@ def _finish(run: Run, ending: Ending, as_json: bool) -> None:
     hint = f"`clawban work review {found['key']}` once it has feedback."
     output.result(
         views.ok(changed=ending.changed, work=[found]),
-        _status_text(found),
+        "\n\n".join(filter(None, (_status_text(found), found["receipt"]))),
         hint if found["pull_request"] else f"look at the branch {found['branch']}.",
         as_json=as_json,
     )

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from clawban.app.failures import explained
 from clawban.app.project import Project
 from clawban.core import claiming
+from clawban.core.acceptance import Receipt
 from clawban.core.brief import Brief, Entry, Trust, compose, read_relatives
 from clawban.core.claim_history import claim_of, read_claim
 from clawban.core.conversation import Conversation
@@ -42,7 +43,7 @@ class Channel(Protocol):
 
     def ask(self, question: Public) -> None: ...
 
-    def finish(self, summary: Public) -> None: ...
+    def finish(self, summary: Public, receipt: Receipt) -> None: ...
 
     def how_to_answer(self) -> str: ...
 
@@ -68,7 +69,7 @@ class TerminalChannel:
     def ask(self, question: Public) -> None:
         pass
 
-    def finish(self, summary: Public) -> None:
+    def finish(self, summary: Public, receipt: Receipt) -> None:
         pass
 
     def how_to_answer(self) -> str:
@@ -201,9 +202,9 @@ class BoardChannel:
             self.project.ask(self.card.uid, as_comment(question))
         sync_file(self.project, self._warn)
 
-    def finish(self, summary: Public) -> None:
+    def finish(self, summary: Public, receipt: Receipt) -> None:
         with _unless_withdrawn():
-            self.project.complete(self.card.uid, as_comment(summary))
+            self.project.complete(self.card.uid, as_comment(summary), receipt)
         sync_file(self.project, self._warn)
 
     def how_to_answer(self) -> str:

@@ -103,6 +103,8 @@ class Ledger(StateFile):
     checked: str | None = None
     """The newest commit that passed the checks, and a digest of those."""
     account: Account | None = None
+    receipt: str | None = None
+    """That of the work which was last handed over for review."""
     pull_text: PullRequestText | None = None
     pull_url: str | None = None
     pull_fate: PullFate | None = None
@@ -270,6 +272,9 @@ class Ledger(StateFile):
 
     def deliver(self, commit: str, way: Delivery) -> None:
         self._change(delivered_commit=commit, delivered_by=way)
+
+    def keep_receipt(self, receipt: str) -> None:
+        self._change(receipt=receipt)
 
     # The pull request
 

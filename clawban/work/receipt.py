@@ -6,12 +6,12 @@ neither pose as a measurement nor push one out of sight.
 
 from collections.abc import Callable, Sequence
 
-from clawban.work.forge import branch_comments
 from clawban.work.job import Job
 from clawban.work.privacy import Public
 from clawban.work.proof import prove
 from clawban.work.quoting import as_text, paragraphs_of, quoted
 from clawban.work.results import Account
+from clawban.work.state import Plan, bulleted
 
 _LONGEST_SUMMARY = 700
 _LONGEST_DESCRIPTION = 8_000
@@ -20,12 +20,11 @@ _MOST_CAVEATS = 12
 _SHORT_HASH = 12
 
 
-def write(job: Job, *, offers_merge: bool) -> Public:
-    """Return the receipt of the branch's newest commit, for the ticket and the report."""
+def write(job: Job, where: Public) -> Public:
+    """Return the receipt of the branch's newest commit, whose place `where` tells."""
     landing = f"To land it, run `clawban work land {job.key}`"
-    if offers_merge:
+    if job.run.lands:
         landing += ", or use its box in the todo file. Tick to merge"
-    where = branch_comments.describe(job.ledger, is_pushed=job.run.pushes)
     ending = [where, _how_to_see(job), f"{landing}."]
     return compose(_measured(job), _account(job), ending, job.run.masked)
 
@@ -73,8 +72,11 @@ def _measured(job: Job) -> list[str]:
 
 
 def _account(job: Job) -> Account:
-    """Return what the agents say. Work that a release or another machine did may have nothing."""
-    return job.ledger.account or Account(summary="")
+    """Return what the agents say. Of work that an earlier release did, that is the tasks."""
+    if job.ledger.account:
+        return job.ledger.account
+    plan = Plan.load(job.state)
+    return Account(summary=bulleted(plan.completed_tasks) if plan else "")
 
 
 def _how_to_see(job: Job) -> str:

@@ -25,6 +25,7 @@ def status_of(workspace: Workspace, ledger: Ledger) -> Json:
         "tasks_done": done,
         "tasks": done + pending,
         "question": ledger.question.text if ledger.question else None,
+        "receipt": ledger.receipt if ledger.phase is Phase.DONE else None,
         "branch": ledger.branch,
         "worktree": str(folder) if folder.exists() else None,
         "pull_request": ledger.pull_url,

@@ -14,8 +14,10 @@ from clawban.work.workspace import branch_name
 
 _BRANCH = r"`(clawban/[\w.-]+)`"
 _PULL_URL = re.compile(r"https://[\w.:/-]+/pull/\d+")
-_PUSHED = re.compile(rf"The work is pushed to the branch {_BRANCH}")
-_STACKED = re.compile(r"It builds on (?P<branches>.+?), as of `(?P<commit>[0-9a-f]{12})`")
+# Each starts a line, which in a receipt no quoted word of an agent's does.
+_PUSHED = re.compile(rf"(?m)^The work is pushed to the branch {_BRANCH}")
+_STACKED = re.compile(r"(?m)^It builds on (?P<branches>.+?), as of `(?P<commit>[0-9a-f]{12})`")
+_DRAFT = re.compile(r"(?m)^Draft pull request: .*")
 
 
 class BranchLocation(NamedTuple):
@@ -75,5 +77,6 @@ def stack_in(comment: str) -> tuple[list[str], str | None]:
 
 def pull_url_in(comment: str) -> str | None:
     """Return the URL of the pull request that `describe` named in a comment."""
-    said = _PULL_URL.search(comment.partition("Draft pull request: ")[2])
+    line = _DRAFT.search(comment)
+    said = _PULL_URL.search(line[0]) if line else None
     return said[0] if said else None

@@ -5,6 +5,7 @@ from functools import partial
 
 from clawban.app.config.work import Role
 from clawban.forges.port import Address, Check, Feedback, PullRequest
+from clawban.work import receipt
 from clawban.work.failure import Failure
 from clawban.work.forge import branch_comments, follow_up, remote_branch
 from clawban.work.git.repository import Base
@@ -49,7 +50,8 @@ def _describe(job: Job, plan: Plan, address: Address) -> tuple[str, str]:
         }
         written = call_role(job, Role.PR_CREATOR, PullRequestText, given, "publishing")
         ledger.describe_pull(written)
-    title, text = map(job.run.masked, (one_line(written.title), written.body))
+    title = job.run.masked(one_line(written.title))
+    text = receipt.for_pull_request(job, written.body)
     return title, f"{text}\n\n{job.channel.link(*address)}".strip()
 
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from clawban.app.config.work import Role
+from clawban.core.acceptance import Receipt
 from clawban.core.errors import ClawbanError, Code
-from clawban.work import history, state
+from clawban.work import history, receipt, state
 from clawban.work.channel import LEFT_OUT, BoardChannel, WithdrawnError
 from clawban.work.failure import Failure
 from clawban.work.forge import branch_comments, pull_request, remote_branch, stack
@@ -13,7 +14,7 @@ from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.pipeline import checks, moving_base, steps
-from clawban.work.privacy import Public, paragraphs
+from clawban.work.privacy import paragraphs
 from clawban.work.results import Sketch
 from clawban.work.roles.call import call_role
 from clawban.work.run_budget import RunBudgetError
@@ -96,9 +97,8 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     if job.current_ticket() != ledger.ticket:
         return _work(job, with_feedback=False)
     where = branch_comments.describe(ledger, is_pushed=job.run.forge.shares_branches)
-    # Without the commit, a round that only merged would pass for a repeat, and post nothing.
-    tip = Public(f"The branch is at `{delivered[:12]}`.")
-    job.channel.finish(paragraphs(where, job.run.masked(state.bulleted(plan.completed_tasks)), tip))
+    ledger.keep_receipt(text := receipt.write(job, where))
+    job.channel.finish(text, Receipt(delivered, job.run.lands))
     ledger.finish()
     history.record(job.records, "done", where)
     return None
