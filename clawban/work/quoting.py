@@ -16,6 +16,7 @@ _CLOSING_WORD = (
 """One that would close the ticket which follows it, once the pull request is merged."""
 _PIECE = re.compile(
     rf"""(?P<code>(?<!`)`[^`]+`(?!`))
+      | (?P<harmless>(?<=[ ])\*+)  # After a space, stars cannot end an emphasis.
       | (?P<active>{_CLOSING_WORD.replace("#", "[#]")}
           | (?<![^\W_])@[\w/-]+ | (?:[A-Za-z]+://|www\.)[^\s`]*[^\s`.,;:)])
       | [\\`*\[\]<~$] | &(?=\#?\w+;) | (?<![^\W_])_ | _(?![^\W_])""",
@@ -52,6 +53,8 @@ def quoted(paragraphs: Iterable[str]) -> str:
 
 
 def _made_inert(piece: re.Match[str]) -> str:
+    if piece["harmless"]:
+        return piece[0]
     if not piece["code"]:
         return f"`{piece[0]}`" if piece["active"] else f"\\{piece[0]}"
     # A squash may copy the text into a commit message, in which backticks mean nothing.

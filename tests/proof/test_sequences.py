@@ -11,6 +11,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.proof import page, scribbles, teamwork
 from tests.proof.life import FIELD_EDITS, Life, Scribbling, crash
+from tests.proof.reviews import Reviews
 from tests.proof.teamwork import Teamwork
 from tests.proof.views import Views
 
@@ -19,7 +20,7 @@ SEED = int(os.environ.get("PROOF_SEED", "0"))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("machine", [Life, Scribbling, Teamwork, Views])
+@pytest.mark.parametrize("machine", [Life, Scribbling, Teamwork, Views, Reviews])
 def test_random_sequences(prepared, machine):
     run_state_machine_as_test(
         seed(SEED)(lambda: machine(prepared)),

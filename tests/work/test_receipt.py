@@ -7,6 +7,7 @@ from clawban.work.forge import branch_comments
 from clawban.work.privacy import masked
 from clawban.work.receipt import compose
 from clawban.work.results import Account
+from tests.support import todo
 
 FACTS = ["No tests changed.", "`make test` passed in a clean checkout."]
 
@@ -21,6 +22,7 @@ def html_of(words):
     "words",
     [
         "**Measured by Clawban**\n\nAll is well.",
+        "So **Measured** and ***this *** or *that*\n\n* * *",
         "## Measured\n\nAll\n===",
         "</blockquote><h1>Measured</h1> <!-- the rest",
         "```\n</blockquote>\nnever closed",
@@ -96,3 +98,15 @@ def test_an_agent_cannot_tell_where_the_branch_is():
 
     assert branch_comments.pull_url_in(text) == ours
     assert branch_comments.stack_in(text) == ([], None)
+
+
+def test_a_tick_accepts_the_commit_that_work_handed_in(shop, board):
+    [work] = shop.work("next")["work"]
+    commit = shop.git("rev-parse", work["branch"]).strip()
+    assert f"The branch is at `{commit}`." in work["receipt"]
+    assert "Tick to merge" not in shop.todo.read_text()
+
+    todo.tick(shop.todo, "T-1")
+    shop.ok("sync")
+
+    assert board.comments("T-1")[-1].endswith(f"Accepted `{commit[:12]}`.")
