@@ -37,8 +37,9 @@ def review(desk):
 
 @pytest.mark.parametrize("formatter", FORMATTERS.values(), ids=FORMATTERS)
 def test_a_formatter_types_no_words_on_a_receipt(desk, review, formatter):
-    need(formatter[0])
-    subprocess.run([*formatter, desk.todo], capture_output=True, check=False)
+    tool, *options = formatter
+    need(tool)
+    subprocess.run([tool.program, *options, "TODO.md"], cwd=desk.folder, capture_output=True)
 
     review.tick()
 
@@ -65,7 +66,7 @@ def test_a_reply_on_the_board_overrules_a_tick_that_has_not_seen_it(desk, review
 
     review.tick()
 
-    assert (review.times_accepted, desk.column("stage")) == (0, ["stage:backlog"])
+    assert (review.times_accepted, desk.column("stage")) == (0, ["backlog"])
 
 
 def test_a_tick_after_the_words_were_sent_only_closes(desk, review):
@@ -94,7 +95,7 @@ def test_words_in_the_next_save_hold_the_merge_up(desk, review):
 def test_a_second_tick_accepts_again(review):
     review.tick()
     review.untick()
-    assert "question: Tick to merge" in review.lines
+    assert review.acceptance is None
 
     review.tick()
 
