@@ -68,7 +68,8 @@ def _measured(job: Job) -> list[str]:
     """Return the proof's lines with its findings first, and what the work has cost."""
     proof = prove(job)
     others = (line for line in proof.lines() if line not in proof.findings)
-    return [*proof.findings, *others, f"{job.ledger.total.describe()}."]
+    findings = (f"Note: {finding}" for finding in proof.findings)
+    return [*findings, *others, f"{job.ledger.total.describe()}."]
 
 
 def _account(job: Job) -> Account:

@@ -178,6 +178,8 @@ def _logged_question(ticket: Ticket, asked: str | None, shown: str | None) -> st
     entry = ticket.entry_of(asked) if asked else None
     if entry is None:
         return shown and flatten(shown)
+    if entry.is_receipt:
+        return "Completed, with a receipt."
     return ("Completed: " if entry.kind == "completion" else "") + key_sentence(entry.text or "")
 
 
