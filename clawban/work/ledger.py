@@ -31,17 +31,23 @@ class Spending(BaseModel):
     minutes: float = 0
     dollars: float = 0
     tokens: int = 0
+    """Output, and the input that was not read from the model's cache."""
+    unpriced_tokens: int = 0
+    """Those of calls that reported no dollars."""
 
     def add(self, more: "Spending") -> None:
         self.calls += more.calls
         self.minutes += more.minutes
         self.dollars += more.dollars
         self.tokens += more.tokens
+        self.unpriced_tokens += more.unpriced_tokens
 
     def exhausted(self, allowance: Allowance) -> str | None:
         """The limit that has been reached, in words."""
-        reached = (f"{limit:g} {unit}" for unit, limit in allowance if getattr(self, unit) >= limit)
-        return next(reached, None)
+        for unit, limit in allowance.limits.items():
+            if getattr(self, unit) >= limit:
+                return f"{limit:,.12g} {unit.removeprefix('unpriced_')}"
+        return None
 
     def describe(self) -> str:
         calls = "1 call" if self.calls == 1 else f"{self.calls} calls"

@@ -1,16 +1,17 @@
 """A run's budget. Each agent call reserves a part of it, so that jobs cannot pass it together."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from clawban.app.config.work import Allowance
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.ledger import Spending
 
-_UNITS = ("minutes", "dollars")
 _LEAST_SHARE = 0.2
 """Of the smaller budget, the ticket's or the run's. A call waits rather than start with less."""
 
@@ -26,11 +27,20 @@ class RunBudgetError(ClawbanError):
         )
 
 
+class Share(NamedTuple):
+    """What one call may use. Where there is no limit, that is infinite."""
+
+    minutes: float
+    dollars: float
+    tokens: float
+    unpriced_tokens: float
+
+
 @dataclass(eq=False)
 class Reservation:
-    """The minutes and dollars that one call may use, and what it has used."""
+    """What one call may use, and what it has used."""
 
-    allowed: Spending
+    allowed: Share
     spent: Spending = field(default_factory=Spending)
 
     def unused(self, unit: str) -> float:
@@ -91,14 +101,17 @@ class RunBudget:
         self.require_room()
         if self._queue[0] is not turn:
             return None
-        allowed = Spending()
-        for unit in _UNITS:
-            for_run, for_ticket = getattr(self._per_run, unit), getattr(self._per_ticket, unit)
-            left = for_run - getattr(self.spent, unit)
-            most = min(left, for_ticket - getattr(ticket_spent, unit))
-            least = most if in_full else min(most, _LEAST_SHARE * min(for_run, for_ticket))
-            free = left - sum(each.unused(unit) for each in self._held)
-            if free < least:
-                return None
-            setattr(allowed, unit, min(max(left / self.jobs, least), most, free))
-        return Reservation(allowed)
+        shares = [self._share(unit, ticket_spent, in_full=in_full) for unit in Share._fields]
+        granted = [share for share in shares if share is not None]
+        return Reservation(Share(*granted)) if granted == shares else None
+
+    def _share(self, unit: str, ticket_spent: Spending, *, in_full: bool) -> float | None:
+        """Return how much of one unit a call may use, or None if other calls hold too much."""
+        for_run, for_ticket = self._per_run.limits[unit], self._per_ticket.limits[unit]
+        left: float = for_run - getattr(self.spent, unit)
+        most: float = min(left, for_ticket - getattr(ticket_spent, unit))
+        if math.isinf(for_run):
+            return most
+        least = most if in_full else min(most, _LEAST_SHARE * min(for_run, for_ticket))
+        free = left - sum(each.unused(unit) for each in self._held)
+        return min(max(left / self.jobs, least), most, free) if free >= least else None

@@ -1,5 +1,6 @@
 """The config's `work` object."""
 
+import math
 import re
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -8,6 +9,8 @@ from pydantic import BaseModel, Field, field_validator
 
 Command = Annotated[list[str], Field(min_length=1)]
 
+TOKENS_PER_DOLLAR = 200_000
+"""About what a dollar buys of a large model, with the reading from its cache that goes along."""
 _PLACEHOLDER = re.compile(r"\{(key|title)\}")
 
 
@@ -27,6 +30,23 @@ class Allowance(BaseModel, extra="forbid"):
     calls: int = Field(gt=0)
     minutes: float = Field(gt=0)
     dollars: float = Field(gt=0)
+    tokens: int | None = Field(
+        default=None,
+        gt=0,
+        description="By default, only calls that report no dollars have a limit: "
+        f"{TOKENS_PER_DOLLAR:,} for each of `dollars`.",
+    )
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """By the field of the spending that each holds for."""
+        return {
+            "calls": self.calls,
+            "minutes": self.minutes,
+            "dollars": self.dollars,
+            "tokens": self.tokens or math.inf,
+            "unpriced_tokens": math.inf if self.tokens else round(self.dollars * TOKENS_PER_DOLLAR),
+        }
 
 
 class TicketAllowance(Allowance):

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -15,9 +16,10 @@ from acp.core import ClientSideConnection
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError, Code
-from clawban.work.agents.acp_session import Session
+from clawban.work.agents.acp_session import Conversation
 from clawban.work.agents.base import Call, Reply
 from clawban.work.agents.launcher import Launcher
+from clawban.work.agents.sessions import Session, SessionStore, resumed_or_fresh
 from clawban.work.processes import Program
 
 GREETING_SECONDS = 120
@@ -48,8 +50,8 @@ class AcpAgent:
             silence_seconds=GREETING_SECONDS,
             dollars_left=0,
         )
-        session = Session(greeting, self.launcher.sandbox.network)
-        if problem := self._talk(session, session.greet).problem:
+        conversation = Conversation(greeting, self.launcher.sandbox.network)
+        if problem := self._talk(conversation, conversation.greet).problem:
             raise ClawbanError(
                 Code.CLI_MISSING,
                 f"No session could be opened. {problem}",
@@ -57,10 +59,22 @@ class AcpAgent:
             )
 
     def run(self, call: Call) -> Reply:
-        session = Session(call, self.launcher.sandbox.network)
-        return self._talk(session, session.ask)._replace(dollars=session.dollars)
+        if not (call.keeps_session or call.session):
+            return self._ask(None, call, None)
+        store = SessionStore(call.folder, "acp")
+        return resumed_or_fresh(call, store.resumable(call.session), partial(self._ask, store))
 
-    def _talk(self, session: Session, dialogue: Dialogue) -> Reply:
+    def _ask(self, store: SessionStore | None, call: Call, resumed: Session | None) -> Reply:
+        conversation = Conversation(call, self.launcher.sandbox.network, resumed)
+        if store and resumed:
+            store.begin(resumed.id)
+        reply, used = self._talk(conversation, conversation.ask), conversation.usage
+        if store and (session_id := conversation.resumable_id):
+            store.keep(used.totals_of(session_id))
+            reply = reply._replace(session=session_id)
+        return reply._replace(dollars=used.dollars, tokens=used.tokens)
+
+    def _talk(self, conversation: Conversation, dialogue: Dialogue) -> Reply:
         reply = None
         ours, theirs = socket.socketpair()
         with ours, theirs, theirs.makefile("rb") as stdin:
@@ -70,24 +84,26 @@ class AcpAgent:
                 # Or a write to an agent that has died would wait for ever.
                 stdin.close()
                 theirs.close()
-                reply = asyncio.run(_converse(program, ours, session, dialogue))
+                reply = asyncio.run(_converse(program, ours, conversation, dialogue))
 
-            with self.launcher.prepared(session.call.folder) as prepared:
-                finished = self.launcher.run(session.call, prepared, stdin=stdin, attend=attend)
-        return reply or session.broken_off(finished)
+            with self.launcher.prepared(conversation.call.folder) as prepared:
+                finished = self.launcher.run(
+                    conversation.call, prepared, stdin=stdin, attend=attend
+                )
+        return reply or conversation.broken_off(finished)
 
 
 async def _converse(
-    program: Program, stdin: socket.socket, session: Session, dialogue: Dialogue
+    program: Program, stdin: socket.socket, conversation: Conversation, dialogue: Dialogue
 ) -> Reply | None:
     """None if the agent ended first, or reached a limit."""
     _, writer = await asyncio.open_connection(sock=stdin)
     reader, fed = asyncio.StreamReader(), 0
-    connection = acp.connect_to_agent(cast(acp.Client, session), writer, reader)
-    talk = asyncio.ensure_future(session.replying(dialogue(connection)))
+    connection = acp.connect_to_agent(cast(acp.Client, conversation), writer, reader)
+    talk = asyncio.ensure_future(conversation.replying(dialogue(connection)))
     try:
         while not talk.done():
-            goes_on = program.goes_on() and not session.has_spent_its_dollars
+            goes_on = program.goes_on() and not conversation.usage.is_used_up
             program.read(patience=0)
             reader.feed_data(program.stdout[fed:])
             fed = len(program.stdout)

@@ -1,7 +1,7 @@
 """What Clawban says to an ACP agent in one call, and what it permits."""
 
 import base64
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable
 from typing import Any
 
 import acp
@@ -12,7 +12,9 @@ from pydantic import ValidationError
 from clawban import __version__
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.agents import replies
+from clawban.work.agents.acp_usage import AcpUsage
 from clawban.work.agents.base import Call, Reply
+from clawban.work.agents.sessions import Session
 from clawban.work.processes import Finished
 
 NAME = "The ACP agent"
@@ -21,18 +23,16 @@ _WRITING = {"edit", "delete", "move"}
 _SIGN_IN_REQUIRED = acp.RequestError.auth_required().code
 
 
-class Session:
+class Conversation:
     """Our side of one call. It offers the agent no files and no terminal: it has its own."""
 
-    def __init__(self, call: Call, network: bool) -> None:
-        self.call, self._network = call, network
-        self.dollars: float | None = None
+    def __init__(self, call: Call, network: bool, resumed: Session | None = None) -> None:
+        self.call, self._network, self._resumed = call, network, resumed
+        self.usage = AcpUsage(call, resumed)
+        self.resumable_id: str | None = None
+        """The session's, once a turn has ended in an agent that can go on with it."""
         self._messages = [""]
         self._tools: dict[str, dict[str, Any]] = {}
-
-    @property
-    def has_spent_its_dollars(self) -> bool:
-        return self.dollars is not None and self.dollars >= self.call.dollars_left
 
     async def replying(self, dialogue: Awaitable[Reply]) -> Reply | None:
         try:
@@ -58,14 +58,17 @@ class Session:
         return Reply()
 
     async def ask(self, agent: ClientSideConnection) -> Reply:
-        session_id, sees_images = await self._open(agent)
+        session_id, abilities = await self._open(agent)
+        self._messages = [""]  # Loading a session replays its old answers.
         prompt: list[Any] = [schema.TextContentBlock(type="text", text=self.call.prompt)]
         if self.call.image:
-            if not sees_images:
+            if not (abilities.prompt_capabilities and abilities.prompt_capabilities.image):
                 return Reply(problem=f"{NAME} takes no images, so it cannot read a sketch.")
             image = base64.b64encode(self.call.image.read_bytes()).decode()
             prompt.append(schema.ImageContentBlock(type="image", data=image, mime_type="image/png"))
         answer = await agent.prompt(session_id=session_id, prompt=prompt)
+        if abilities.load_session or _resumes_without_replay(abilities):
+            self.resumable_id = session_id
         if answer.stop_reason != "end_turn":
             return replies.stopped(NAME, answer.stop_reason, self._last_words)
         return replies.reply_from_text(self._last_words, self.call)
@@ -79,9 +82,8 @@ class Session:
                 self._note(update)
             case schema.ToolCallProgress():
                 self._note(update)
-            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=dollars)):
-                self.dollars = dollars
-                self.call.on_cost(dollars)
+            case schema.UsageUpdate():
+                self.usage.hear(update)
 
     async def request_permission(
         self,
@@ -102,25 +104,36 @@ class Session:
     def _last_words(self) -> str:
         return next((text for text in reversed(self._messages) if text.strip()), "")
 
-    async def _open(self, agent: ClientSideConnection) -> tuple[str, bool]:
-        """The session's id, and whether it takes images."""
+    async def _open(self, agent: ClientSideConnection) -> tuple[str, schema.AgentCapabilities]:
+        """Open or resume the session. Return its id, and what the agent can do."""
         us = schema.Implementation(name="clawban", version=__version__)
         greeting = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=us)
-        session = await agent.new_session(cwd=str(self.call.folder.absolute()), mcp_servers=[])
+        abilities = greeting.agent_capabilities or schema.AgentCapabilities()
+        folder = str(self.call.folder.absolute())
+        if self._resumed:
+            session_id = self._resumed.id
+            resume = (
+                agent.resume_session if _resumes_without_replay(abilities) else agent.load_session
+            )
+            options = (
+                await resume(cwd=folder, session_id=session_id, mcp_servers=[])
+            ).config_options
+        else:
+            opened = await agent.new_session(cwd=folder, mcp_servers=[])
+            session_id, options = opened.session_id, opened.config_options
         if self.call.model:
-            await self._choose_model(agent, session, self.call.model)
-        takes = greeting.agent_capabilities and greeting.agent_capabilities.prompt_capabilities
-        return session.session_id, bool(takes and takes.image)
+            await self._choose_model(agent, session_id, options or (), self.call.model)
+        return session_id, abilities
 
     async def _choose_model(
-        self, agent: ClientSideConnection, session: schema.NewSessionResponse, model: str
+        self, agent: ClientSideConnection, session_id: str, options: Iterable[Any], model: str
     ) -> None:
         reason = "it offers no choice of model"
-        for option in session.config_options or ():
+        for option in options:
             if option.category == "model":
                 try:
                     await agent.set_config_option(
-                        config_id=option.id, session_id=session.session_id, value=model
+                        config_id=option.id, session_id=session_id, value=model
                     )
                     return
                 except acp.RequestError as error:
@@ -149,3 +162,7 @@ class Session:
             paths = ((folder / place["path"]).resolve() for place in places if "path" in place)
             return all(path.is_relative_to(folder) for path in paths)
         return kind != "fetch" or self._network
+
+
+def _resumes_without_replay(abilities: schema.AgentCapabilities) -> bool:
+    return bool(abilities.session_capabilities and abilities.session_capabilities.resume)

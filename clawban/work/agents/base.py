@@ -25,7 +25,10 @@ class Call(NamedTuple):
     silence_seconds: float
     dollars_left: float
     on_cost: Callable[[float], None] = lambda dollars: None
-    """Hears the call's dollars so far, whenever the agent tells of more."""
+    """Hears the call's dollars so far, even 0, from an agent that reports dollars."""
+    on_tokens: Callable[[int], None] = lambda tokens: None
+    """Hears the call's tokens so far, whenever the agent tells of more."""
+    is_out_of_tokens: Callable[[], bool] = lambda: False
     keeps_session: bool = False
     """Whether a later call may go on with this conversation."""
     session: str | None = None

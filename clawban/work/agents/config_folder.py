@@ -24,7 +24,15 @@ class ConfigFolder:
     sandbox: Sandbox
 
     @classmethod
-    def find(
+    def of_claude(cls, worktree: Path, sandbox: Sandbox) -> "ConfigFolder":
+        return cls._find("CLAUDE_CONFIG_DIR", ".claude", worktree, sandbox)
+
+    @classmethod
+    def of_codex(cls, worktree: Path, sandbox: Sandbox) -> "ConfigFolder":
+        return cls._find("CODEX_HOME", ".codex", worktree, sandbox)
+
+    @classmethod
+    def _find(
         cls, variable: str, name_in_home: str, worktree: Path, sandbox: Sandbox
     ) -> "ConfigFolder":
         """Return the folder that `variable` names, or else the one in the home folder."""

@@ -34,4 +34,16 @@ class CustomAgent:
             return Reply(problem=f"{NAME} failed: {replies.excerpt(report)}")
         if not finished.stdout.strip():
             return Reply(problem=f"{NAME} printed no result: {replies.excerpt(finished.stderr)}")
-        return replies.reply_from_text(finished.stdout, call)
+        return _with_tokens(replies.reply_from_text(finished.stdout, call))
+
+
+def _with_tokens(reply: Reply) -> Reply:
+    """Take the optional field `tokens` out of the result, whose schema does not have it."""
+    match reply.result:
+        case {"tokens": int(tokens), **result} if tokens >= 0:
+            return Reply(result, tokens=tokens)
+        case {"tokens": None, **result}:
+            return Reply(result)
+        case {"tokens": _}:
+            return Reply(problem=f"{NAME} gave a `tokens` that is not a whole number, 0 or more.")
+    return reply

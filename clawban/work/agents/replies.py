@@ -34,13 +34,13 @@ _HINTS = {
 }
 
 
-def events(stdout: str, kind: str) -> Iterator[dict[str, Any]]:
-    """The JSON lines whose `type` is `kind`."""
+def events(stdout: str, *kinds: str) -> Iterator[dict[str, Any]]:
+    """The JSON lines whose `type` is one of `kinds`."""
     # Not splitlines(), which also splits at separators that JSON allows inside a string.
     for line in stdout.split("\n"):
         with suppress(json.JSONDecodeError):
             event = json.loads(line)
-            if isinstance(event, dict) and event.get("type") == kind:
+            if isinstance(event, dict) and event.get("type") in kinds:
                 yield event
 
 

@@ -37,6 +37,7 @@ class Meter:
         self._started = time.monotonic()
         self._lock = Lock()
         """Time is charged by a thread of its own."""
+        self._is_priced = False
         self.allowed, self.spent = reservation.allowed, reservation.spent
         job.ledger.charge(self.spent)
         self.transcript = job.records / TRANSCRIPTS / f"{job.ledger.total.calls:03}-{role}.log"
@@ -44,9 +45,14 @@ class Meter:
 
     @property
     def is_used_up(self) -> bool:
-        """Whether the call has reached the end of its minutes or dollars."""
+        """Whether the call has reached the end of its minutes, dollars or tokens."""
         unused = self._reservation.unused
-        return not unused("minutes") or (self.spent.dollars > 0 and unused("dollars") < _CENT)
+        is_out_of_dollars = self.spent.dollars > 0 and unused("dollars") < _CENT
+        return not unused("minutes") or is_out_of_dollars or self.is_out_of_tokens()
+
+    def is_out_of_tokens(self) -> bool:
+        unused = self._reservation.unused
+        return not (unused("tokens") and unused("unpriced_tokens"))
 
     def charge_time(self) -> None:
         with self._lock:
@@ -55,8 +61,15 @@ class Meter:
 
     def charge_cost(self, dollars_so_far: float) -> None:
         with self._lock:
-            self._charge(Spending(dollars=dollars_so_far - self.spent.dollars))
+            self._is_priced = True
+            dollars = dollars_so_far - self.spent.dollars
+            self._charge(Spending(dollars=dollars, unpriced_tokens=-self.spent.unpriced_tokens))
         self._note_open()
+
+    def charge_tokens(self, tokens_so_far: int) -> None:
+        with self._lock:
+            more = tokens_so_far - self.spent.tokens
+            self._charge(Spending(tokens=more, unpriced_tokens=0 if self._is_priced else more))
 
     def refund_call(self) -> None:
         with self._lock:

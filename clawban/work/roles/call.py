@@ -140,10 +140,14 @@ def _call(
             silence_seconds=settings.silence_seconds,
             dollars_left=meter.allowed.dollars,
             on_cost=meter.charge_cost,
+            on_tokens=meter.charge_tokens,
+            is_out_of_tokens=meter.is_out_of_tokens,
         )
         reply = job.run.agent.run(request)
         if reply.dollars is not None:
             meter.charge_cost(reply.dollars)
+        if reply.tokens is not None:
+            meter.charge_tokens(reply.tokens)
     return _Try(reply, meter.spent, transcript, meter.is_used_up)
 
 

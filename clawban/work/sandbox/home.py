@@ -31,6 +31,15 @@ class Home:
         return self._own_folder / "git"
 
     @property
+    def sessions(self) -> Path:
+        """The conversations that a later call may resume."""
+        return self.all_sessions / self.worktree.name
+
+    @property
+    def all_sessions(self) -> Path:
+        return self._storage / "sessions"
+
+    @property
     def caches(self) -> Path:
         return self._storage / "caches"
 
@@ -71,6 +80,7 @@ class Home:
 
     def remove(self) -> None:
         shutil.rmtree(self._own_folder, ignore_errors=True)
+        shutil.rmtree(self.sessions, ignore_errors=True)
 
     @property
     def _storage(self) -> Path:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -12,6 +13,16 @@ class Login(NamedTuple):
     """In the home folder. The agent may write them, since it renews its token there."""
     settings: Sequence[str] = ()
     """Only read, since they name commands that would later run outside the sandbox."""
+    history: Sequence[str] = ()
+    """The entries of `folders` that hold conversations. Each worktree has its own."""
+
+    def shared(self, home: Path) -> Iterator[Path]:
+        """Yield what the agent gets of the person's `folders`: all but their history."""
+        for folder in (home / name for name in self.folders):
+            if self.history:
+                yield from (entry for entry in folder.glob("*") if entry.name not in self.history)
+            else:
+                yield folder
 
 
 _ANTHROPIC = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL")
@@ -24,7 +35,9 @@ LOGINS = {
         (".claude.json", ".claude/settings.json"),
     ),
     "codex": Login((*_OPENAI, "CODEX_API_KEY"), (".codex",), (".codex/config.toml",)),
-    "gemini": Login(_GOOGLE, (".gemini",), (".gemini/settings.json",)),
+    "gemini": Login(
+        _GOOGLE, (".gemini",), (".gemini/settings.json",), ("tmp", "history", "projects.json")
+    ),
     "opencode": Login(
         (*_ANTHROPIC, *_OPENAI, *_GOOGLE, "OPENROUTER_API_KEY", "OPENCODE_*"),
         (".local/share/opencode",),

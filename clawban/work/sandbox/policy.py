@@ -55,6 +55,7 @@ class Policy:
         rules.add(Right.READ, (person / name for name in needs.login.settings))
         rules.add(Right.WRITE if place is Place.AGENT else Right.READ, self._paths_of(place))
         rules.add(Right.WRITE, [worktree, scratch, home.path, home.caches])
+        rules.add(Right.NONE, [home.all_sessions])
         rules.add(Right.WRITE, (git.path for git in gits))
         if place is Place.INIT and not (worktree / LOCAL_NOTES).is_symlink():
             rules.add(Right.NONE, [worktree / LOCAL_NOTES])
@@ -70,8 +71,8 @@ class Policy:
 
     def sought_in_home(self, place: Place, login: Login) -> list[Path]:
         """Return the paths within reach that a program would look for under `$HOME`."""
-        names = (*toolchains.FOUND_THROUGH_HOME, *login.folders, *login.settings)
-        paths = (*(Path.home() / name for name in names), *self._paths_of(place))
+        person, names = Path.home(), (*toolchains.FOUND_THROUGH_HOME, *login.settings)
+        paths = (*(person / name for name in names), *login.shared(person), *self._paths_of(place))
         return list(filter(os.path.exists, paths))
 
     def _machine(

@@ -54,8 +54,8 @@ def _write(path, text):
 
 
 def _from_role_on(texts):
-    """Agents put context of their own around the prompt."""
-    return next((text for text in texts if re.match(r"Role: \w+\n", text)), "")
+    """The newest prompt. Agents put context of their own around it."""
+    return next((text for text in reversed(list(texts)) if re.match(r"Role: \w+\n", text)), "")
 
 
 class Codex:
@@ -107,7 +107,8 @@ class Codex:
 
     @staticmethod
     def _events(item):
-        usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+        usage = {"input_tokens": 110, "output_tokens": 5, "total_tokens": 115}
+        usage["input_tokens_details"] = {"cached_tokens": 100}
         yield {"type": "response.output_item.done", "item": item}
         yield {"type": "response.completed", "response": {"id": "r1", "usage": usage}}
 
@@ -157,8 +158,10 @@ class Claude:
     def answer(cls, turn, request):
         if not isinstance(turn.result, str):
             [tool] = (tool for tool in request["tools"] if tool["name"] == "StructuredOutput")
-            nulls = dict.fromkeys(tool["input_schema"]["required"])
-            return cls._tool(request, tool["name"], nulls | turn.result)
+            fields = tool["input_schema"]["properties"].items()
+            empty = {"array": [], "string": "", "boolean": False}
+            unsaid = {name: empty.get(field.get("type")) for name, field in fields}
+            return cls._tool(request, tool["name"], unsaid | turn.result)
         delta = {"type": "text_delta", "text": turn.text}
         return cls._events(request, {"type": "text", "text": ""}, delta, "end_turn")
 
@@ -183,7 +186,7 @@ class Claude:
             "role": "assistant",
             "model": request["model"],
             "content": [],
-            "usage": {"input_tokens": 10_000, "output_tokens": 1},
+            "usage": {"input_tokens": 10_000, "cache_read_input_tokens": 7, "output_tokens": 1},
         }
         yield {"type": "message_start", "message": message}
         yield {"type": "content_block_start", "index": 0, "content_block": block}

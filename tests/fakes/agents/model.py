@@ -45,6 +45,10 @@ class ScriptedModel:
         self.requests = []
         """The last request of each turn, which holds all its history."""
         self.posts = 0
+        self.refuses = None
+        """A text for which it refuses any request."""
+        self._outputs_before = None
+        """Those of a resumed conversation's earlier turns."""
         self.headers = None
         """Those of the last post."""
         self.downloads = []
@@ -62,12 +66,18 @@ class ScriptedModel:
 
     def respond(self, request):
         """The status, and the events."""
+        if self.refuses and self.refuses in json.dumps(request):
+            return 400, "This conversation has expired."
         role = _role(self.dialect.prompt(request))
         if not self.turns or self.turns[0].role != role:
             return 400, f"The script has no turn for {role} here."
         turn = self.turns[0]
-        if to_use := self._uses(turn)[len(self.dialect.outputs(request)) :]:
+        outputs = len(self.dialect.outputs(request))
+        if self._outputs_before is None or outputs < self._outputs_before:
+            self._outputs_before = outputs
+        if to_use := self._uses(turn)[outputs - self._outputs_before :]:
             return 200, self.dialect.use_tool(to_use[0], request)
+        self._outputs_before = None
         self.turns.popleft()
         self.requests.append(request)
         if turn.status != 200:

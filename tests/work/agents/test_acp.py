@@ -94,7 +94,8 @@ def test_the_result_is_in_the_last_message_and_the_cost_is_told_as_it_grows(tmp_
         ("update", {"sessionUpdate": "of_a_later_version"}),
         *(("say", '{"appro'), ("say", 'ved": true}'), costs(0.5), costs(70, "JPY")),
     )
-    assert agent.run(call_in(tmp_path, on_cost=heard.append)) == Reply({"approved": True}, 0.5)
+    reply = agent.run(call_in(tmp_path, on_cost=heard.append))
+    assert reply == Reply({"approved": True}, 0.5, tokens=1)
     assert heard == [0.25, 0.5]
 
 

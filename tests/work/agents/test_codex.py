@@ -27,7 +27,7 @@ def test_a_developer_writes_only_in_the_worktree_and_sees_no_key(model, tmp_path
     shell = 'touch inside ../outside; touch "$TMPDIR/t" && echo "key=[$FAKE_MODEL_KEY]"'
     model.expect(Turn("developer", {"done": True}, shell))
 
-    assert run(tmp_path, role=Role.DEVELOPER) == Reply({"done": True})
+    assert run(tmp_path, role=Role.DEVELOPER) == Reply({"done": True}, tokens=30)
     assert (tmp_path / "worktree" / "inside").exists()
     assert not (tmp_path / "outside").exists()
     assert "key=[]" in model.tool_output()
@@ -73,7 +73,7 @@ def test_the_check_calls_no_model_and_finds_a_sandbox_that_cannot_start(
 def test_a_reviewer_cannot_write(model, tmp_path):
     model.expect(Turn("reviewer", {"approved": True}, "touch inside"))
 
-    assert run(tmp_path) == Reply({"approved": True})
+    assert run(tmp_path) == Reply({"approved": True}, tokens=30)
     assert "inside" in model.tool_output()
     assert not (tmp_path / "worktree" / "inside").exists()
 

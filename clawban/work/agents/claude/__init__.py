@@ -1,5 +1,6 @@
 """Claude Code as the agent of `clawban work`."""
 
-from clawban.work.agents.claude.agent import Claude, cost_in
+from clawban.work.agents.claude.agent import Claude
+from clawban.work.agents.claude.usage import cost_in
 
 __all__ = ["Claude", "cost_in"]

@@ -2,8 +2,11 @@
 
 import json
 import sys
+import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +16,23 @@ from clawban.work.agents import replies
 from clawban.work.agents.base import Call, Reply
 from clawban.work.agents.claude import sandboxing
 from clawban.work.agents.claude.setup import set_up
+from clawban.work.agents.claude.usage import ClaudeTokens, cost_in, note_paid_before
+from clawban.work.agents.config_folder import ConfigFolder
 from clawban.work.agents.launcher import Launcher
+from clawban.work.agents.sessions import Session, SessionStore, resumed_or_fresh
 from clawban.work.processes import Finished
 from clawban.work.sandbox import Place
 
 NAME = "Claude Code"
 SMALL_JOBS = (Role.PR_CREATOR, Role.COMMENT_HANDLER)
 FLAGS = (
-    *("--print", "--verbose", "--no-session-persistence"),
+    *("--print", "--verbose"),
     # It then reads no settings but ours, and keeps its file tools to the folders that we name.
     *("--restricted", "--strict-mcp-config"),
     # It then prints each piece of a reply as it comes, so silence means that it is stuck.
     *("--output-format", "stream-json", "--include-partial-messages"),
 )
+_NO_SESSION = "--no-session-persistence"
 # With this set, it refuses to start from inside another Claude Code.
 ENVIRONMENT = {"CLAUDECODE": ""}
 _EMPTY_SANDBOX = ("bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "true")
@@ -40,7 +47,7 @@ class Claude:
         # A conversation that ends before its first message.
         sandbox = {} if self.launcher.sandbox.is_off else sandboxing.REQUIRED
         settings = json.dumps({"sandbox": sandbox, "disableAllHooks": True})
-        arguments = [*FLAGS, "--input-format", "stream-json", "--settings", settings]
+        arguments = [*FLAGS, _NO_SESSION, "--input-format", "stream-json", "--settings", settings]
         started = self.launcher.ask(folder, arguments, ENVIRONMENT)
         self._require_sandbox(started)
         if started.exit_code != 0:
@@ -56,20 +63,61 @@ class Claude:
                 raise replies.unavailable(Code.NOT_AUTHENTICATED, NAME, "it is not signed in.")
 
     def run(self, call: Call) -> Reply:
+        # It tells its dollars only at its end, and no limit on tokens must stand in until then.
+        call.on_cost(0)
+        # A wrap has a home of its own, from which no session could be taken.
+        if not (call.keeps_session or call.session) or self.launcher.sandbox.wrap:
+            return self._ask(call, [_NO_SESSION])
+        store = SessionStore(call.folder, "claude")
+        self._take_from_history(call, store)  # What a killed run has left.
+        return resumed_or_fresh(call, store.resumable(call.session), partial(self._converse, store))
+
+    def _converse(self, store: SessionStore, call: Call, resumed: Session | None) -> Reply:
+        session = resumed or Session(id=str(uuid.uuid4()))
+        # Given a path, it goes on writing there, and not in the person's history.
+        file = store.folder / f"{session.id}.jsonl"
+        store.begin(session.id)
+        note_paid_before(call.transcript, session.dollars)
+        try:
+            reply = self._ask(
+                call, ["--resume", str(file)] if resumed else ["--session-id", session.id]
+            )
+        finally:
+            self._take_from_history(call, store)
+        if reply.dollars is None or not file.exists():
+            return reply
+        store.keep(Session(id=session.id, dollars=session.dollars + reply.dollars))
+        return reply._replace(session=session.id)
+
+    def _take_from_history(self, call: Call, store: SessionStore) -> None:
+        if session_id := store.newest_id:
+            personal = ConfigFolder.of_claude(call.folder, self.launcher.sandbox).path
+            paths = list(personal.glob(f"projects/*/{session_id}*"))
+            store.take(paths)
+            for folder in (*(path.parent for path in paths), personal / "session-env" / session_id):
+                with suppress(OSError):
+                    folder.rmdir()
+
+    def _ask(self, call: Call, session_options: Sequence[str]) -> Reply:
+        counter = ClaudeTokens(call)
         with (
             self.launcher.prepared(call.folder) as prepared,
             set_up(call, prepared, self.launcher.sandbox) as setup,
         ):
-            arguments, env = [*FLAGS, *_options(call), *setup.arguments], ENVIRONMENT | setup.env
+            arguments = [*FLAGS, *session_options, *_options(call), *setup.arguments]
+            env = ENVIRONMENT | setup.env
             if setup.image:
                 call = call._replace(prompt=f"{call.prompt}\n\nRead the image at {setup.image}\n")
             try:
-                finished = self.launcher.run(call, prepared, arguments, env, interrupts=True)
+                finished = self.launcher.run(
+                    call, prepared, arguments, env, interrupts=True, attend=counter.attend
+                )
             finally:
+                counter.catch_up()
                 if dollars := cost_in(call.transcript):
                     call.on_cost(dollars)
         self._require_sandbox(finished)
-        return _reply(finished, call)._replace(dollars=dollars)
+        return _reply(finished, call)._replace(dollars=dollars, tokens=counter.tokens or None)
 
     def _require_sandbox(self, finished: Finished) -> None:
         for result in replies.events(finished.stdout, "result"):
@@ -84,14 +132,6 @@ class Claude:
             f"On Linux, install `bubblewrap` and `socat`{self.launcher.sandbox.where}, and let "
             "bubblewrap make user namespaces. See https://code.claude.com/docs/en/sandboxing",
         )
-
-
-def cost_in(transcript: Path) -> float | None:
-    """Claude Code tells its cost once, at its end: also when it is interrupted."""
-    with suppress(FileNotFoundError):
-        printed = transcript.read_text(encoding="utf-8", errors="replace")
-        return _last_result(printed).get("total_cost_usd")
-    return None
 
 
 def _options(call: Call) -> list[str]:

@@ -76,7 +76,7 @@ def set_up(call: Call, prepared: Prepared, sandbox: Sandbox) -> Iterator[Setup]:
 
 def _write(files: _Files, call: Call, prepared: Prepared, sandbox: Sandbox) -> Setup:
     worktree = call.folder.resolve()
-    personal = ConfigFolder.find("CLAUDE_CONFIG_DIR", ".claude", call.folder, sandbox)
+    personal = ConfigFolder.of_claude(call.folder, sandbox)
     kept = kept_settings(personal, worktree)
     files.instructions.mkdir()
     text = instructions.compose(personal, worktree)
