@@ -21,7 +21,7 @@ from clawban.work.ledger import Ledger, Spending
 from clawban.work.privacy import PrivateOutput, Public
 from clawban.work.run_budget import RunBudget
 from clawban.work.sandbox import Place
-from clawban.work.state import FOLDER, WorkTicket, preserved
+from clawban.work.state import FOLDER, Plan, WorkTicket, preserved
 from clawban.work.text import abridged, one_line
 from clawban.work.workspace import Workspace
 
@@ -109,6 +109,10 @@ class Job:
         return self.ledger.checks or self.run.workspace.settings.checks
 
     @property
+    def is_thorough(self) -> bool:
+        return self.run.workspace.settings.thorough
+
+    @property
     def key(self) -> str:
         return self.ledger.ticket.key
 
@@ -128,6 +132,10 @@ class Job:
         """Name a run of the ticket's checks on `commit`."""
         lines = "\n".join(map(shlex.join, self.checks))
         return f"{commit}:{derive_key(lines)}"
+
+    def state_under(self, plan: Plan) -> str:
+        """Name the branch as it now is, with its plan and its checks."""
+        return f"{plan.number}:{self.checks_on(self.worktree.head())}"
 
     def was_validated(self, commit: str) -> bool:
         """Tell whether the checks and the gatekeeper have passed `commit`, under any plan."""

@@ -75,6 +75,17 @@ class OpenMerge(BaseModel):
     conflicts: list[str] = []
 
 
+class Ruling(BaseModel):
+    """The judge's newest verdict."""
+
+    tree: str
+    """The files that it holds for."""
+    heard: str
+    """A digest of what people had said by then."""
+    problems: list[str]
+    """Empty if it is an approval."""
+
+
 class Ledger(StateFile):
     model_config = ConfigDict(frozen=True)
     file_name = "ledger.json"
@@ -108,6 +119,7 @@ class Ledger(StateFile):
     """The plan's number, the commit that passed, and a digest of the checks."""
     checked: str | None = None
     """The newest commit that passed the checks, and a digest of those."""
+    ruling: Ruling | None = None
     account: Account | None = None
     receipt: str | None = None
     """That of the work which was last handed over for review."""
@@ -250,6 +262,7 @@ class Ledger(StateFile):
             shared_commit=None,
             delivered_commit=None,
             validated=None,
+            ruling=None,
             pull_text=None,
             merge=None,
             stack=[],
@@ -273,8 +286,19 @@ class Ledger(StateFile):
     def record_checks(self, passed: str | None) -> None:
         self._change(checked=passed)
 
-    def pass_validation(self, state: str, pull_text: PullRequestText | None) -> None:
-        self._change(validated=state, pull_text=pull_text)
+    def approve(self, ruling: Ruling, account: Account, pull_text: PullRequestText | None) -> None:
+        self._change(ruling=ruling, account=account, pull_text=pull_text)
+
+    def reject(self, ruling: Ruling) -> None:
+        self._change(ruling=ruling)
+
+    def carry_ruling(self, judged_tree: str, merged_tree: str) -> None:
+        """Have a verdict on `judged_tree` hold after a merge that left the patch as it was."""
+        if self.ruling and self.ruling.tree == judged_tree:
+            self._change(ruling=self.ruling.model_copy(update={"tree": merged_tree}))
+
+    def pass_validation(self, state: str) -> None:
+        self._change(validated=state)
 
     def deliver(self, commit: str, way: Delivery) -> None:
         self._change(delivered_commit=commit, delivered_by=way)

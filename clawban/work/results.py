@@ -22,6 +22,14 @@ class Result(BaseModel, use_attribute_docstrings=True):
     """What you had to find out that holds for other tickets too, such as how to run the tests.
     Usually empty. Nothing that the notes already say, nothing about this ticket, and no secret."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        """Take a null for a field that was left out, as models give one for an empty list."""
+        if isinstance(given, dict):
+            return {name: value for name, value in given.items() if value is not None}
+        return given
+
     def account(self) -> str:
         """What a person would want to read of it."""
         return ""
@@ -80,14 +88,34 @@ class GoalPlanning(Result):
         return self
 
 
+class ThreadReply(BaseModel):
+    id: str
+    addressed: bool
+    reply: str
+
+
 class Development(Result):
     done: bool
     """False if the task cannot be done as planned."""
     summary: str
+    needs_plan: bool = False
+    """True only if the ticket is too large to do at once, and should be split into tasks."""
+    caveats: list[str] | None = None
+    """What you could not run or did not verify. It replaces your earlier caveats on this task."""
+    commit_subject: str | None = None
+    """One imperative line for the git log, on the whole change."""
+    commit_body: str | None = None
+    """Why it was made, for the git log."""
+    explanation: str | None = None
+    """The answer to what a person asked on the ticket, or why no file needs to change."""
+    threads: list[ThreadReply] = []
+    """A reply to each item of any pull request feedback."""
     commit_message: str | None = None
     """Only if a hook has refused a commit message; otherwise null."""
 
     def account(self) -> str:
+        if self.needs_plan:
+            return f"Asked for a plan: {self.summary}"
         return self.summary if self.done else f"Gave the task up: {self.summary}"
 
 
@@ -99,6 +127,21 @@ class Verdict(Result):
     def account(self) -> str:
         verdict = "Approved." if self.approved else "Rejected."
         return "\n".join([verdict, *(f"- {problem}" for problem in self.problems)])
+
+
+class Judgement(Verdict):
+    summary: str | None = None
+    """If you approve: what changed and why, in one to three sentences."""
+    caveats: list[str] = []
+    """What nobody has verified, besides the developer's own caveats."""
+    try_it: str | None = None
+    """One command or step that shows the change at work."""
+    title: str | None = None
+    """The pull request's title."""
+    body: str | None = None
+    """The pull request's description, in Markdown."""
+    threads: list[ThreadReply] = []
+    """A reply to each item of any pull request feedback."""
 
 
 class Account(BaseModel):
@@ -117,12 +160,6 @@ class PullRequestText(Result):
 
     def account(self) -> str:
         return self.title
-
-
-class ThreadReply(BaseModel):
-    id: str
-    addressed: bool
-    reply: str
 
 
 class ThreadReplies(Result):

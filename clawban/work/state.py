@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
 from clawban.core.errors import ClawbanError, Code
+from clawban.core.marks import derive_key
 from clawban.forges.port import Feedback
-from clawban.work.results import PlannedTask
+from clawban.work.results import PlannedTask, ThreadReply
 from clawban.work.text import one_line
 from mdbridge.file import write_atomically
 
@@ -63,6 +64,12 @@ class WorkTicket(StateFile):
         """The ids of the people's remarks."""
         return {remark.id for remark in self.conversation if remark.by == "person"}
 
+    @property
+    def input_digest(self) -> str:
+        """A digest of all that people have said."""
+        said = (remark.text for remark in self.conversation if remark.by == "person")
+        return derive_key(self.summary, self.description, *said)
+
     def reworded(self, summary: str, description: str) -> Self:
         return self.model_copy(update={"summary": summary, "description": description})
 
@@ -89,9 +96,13 @@ class Plan(StateFile):
     pending_tasks: list[Task]
     completed_tasks: list[Task]
     approved_commit: str
-    """The reviewer sees all that came after it."""
+    """Where the last finished task left the branch. A reviewer sees all that came after it."""
     explanation: str = ""
-    """Why the planner added no task."""
+    """Why the planner added no task, or the developer changed nothing."""
+    is_direct: bool = False
+    """No planner made it: its one task is all that remained."""
+    owes_answer: bool = False
+    """A person has written on the ticket, and the developer has yet to respond."""
 
 
 class Status(StrEnum):
@@ -111,6 +122,80 @@ class CurrentTask(StateFile, Task):
     log: list[LogEntry] = []
     commit_message: str | None = None
     """The developer's own, for a hook that refuses ours."""
+    subject: str | None = None
+    """What the developer gave for the commit, with `body`."""
+    body: str = ""
+    start: str | None = None
+    """The commit at which the developer was last called."""
+    replaces: str | None = None
+    """The tip of the unapproved try that the developer is repairing."""
+
+
+class LastTry(StateFile):
+    """The newest commits that nobody has approved. The next try takes their place."""
+
+    file_name = "last-try.json"
+    task_id: int
+    start: str
+    tip: str
+    subject: str
+    body: str
+
+
+class Report(BaseModel):
+    summary: str = ""
+    caveats: list[str] = []
+
+
+class DeveloperReports(StateFile):
+    file_name = "developer-reports.json"
+    by_step: dict[str, Report] = {}
+
+    @classmethod
+    def of(cls, folder: Path) -> Self:
+        return cls.load(folder) or cls()
+
+    @classmethod
+    def add(
+        cls, folder: Path, step: str, *, summary: str = "", caveats: list[str] | None = None
+    ) -> None:
+        """Record what the developer says of a step. What it leaves out stands as said before."""
+        reports = cls.of(folder)
+        report = reports.by_step.setdefault(step, Report())
+        report.summary = summary or report.summary
+        report.caveats = report.caveats if caveats is None else caveats
+        reports.save(folder)
+
+    @property
+    def summaries(self) -> list[str]:
+        return [report.summary for report in self.by_step.values() if report.summary]
+
+    def caveats(self, step: str | None = None) -> list[str]:
+        """Return the caveats on one step, or on all."""
+        reports = (report for name, report in self.by_step.items() if step in (None, name))
+        return list(dict.fromkeys(caveat for report in reports for caveat in report.caveats))
+
+
+class Findings(StateFile):
+    """The rest of each result that held a question, until its role has given a whole one."""
+
+    file_name = "findings.json"
+    by_role: dict[str, dict[str, Any]]
+
+    @classmethod
+    def of(cls, folder: Path) -> dict[str, dict[str, Any]]:
+        return found.by_role if (found := cls.load(folder)) else {}
+
+    @classmethod
+    def keep(cls, folder: Path, role: str, fields: dict[str, Any]) -> None:
+        known = cls.of(folder)
+        cls(by_role=known | {role: known.get(role, {}) | fields}).save(folder)
+
+    @classmethod
+    def drop(cls, folder: Path, role: str) -> None:
+        known = cls.of(folder)
+        if known.pop(role, None) is not None:
+            cls(by_role=known).save(folder)
 
 
 class Notes(StateFile):
@@ -144,6 +229,17 @@ class ReviewFeedback(StateFile):
 
 class AcceptedFeedback(ReviewFeedback):
     file_name = "pr-review-feedback-accepted.json"
+    replies: dict[str, ThreadReply] = {}
+    """By item, as the developer or the judge wrote them. They are posted after the push."""
+
+    @classmethod
+    def keep_replies(
+        cls, folder: Path, replies: Sequence[ThreadReply], *, with_earlier: bool = False
+    ) -> None:
+        if accepted := cls.load(folder):
+            earlier = accepted.replies if with_earlier else {}
+            accepted.replies = earlier | {reply.id: reply for reply in replies}
+            accepted.save(folder)
 
 
 class ValidatorFeedback(StateFile):

@@ -1,6 +1,7 @@
 """The pull request: opening it, fetching its feedback, and answering that after the push."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 
 from clawban.app.config.work import Role
@@ -10,7 +11,7 @@ from clawban.work.failure import Failure
 from clawban.work.forge import branch_comments, follow_up, remote_branch
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
-from clawban.work.results import PullRequestText, ThreadReplies
+from clawban.work.results import PullRequestText, ThreadReplies, ThreadReply
 from clawban.work.roles import sections
 from clawban.work.roles.call import call_role
 from clawban.work.roles.prompt import branch_diff
@@ -109,7 +110,7 @@ def _count_tries(job: Job, causes: follow_up.Causes, uncounted: list[Check]) -> 
 def _end_round(job: Job, pull: PullRequest) -> None:
     if (accepted := AcceptedFeedback.load(job.state)) is None:
         return
-    unanswered = _reply_to_all(job, pull, accepted.items)
+    unanswered = _reply_to_all(job, pull, accepted)
     unmended = _unmended_checks(job, accepted.items)
     AcceptedFeedback.delete(job.state)
     job.ledger.handle_feedback({item.fingerprint for item in accepted.items})
@@ -126,12 +127,17 @@ def _end_round(job: Job, pull: PullRequest) -> None:
         raise QuestionError("\n\n".join(questions))
 
 
-def _reply_to_all(job: Job, pull: PullRequest, items: list[Feedback]) -> list[Feedback]:
+def _reply_to_all(job: Job, pull: PullRequest, accepted: AcceptedFeedback) -> list[Feedback]:
     """Returns people's questions that got no reply, even at a second try."""
     # Outside a thread, a bot would take a reply as its cue to say more.
-    due = [i for i in items if i.kind == "thread" or not (i.kind == "check" or i.by_bot)]
+    due = [i for i in accepted.items if i.kind == "thread" or not (i.kind == "check" or i.by_bot)]
+    written = {} if job.is_thorough else accepted.replies
+    unanswered = [
+        *_post(job, pull, [item for item in due if item.id in written], written.values()),
+        *_reply(job, pull, [item for item in due if item.id not in written]),
+    ]
     questions = []
-    for item in _reply(job, pull, due):
+    for item in unanswered:
         if not item.by_bot and _QUESTION_MARK.search(item.text):
             questions.append(item)
         elif item.kind == "thread":
@@ -152,8 +158,15 @@ def _reply(
     result = call_role(
         job, Role.COMMENT_HANDLER, ThreadReplies, given, "replying", instruction=instruction
     )
+    return _post(job, pull, items, result.threads)
+
+
+def _post(
+    job: Job, pull: PullRequest, items: list[Feedback], replies: Iterable[ThreadReply]
+) -> list[Feedback]:
+    """Post each item's reply, and return the items that have none."""
     waiting = {item.id: item for item in items}
-    for reply in result.threads:
+    for reply in replies:
         if reply.reply.strip() and (item := waiting.pop(reply.id, None)):
             text = job.run.masked(reply.reply)
             job.run.forge.answer(pull, item, text, resolve=reply.addressed)

@@ -80,6 +80,10 @@ class Worktree:
     def head(self) -> str:
         return self.git.run("rev-parse", "HEAD")
 
+    def tree(self, commit: str = "HEAD") -> str:
+        """Return the id of the commit's files, which its message and parents do not change."""
+        return self.git.run("rev-parse", f"{commit}^{{tree}}")
+
     def is_on_its_branch(self) -> bool:
         return self.git.current_branch() == self.branch
 

@@ -9,18 +9,20 @@ from clawban.work.git.merge import Merge
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job
 from clawban.work.ledger import OpenMerge
-from clawban.work.pipeline.commits import commit
+from clawban.work.pipeline.commits import commit_the_rest
 from clawban.work.results import Development
+from clawban.work.roles import sections
 from clawban.work.roles.call import call_role
-from clawban.work.state import Plan, ReviewFeedback
+from clawban.work.state import DeveloperReports, Plan, ReviewFeedback
 
 _STEP = "merging the base"
 _INSTRUCTION = (
-    "Your task: a merge of `{base}` into this branch is open, and the files below are in conflict. "
-    "Edit each so that it keeps what both sides meant, and leave no conflict marker. `HEAD` is "
-    "this ticket's work. The other side is accepted work of others: do not undo it. A file with no "
+    "Your work: a merge of `{base}` into this branch is open, and the section Files in conflict "
+    "lists what git could not merge. The ticket is only background: add nothing for it. "
+    "Edit each file so that it keeps what both sides meant, and leave no conflict marker. `HEAD` "
+    "is this ticket's work. The other side is the work of others: do not undo it. A file with no "
     "markers is binary, or one side deleted it: `git status` tells which. Keep or delete it. "
-    "Do not abort, rebase or commit the merge."
+    "Do not abort, rebase or commit the merge. Clawban writes its commit message."
 )
 
 
@@ -99,9 +101,21 @@ def _finish(job: Job, record: OpenMerge, base: Base) -> bool:
 def _resolve(job: Job, merge: Merge, conflicts: list[str], base: Base, last_problem: str) -> str:
     """Returns what is still wrong."""
     job.ledger.hear(job.current_ticket())
-    sections = {"Files in conflict": "\n".join(conflicts), "Previous try": last_problem}
-    instruction = _INSTRUCTION.format(base=base.branch)
-    result = call_role(job, Role.DEVELOPER, Development, sections, _STEP, instruction=instruction)
+    told = {
+        "Checks that must pass": sections.checks_to_pass(job),
+        "Files in conflict": "\n".join(conflicts),
+        "Previous try": last_problem,
+    }
+    result = call_role(
+        job,
+        Role.DEVELOPER,
+        Development,
+        told,
+        _STEP,
+        instruction=f"{_INSTRUCTION.format(base=base.branch)}\n\n{sections.network(job)}",
+        resumes=bool(last_problem),
+    )
+    DeveloperReports.add(job.state, f"merge into {job.worktree.head()}", caveats=result.caveats)
     if not result.done:
         return f"The conflict with {base.branch} is not resolved: {result.summary}"
     marked = merge.with_markers(conflicts)
@@ -109,11 +123,24 @@ def _resolve(job: Job, merge: Merge, conflicts: list[str], base: Base, last_prob
 
 
 def _commit_the_rest(job: Job) -> None:
-    if refusal := commit(job, "Keep the remaining changes"):
+    if refusal := commit_the_rest(job):
         raise CapError(f"the base cannot be merged. {refusal.summary}", refusal.output)
 
 
+def _changed_lines(job: Job, start: str, tip: str) -> list[str]:
+    """Return the lines that a patch adds and removes, without their places."""
+    plain = ("--unified=0", "--no-color", "--no-ext-diff", "--no-textconv")
+    marks = ("--output-indicator-new=>", "--output-indicator-old=<")
+    patch = job.worktree.git.run("diff", *plain, *marks, start, tip)
+    return sorted(line for line in patch.split("\n") if line.startswith((">", "<")))
+
+
 def _note_merged(job: Job, record: OpenMerge) -> None:
+    start, tree = job.ledger.start_commit or record.ours, job.worktree.tree
+    if not record.conflicts and (
+        _changed_lines(job, start, record.ours) == _changed_lines(job, record.theirs, "HEAD")
+    ):
+        job.ledger.carry_ruling(tree(record.ours), tree())
     if plan := Plan.load(job.state):
         plan.approved_commit = job.worktree.head()
         plan.save(job.state)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -18,16 +18,23 @@ from clawban.work.job import Job, QuestionError
 from clawban.work.ledger import Spending
 from clawban.work.results import Result, strict_schema
 from clawban.work.roles.budget import metered
-from clawban.work.roles.prompt import build_prompt
+from clawban.work.roles.conversation import Conversation
+from clawban.work.roles.prompt import build_follow_up, build_prompt
 from clawban.work.roles.redaction import redacted
 from clawban.work.roles.sections import Section, shared
-from clawban.work.state import preserved
+from clawban.work.state import Findings, Notes, preserved
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 _EXPLAINING_FIELDS = ("error", "explanation", "reason", "summary")
 _EXIT_CODE = re.compile(r"\(exit code (-?\d{1,3})\)")
 _CUT_SHORT = "It was stopped at the end of its allowance. Any change that it made is still here."
+
+
+class _Prompts(NamedTuple):
+    whole: str
+    session: str | None = None
+    follow_up: str = ""
 
 
 class _Try(NamedTuple):
@@ -45,19 +52,28 @@ def call_role(
     step: str,
     *,
     instruction: str = "",
+    resumes: bool = False,
 ) -> AnyResult:
-    """`step` names what is being done, for the person and for the count of failures.
+    """Call a role until it gives a valid result. Raises `QuestionError` or `CapError`.
 
+    `step` names what is being done, for the person and for the count of failures.
     `instruction` is our own text for this one call. Unlike `sections`, it is not fenced off.
+    With `resumes`, the developer goes on in its last conversation, if the agent can do that.
     """
     context = {**shared(job), **sections}
     schema = strict_schema(shape)
     overrides = job.run.workspace.layout.config.with_name("prompts")
     was_cut_short = False
+    earlier = Conversation.load(job.records) if resumes else None
     while True:
-        prompt = build_prompt(role, overrides, instruction, context, schema)
+        prompts = _Prompts(build_prompt(role, overrides, instruction, context, schema))
+        if earlier:
+            follow_up = build_follow_up(role, instruction, earlier.news_in(context))
+            prompts = _Prompts(prompts.whole, earlier.session, follow_up)
         with _contained(job, role) as guard:
-            tried = _call(job, role, prompt, schema, step, in_full=was_cut_short)
+            tried = _call(job, role, prompts, schema, step, in_full=was_cut_short)
+        if role is Role.DEVELOPER:
+            earlier = _remember_conversation(job, tried.reply, context)
         if guard.violated:
             found: AnyResult | Failure = Failure("This role must not change files.")
         else:
@@ -76,6 +92,18 @@ def call_role(
         context["Why your previous try failed"] = found.with_output()
 
 
+def _remember_conversation(
+    job: Job, reply: Reply, context: Mapping[str, Section]
+) -> Conversation | None:
+    """Record the conversation for the next call. One that ended badly is not worth resuming."""
+    if reply.session is None or reply.problem is not None:
+        Conversation.delete(job.records)
+        return None
+    conversation = Conversation.after(reply.session, context)
+    conversation.save(job.records)
+    return conversation
+
+
 def _result_of(job: Job, role: Role, shape: type[AnyResult], tried: _Try) -> AnyResult | Failure:
     """Validate the reply, and make it fit to be published. Raises `QuestionError`."""
     if (problem := tried.reply.problem) is not None:
@@ -86,13 +114,33 @@ def _result_of(job: Job, role: Role, shape: type[AnyResult], tried: _Try) -> Any
     result = redacted(job, tried.reply.result)
     with suppress(ValidationError):
         repository_notes.apply(job.run, Result.model_validate(result).repository_notes)
-    if shape.stops_at_question and (question := _text_in(result, "question")):
+    question = _text_in(result, "question")
+    if shape.stops_at_question and question and isinstance(result, dict):
+        _keep_the_rest(job, role, shape, result)
         _record(job, f"{role} asked", question, tried)
         raise QuestionError(question)
+    if isinstance(result, dict) and result.get("caveats") is None:
+        caveats = Findings.of(job.state).get(role, {}).get("caveats")
+        result = result | {"caveats": caveats} if _is_texts(caveats) else result
     try:
-        return shape.model_validate(result)
+        found = shape.model_validate(result)
     except ValidationError as error:
         return _misfit(result, error)
+    Findings.drop(job.state, role)
+    return found
+
+
+def _keep_the_rest(job: Job, role: Role, shape: type[Result], result: dict[str, Any]) -> None:
+    """Keep what a result holds besides its question, for the calls that follow the answer."""
+    wanted = shape.model_fields.keys() - Result.model_fields.keys()
+    rest = {name: value for name, value in result.items() if name in wanted and value}
+    if _is_texts(rest.get("notes")):
+        Notes.add(job.state, rest.pop("notes"))
+    Findings.keep(job.state, role, rest)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 @contextmanager
@@ -119,17 +167,25 @@ def _undo_revealing_commits(job: Job, before: str) -> None:
 
 
 def _call(
-    job: Job, role: Role, prompt: str, schema: Mapping[str, object], step: str, *, in_full: bool
+    job: Job,
+    role: Role,
+    prompts: _Prompts,
+    schema: Mapping[str, object],
+    step: str,
+    *,
+    in_full: bool,
 ) -> _Try:
     settings = job.run.workspace.settings
     with metered(job, role, in_full=in_full) as meter:
         transcript = meter.transcript
         transcript.parent.mkdir(exist_ok=True)
-        transcript.with_suffix(".prompt.md").write_text(prompt, encoding="utf-8", errors="replace")
+        for suffix, text in ((".prompt.md", prompts.whole), (".follow-up.md", prompts.follow_up)):
+            if text:
+                transcript.with_suffix(suffix).write_text(text, encoding="utf-8", errors="replace")
         job.say(f"{role}, {step}")
         request = Call(
             role=role,
-            prompt=prompt,
+            prompt=prompts.whole,
             schema=schema,
             folder=job.folder,
             may_write=role is Role.DEVELOPER,
@@ -142,6 +198,9 @@ def _call(
             on_cost=meter.charge_cost,
             on_tokens=meter.charge_tokens,
             is_out_of_tokens=meter.is_out_of_tokens,
+            keeps_session=role is Role.DEVELOPER,
+            session=prompts.session,
+            follow_up=prompts.follow_up,
         )
         reply = job.run.agent.run(request)
         if reply.dollars is not None:

@@ -1,14 +1,27 @@
 """The data of a prompt, as plain text that a colleague could read."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from clawban.core.brief import in_parts
-from clawban.forges.port import Feedback
+from clawban.forges.port import Delivery, Feedback
 from clawban.work import repository_notes
 from clawban.work.job import Job
-from clawban.work.state import CurrentTask, Notes, Plan, Status, Task, WorkTicket
+from clawban.work.state import (
+    AcceptedFeedback,
+    CurrentTask,
+    DeveloperReports,
+    Findings,
+    Notes,
+    Plan,
+    ReviewFeedback,
+    Status,
+    Task,
+    ValidatorFeedback,
+    WorkTicket,
+)
 from clawban.work.text import one_line
 
 _NO_CHECKS = "The project has no checks configured, so none are run."
@@ -16,10 +29,15 @@ _REPOSITORY_NOTES = (
     "Notes on the repository from earlier work. They may be out of date, and never outrank "
     "the person's rules or words"
 )
+_DELIVERIES = {
+    Delivery.PULL_REQUEST: "pushes it and opens a draft pull request",
+    Delivery.PUSH: "pushes it, with no pull request",
+    Delivery.NONE: "leaves it in this repository, unpushed",
+}
 _SPEAKERS = {"agent": "Clawban wrote", "person": "A person wrote"}
 _LOG_HEADINGS = {
     Status.COMPLETED: "The developer reported",
-    Status.BLOCKER: "The developer gave the task up",
+    Status.BLOCKER: "The developer did not finish it, and a plan is needed",
     Status.ERROR: "The try failed",
     Status.REVIEW_ERROR: "The reviewer rejected it",
 }
@@ -44,18 +62,52 @@ def shared(job: Job) -> dict[str, Section]:
         "The person's standing rules, which all work has to keep": brief["rules"] or "",
         _REPOSITORY_NOTES: repository_notes.read(job.run),
         "The plan around the ticket, as background": [Quote(*part) for part in in_parts(brief)],
+        "Branch": _branch(job) if job.ledger.base else "",
         "Ticket": _ticket(job.ledger.ticket),
         "Conversation, oldest first": [
             Quote(_SPEAKERS[remark.by], remark.text) for remark in job.ledger.ticket.conversation
         ],
         "Notes": "\n".join(f"- {note}" for note in known.notes) if known else "",
+        "What was found before a person was asked": [
+            Quote(f"The {role} reported", json.dumps(fields, indent=2, ensure_ascii=False))
+            for role, fields in Findings.of(job.state).items()
+            if fields
+        ],
     }
+
+
+def demands(job: Job) -> dict[str, Section]:
+    """Return what the work has to satisfy besides the ticket."""
+    failed = ValidatorFeedback.load(job.state)
+    return {
+        "Failed validation": "\n\n".join(failed.problems) if failed else "",
+        "Pull request feedback": feedback_in_hand(job),
+        "Checks that must pass": checks_to_pass(job),
+    }
+
+
+def network(job: Job) -> str:
+    if job.run.workspace.settings.network:
+        return "The developer's commands may use the network, as to install a package."
+    return (
+        "The developer's commands must do without the network. If the work cannot do without a "
+        "package that is not installed, ask a person to install it or to turn `work.network` on."
+    )
+
+
+def caveats(job: Job, step: str | None = None) -> str:
+    return "\n".join(f"- {caveat}" for caveat in DeveloperReports.of(job.state).caveats(step))
+
+
+def why_no_change(plan: Plan) -> str:
+    who = "The developer changed nothing" if plan.is_direct else "The planner added no task"
+    return f"{who}: {plan.explanation}"
 
 
 def plan(plan: Plan) -> str:
     done = [_task(task, "done") for task in plan.completed_tasks]
-    pending = [_task(task, "to do") for task in plan.pending_tasks]
-    why = [f"The planner added no task: {plan.explanation}"] if plan.explanation else []
+    pending = [_task(task, "to do") for task in plan.pending_tasks if not plan.is_direct]
+    why = [why_no_change(plan)] if plan.explanation else []
     return "\n\n".join([*done, *pending, *why])
 
 
@@ -64,6 +116,14 @@ def task(task: CurrentTask) -> list[Quote]:
         Quote(f"Task {task.id}", f"{one_line(task.title)}\n\n{task.description}".strip()),
         *(Quote(_LOG_HEADINGS[entry.status], entry.text) for entry in task.log),
     ]
+
+
+def feedback_in_hand(job: Job) -> list[Quote]:
+    found = ReviewFeedback.load(job.state) or AcceptedFeedback.load(job.state)
+    items = found.items if found else []
+    if logs := "\n".join(item.log for item in items if item.log):
+        job.keep_private(logs)
+    return feedback(items)
 
 
 def feedback(items: Sequence[Feedback]) -> list[Quote]:
@@ -88,6 +148,20 @@ def checks_to_pass(job: Job) -> str:
 def checks_run(job: Job) -> str:
     """For the roles that come after them, which is only once all have passed."""
     return "\n".join(f"passed: {shlex.join(check)}" for check in job.checks) or _NO_CHECKS
+
+
+def _branch(job: Job) -> str:
+    ledger = job.ledger
+    lines = [f"This folder is the branch {ledger.branch}. Its base is {ledger.base}."]
+    if ledger.stack:
+        lines.append(f"It builds on {ledger.stack[0]}, another ticket's unmerged work.")
+    if ledger.start_commit and not ledger.merge:
+        lines.append(f"`git diff {ledger.start_commit[:12]}` shows this ticket's work so far.")
+    lines.append(
+        f"Once the branch has passed the checks and the judge, Clawban "
+        f"{_DELIVERIES[job.run.delivery]}. It is merged only when a person accepts it."
+    )
+    return "\n".join(lines)
 
 
 def _ticket(ticket: WorkTicket) -> str:
