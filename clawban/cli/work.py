@@ -22,7 +22,7 @@ from clawban.core.errors import ClawbanError
 from clawban.core.selection import NoWork
 from clawban.forges.port import Delivery
 from clawban.work import preflight, repository_notes, sources
-from clawban.work.agents import find_agent
+from clawban.work.agents import configured_agent, find_agent
 from clawban.work.commands.clean import clean_worktrees
 from clawban.work.commands.loop import Loop
 from clawban.work.commands.plan import plan_goal
@@ -63,6 +63,7 @@ _AGENT_OPTIONS = (
 )
 _RUN_OPTIONS = (
     *_AGENT_OPTIONS,
+    click.option("--pr", is_flag=True, help="Open a pull request, whatever the config says."),
     click.option("--no-pr", is_flag=True, help="Stop at the validated branch."),
     click.option("--push-only", is_flag=True, help="Push the branch, and open no pull request."),
     click.option("--thorough", is_flag=True, help="Plan first, and have each task reviewed."),
@@ -126,7 +127,7 @@ def plan(goal: str, as_json: bool, **options: Any) -> None:
     \b
     Example: clawban work plan "Add the checkout that docs/checkout.md describes"
     """
-    with _running(no_pr=True, push_only=False, only_plans=True, **options) as run:
+    with _running(no_pr=True, only_plans=True, **options) as run:
         show_plan(run, plan_goal(run, goal), as_json=as_json)
 
 
@@ -260,6 +261,7 @@ def review(key: str, answer: str | None, as_json: bool, **options: Any) -> None:
     if options["no_pr"] or options["push_only"]:
         flag = "--no-pr" if options["no_pr"] else "--push-only"
         raise click.UsageError(f"A review round needs the pull request: leave out {flag}.")
+    options["pr"] = True
     with _running(**options) as run:
         _finish(run, work_review(run, key, answer), as_json)
 
@@ -308,8 +310,9 @@ def _running(
     *,
     agent_command: list[str] | None,
     acp: list[str] | None,
-    no_pr: bool,
-    push_only: bool,
+    pr: bool = False,
+    no_pr: bool = False,
+    push_only: bool = False,
     stack: bool = False,
     name: str | None = None,
     loops: bool = False,
@@ -318,16 +321,21 @@ def _running(
 ) -> Iterator[Run]:
     if sum(map(bool, (overrides["agent"], agent_command, acp))) > 1:
         raise click.UsageError("Give only one of --agent, --agent-command and --acp.")
-    if no_pr and push_only:
-        raise click.UsageError("Give --no-pr or --push-only, not both.")
-    delivery = Delivery.NONE if no_pr else Delivery.PUSH if push_only else Delivery.PULL_REQUEST
+    flags = {Delivery.PULL_REQUEST: pr, Delivery.NONE: no_pr, Delivery.PUSH: push_only}
+    if len(chosen := [way for way, is_given in flags.items() if is_given]) > 1:
+        raise click.UsageError("Give only one of --pr, --no-pr and --push-only.")
     # SIGTERM then unwinds as Ctrl-C does, which ends the agent and charges its time.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with explained():
             workspace = Workspace(Path.cwd(), **overrides)
             _warn_of_damage(workspace)
-            agent = find_agent(workspace.settings.agent, agent_command, workspace.sandbox, acp=acp)
+            settings, sandbox = workspace.settings, workspace.sandbox
+            if agent_command or acp:
+                agent = find_agent(settings.agent, agent_command, sandbox, acp=acp)
+            else:
+                agent = configured_agent(settings, workspace.layout.config.parent.parent, sandbox)
+            delivery = chosen[0] if chosen else Delivery(settings.delivery)
             say = partial(output.say, err=True)
             run = Run(workspace, agent, delivery, say, stacks=stack, name=name, loops=loops)
             if not (loops or only_plans):

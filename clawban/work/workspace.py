@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from clawban.app.config.loading import load_config, load_values
 from clawban.app.config.model import SETTLE_SECONDS
 from clawban.app.config.work import WorkSettings
-from clawban.app.layout import Layout
+from clawban.app.layout import Checkout, Layout, is_agents_worktree
 from clawban.core.errors import ClawbanError, Code
 from clawban.forges.git import LocalGit, RemoteGit
 from clawban.forges.github.forge import GitHub
@@ -30,16 +30,19 @@ from mdbridge.file import archive_of
 
 class Workspace:
     def __init__(self, start: Path, **overrides: object) -> None:
-        self.start = start
         top = top_folder(start)
-        found = Layout.search(start)
-        self.layout = found or Layout.at(top)
+        self.start = _outside_agents_worktree(start)
+        found = Layout.search(self.start)
+        self.layout = found or Layout.at(_outside_agents_worktree(top))
         if self.layout.locate("state.db") != self.layout.state_db:  # Git has cleaned it away.
             self.layout.prepare_state_dir()
         self._config = load_values(found) if found else {}
         given = {name: value for name, value in overrides.items() if value}
+        configured = self._config.get("work", {})
+        if "agent" in given:
+            configured = configured | {"agent_command": None, "acp": None}
         try:
-            self.settings = WorkSettings.model_validate(self._config.get("work", {}) | given)
+            self.settings = WorkSettings.model_validate(configured | given)
         except ValidationError as error:
             flag = error.errors()[0]["loc"][0]
             raise ClawbanError(
@@ -186,6 +189,15 @@ class Workspace:
                 yield key, self.ledger(key)
             except ClawbanError as error:
                 yield key, error
+
+
+def _outside_agents_worktree(folder: Path) -> Path:
+    """Return the person's own folder in place of an agent's, whose config a branch can change."""
+    checkout = Checkout.holding(folder)
+    if not (checkout and is_agents_worktree(checkout.top)):
+        return folder
+    own = checkout.in_main_worktree(folder)
+    return next(each for each in (own, *own.parents) if each.is_dir())
 
 
 def branch_name(key: str, summary: str) -> str:

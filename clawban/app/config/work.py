@@ -3,9 +3,9 @@
 import math
 import re
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 Command = Annotated[list[str], Field(min_length=1)]
 
@@ -82,6 +82,12 @@ class SandboxSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
 
 class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     agent: Literal["claude", "codex"] = "claude"
+    agent_command: Command | None = None
+    """Your own agent, in place of `agent`. Its files are your checkout's, not a branch's."""
+    acp: Command | None = None
+    """Likewise, an agent that speaks the Agent Client Protocol."""
+    delivery: Literal["pull-request", "push-only", "no-pr"] = "pull-request"
+    """Where a validated branch goes."""
     models: dict[Role, str] = {}
     """The model for each role that should not use the agent's default."""
     remote: str = Field(default="origin", pattern=r"^\w[\w.-]*$")
@@ -139,6 +145,12 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
         if {"{", "}"} & set(_PLACEHOLDER.sub("", template)):
             raise ValueError("only {key} and {title} may stand in braces")
         return template
+
+    @model_validator(mode="after")
+    def _names_one_agent(self) -> Self:
+        if sum(map(bool, (self.agent != "claude", self.agent_command, self.acp))) > 1:
+            raise ValueError("it may have only one of `agent`, `agent_command` and `acp`")
+        return self
 
     def commit_subject(self, key: str, title: str) -> str:
         """Fill in `commit_message`: "{key}: {title}" gives "T-1: Store the cart"."""

@@ -4,8 +4,10 @@ import os
 import shutil
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal
 
+from clawban.app.config.work import WorkSettings
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.agents.base import Agent
 from clawban.work.agents.claude import Claude
@@ -17,6 +19,14 @@ from clawban.work.sandbox import Sandbox
 PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
 
 
+def configured_agent(settings: WorkSettings, project: Path, sandbox: Sandbox) -> Agent:
+    """Return the agent that the config names. Its files are those in the folder `project`."""
+    command, acp = (
+        _anchored(each or (), project) for each in (settings.agent_command, settings.acp)
+    )
+    return find_agent(settings.agent, command, sandbox, acp=acp)
+
+
 def find_agent(
     name: Literal["claude", "codex"],
     command: Sequence[str] | None,
@@ -25,9 +35,9 @@ def find_agent(
     acp: Sequence[str] | None = None,
 ) -> Agent:
     if acp:
-        return _acp_agent(Launcher(_located(acp, sandbox, "Correct --acp."), sandbox))
+        return _acp_agent(Launcher(_located(acp, sandbox, "Correct --acp or `work.acp`."), sandbox))
     if command:
-        located = _located(command, sandbox, "Correct --agent-command.")
+        located = _located(command, sandbox, "Correct --agent-command or `work.agent_command`.")
         return CustomAgent(Launcher(located, sandbox))
     variable = f"CLAWBAN_{name.upper()}"
     located = _located(
@@ -57,6 +67,20 @@ def _located(command: Sequence[str], sandbox: Sandbox, hint: str) -> list[str]:
     program, *arguments = (os.path.abspath(word) if _is_script(word) else word for word in command)
     # What a wrap has installed is not known out here.
     return [program if sandbox.wrap else _locate(program, hint), *arguments]
+
+
+def _anchored(command: Sequence[str], project: Path) -> list[str]:
+    """Spell out the project's files. In a worktree, their names would mean the developer's."""
+
+    def names_a_file(position: int, word: str) -> bool:
+        if position == 0:
+            return os.sep in word
+        return word.startswith(("./", "../")) or os.path.isfile(project / word)
+
+    return [
+        str(project / word) if names_a_file(position, word) else word
+        for position, word in enumerate(command)
+    ]
 
 
 def _is_script(word: str) -> bool:

@@ -79,7 +79,7 @@ def work_review(run: Run, key: str, answer: str | None) -> Ending:
     ledger = run.workspace.find(key)
     if ledger.pull_url is None:
         raise ClawbanError(
-            Code.USAGE, f"{key} has no pull request yet.", "Finish its work without --no-pr first."
+            Code.USAGE, f"{key} has no pull request yet.", "Finish its work with --pr first."
         )
     if ledger.board_ref is None:
         return work_item(run, ledger.ticket, answer=answer, with_feedback=True)

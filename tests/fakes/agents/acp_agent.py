@@ -56,10 +56,13 @@ def take_turn(steps, seen):
 def answer(method, params, seen):
     match method:
         case "initialize":
-            abilities = {"promptCapabilities": {"image": True}}
+            abilities = {"promptCapabilities": {"image": True}, "loadSession": True}
             return {"result": {"protocolVersion": 1, "agentCapabilities": abilities}}
         case "session/new":
             return {"result": {"sessionId": "s", "configOptions": [MODEL]}}
+        case "session/load":
+            say('{"replayed": true}')
+            return {"result": {"configOptions": [MODEL]}}
         case "session/set_config_option":
             if (params["configId"], params["value"]) != ("brain", "large"):
                 return {"error": {"code": -32602, "message": "No such model"}}

@@ -171,3 +171,17 @@ def test_an_agent_is_stopped_at_its_allowance_and_loses_no_try(shop, board):
 
     assert "this run has used its 2 dollars" in shop.stops("next")
     assert board.stage("T-1") == "in-progress"
+
+
+@pytest.mark.parametrize(("total", "charged"), [(5, 2), (1, 1)], ids=["goes on", "restarts"])
+def test_a_resumed_session_is_charged_only_what_is_new(tmp_path, total, charged):
+    def uses(number):
+        kind, update = costs(number)
+        tokens = {"totalTokens": number * 100 + 900, "cachedReadTokens": 900}
+        return kind, update | {"cumulativeUsage": tokens}
+
+    call = call_in(tmp_path, keeps_session=True, follow_up="More.", dollars_left=4)
+    session = following(uses(3), ("say", "{}")).run(call).session
+    reply = following(uses(total), ("tell", "prompt")).run(call._replace(session=session))
+
+    assert reply == Reply([{"type": "text", "text": "More."}], charged, None, charged * 100, "s")

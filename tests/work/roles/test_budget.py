@@ -118,3 +118,55 @@ def test_a_task_needs_no_answer_after_the_runs_minutes(shop, agent):
     shop.settings(tries=1)
     agent.follows()
     assert shop.work("task", "Keep carts")["work"][0]["phase"] == "done"
+
+
+@pytest.fixture
+def counted(monkeypatch):
+    """Has each call of the scripted agent report this reply's tokens and dollars."""
+
+    def report(**use):
+        run = CustomAgent.run
+        monkeypatch.setattr(CustomAgent, "run", lambda *call: run(*call)._replace(**use))
+
+    return report
+
+
+def test_a_custom_agent_s_tokens_show_wherever_spending_does(shop, agent, board):
+    approval = {"result": {"approved": True, "problems": [], "tokens": 12_000}}
+    agent.follows(reviewer=[approval])
+    progress = shop.run("work", "next", *shop.flags).stderr
+
+    shown = [shop.run("work", *verb).stdout for verb in (["status"], ["logs", "T-1"], ["report"])]
+    assert all("12,000 tokens" in text for text in (progress, *shown))
+    assert agent.roles() == ONE_PASS
+
+
+def test_by_default_tokens_limit_an_agent_that_reports_no_dollars(shop, board, counted):
+    counted(tokens=3_000_000)
+    assert "this ticket has used its 5,000,000 tokens" in shop.stops("next")
+
+
+def test_by_default_tokens_do_not_limit_an_agent_that_reports_dollars(shop, board, counted):
+    counted(tokens=30_000_000, dollars=1)
+    assert shop.work("next")["work"][0]["phase"] == "done"
+
+
+def test_a_budget_that_names_tokens_holds_for_any_agent(shop, board, counted):
+    shop.settings(per_run={"tokens": 1_000})
+    counted(tokens=600, dollars=1)
+    assert "this run has used its 1,000 tokens" in shop.stops("next")
+
+
+def test_jobs_do_not_pass_a_budget_of_tokens_together(shop, board, monkeypatch):
+    def use_all(agent, call):
+        tokens = 0
+        while not call.is_out_of_tokens():
+            call.on_tokens(tokens := tokens + 100)
+        return Reply(problem="Ended.")
+
+    monkeypatch.setattr(CustomAgent, "run", use_all)
+    shop.settings(tries=1, per_run={"tokens": 3_000})
+    tickets(board, 3)
+
+    assert "this run has used its 3,000 tokens" in shop.stops(*NIGHT, "--jobs", 3)
+    assert 3_000 <= shop.ok("work", "report")["report"]["spent"]["tokens"] <= 3_300
