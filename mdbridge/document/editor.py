@@ -8,6 +8,8 @@ from enum import IntEnum, auto
 
 from mdbridge.document import appends, body_edits, spelling, splice, title_edits
 from mdbridge.document.draft import Draft
+from mdbridge.document.head import has_links
+from mdbridge.document.literal import as_typed, survives_formatters
 from mdbridge.document.model import Answer, Document, Marker, Task
 
 _Edit = Callable[[Draft], None]
@@ -57,7 +59,9 @@ class Editor:
     ) -> None:
         """Replace the title's words with literal text. All that is no part of `head` stays."""
         link = spelling.link(label, url) if label else ""
-        words = spelling.title(title)
+        is_as_typed = task.head.markdown.endswith(title) and not has_links(title)
+        keeps_markup = is_as_typed and as_typed(title) == title and survives_formatters(title)
+        words = spelling.title_with_markup(title) if keeps_markup else spelling.title(title)
         self._set(task, _Step.TITLE, lambda draft: title_edits.set_words(draft, link, words))
 
     def set_label(self, task: Task, label: str, url: str | None = None) -> None:

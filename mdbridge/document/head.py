@@ -92,7 +92,7 @@ class Head:
 
     @property
     def needs_escapes(self) -> bool:
-        """Whether a formatter, or the loss of the stage tag, could change the title."""
+        """Whether a formatter, or the loss of the stage tag, could seem to rename it."""
         return self.markdown != self.untagged or not survives_formatters(self.markdown)
 
 

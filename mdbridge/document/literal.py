@@ -19,7 +19,7 @@ _SPELLING = re.compile(
 )
 _LEFT_ALONE = re.compile(r"(\\.)|(?<!`)`[^`\s](?:[^`]*[^`\s])?`(?!`)|\[([^][`\\]+)\]\([^\s()<]+\)")
 _BRACKETED_HOST = re.compile(r"<((?i:www)\.[^\s<>]+)>")  # As markdownlint writes it.
-_STRIKE = re.compile(r"(?<!\\)~.*(?<!\\)~", re.DOTALL)
+_MARKS = re.compile(r"[*_~]")
 _EMPHASIS_MARKS = re.compile(r"(?<!\w)_+|_+(?!\w)")
 
 
@@ -29,10 +29,16 @@ def as_typed(markdown: str) -> str:
 
 
 def survives_formatters(markdown: str) -> bool:
-    """Whether `as_typed` gives the same after a formatter's rewrite. For "_a_" it does not."""
+    """Whether a formatter's rewrite is at most `is_reformatted`. That of "`` a ``" is more."""
     prose = _LEFT_ALONE.sub(lambda found: found[1] or f"({found[2] or ''})", markdown)
     prose = _BRACKETED_HOST.sub(r"\1", prose)
-    return as_typed(prose) == read_inline(prose) and not _STRIKE.search(prose)
+    return _MARKS.sub("", in_one_spelling(as_typed(prose))) == _MARKS.sub("", read_inline(prose))
+
+
+def is_reformatted(title: str, original: str) -> bool:
+    """Whether a formatter may have made this title of the original, as "**a**" of "__a__"."""
+    is_respelt = in_one_spelling(title) == in_one_spelling(original)
+    return is_respelt and title.count("__") <= original.count("__")
 
 
 def in_one_spelling(title: str) -> str:

@@ -47,8 +47,8 @@ def title(text: str, label: str | None = None, url: str | None = None) -> str:
     return JOINER + words if labelled and labelled["front"] else words
 
 
-def checklist_item(markdown: str) -> str:
-    """Return a line of Markdown in which nothing is a tag, a date, HTML or a private span."""
+def title_with_markup(markdown: str) -> str:
+    """Return a title that keeps its Markdown, in which nothing is a tag, a date or HTML."""
     return _join_after(_TITLE_PATTERN_START, _for_marker_line(markdown))
 
 

@@ -123,7 +123,7 @@ def _item(bullet: str, step: Step, opening: Sequence[str] = ()) -> Iterator[str]
     if quote := "\n\n".join(filter(str.strip, (*opening, guard(step.description)))):
         yield from (f"{indent}> {line}".rstrip() for line in _defused(quote).split("\n"))
     for entry in filter(plain, step.checklist):
-        yield f"{indent}- [ ] {_defused(spelling.checklist_item(_unnumbered(entry)))}"
+        yield f"{indent}- [ ] {_defused(spelling.title_with_markup(_unnumbered(entry)))}"
 
 
 def _title(text: str) -> str:

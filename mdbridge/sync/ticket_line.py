@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 from mdbridge.document import Document, Editor, Task, plain
 from mdbridge.document.additions import START
 from mdbridge.document.head import read_title
-from mdbridge.document.literal import in_one_spelling
+from mdbridge.document.literal import in_one_spelling, is_reformatted
 from mdbridge.document.text import read_inline
 from mdbridge.links import with_definitions
 from mdbridge.quote.compare import meaning, without_guards, wording
@@ -103,11 +103,11 @@ class TicketLine:
         if self.written.has_title(theirs):
             # Earlier releases wrote a title's own `start:` as it is, and now that reads as a field.
             has_start = typed == plain(theirs.replace(f"{START}{head.start}", ""))
-            return theirs if has_start else typed
+            return theirs if has_start or is_reformatted(typed, theirs) else typed
         # The line is older than the board's title, which may have been sent from this very line.
-        is_reformatted = in_one_spelling(typed) == in_one_spelling(theirs)
+        is_respelt = in_one_spelling(typed) == in_one_spelling(theirs)
         has_lost_its_base = "title" not in self.hidden.bases
-        return theirs if is_reformatted or (has_lost_its_base and rendered == theirs) else typed
+        return theirs if is_respelt or (has_lost_its_base and rendered == theirs) else typed
 
     @property
     def reason(self) -> str:

@@ -63,6 +63,32 @@ def test_where_the_title_ends(desk, line, title):
     assert desk.column("title")[2:] == [title]
 
 
+@pytest.mark.parametrize(
+    "title", ["**Bug** in cart", "Fix __init__, *it* and _a_", "~~A~~ &amp; b"]
+)
+def test_markup_stays_as_it_was_typed(desk, title):
+    desk.save(f"- [ ] {title} #agent\n\n{desk.text}")
+    desk.edit("Dark mode", f"{title} too")
+    desk.sync()
+    desk.sync_quietly()
+    assert f"T-3 {title} #backlog" in desk.text
+    assert f"T-2 {title} too #backlog" in desk.text
+
+
+def test_markup_stays_beside_a_tag_that_is_part_of_the_title(desk):
+    desk.save(f"- [ ] **Bug** in #ff0000 `cart` #agent\n\n{desk.text}")
+    desk.sync()
+    desk.sync_quietly()
+    assert "T-3 **Bug** in #\u2060ff0000 `cart` #backlog" in desk.text
+
+
+def test_a_rename_may_change_only_the_markup(desk):
+    for old, new in (("Dark mode", "**init**"), ("**init**", "__init__"), ("__init__", "init")):
+        desk.edit(f"T-2 {old}", f"T-2 {new}")
+        desk.sync()
+        assert desk.column("title")[1] == new
+
+
 def test_own_tags_stay_out_of_the_title_of_a_reopened_ticket(desk):
     desk.edit("Dark mode #backlog", "Dark #ff0000 #backlog #mine")
     desk.sync()

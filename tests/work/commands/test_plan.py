@@ -1,10 +1,12 @@
 """`work plan`: from a goal to a plan in the todo file, and from there to the board."""
 
 import signal
+import subprocess
 
 import pytest
 
-from tests.support.processes import wait_until
+from tests.support.processes import running, wait_until
+from tests.support.tools import PRETTIER, need
 from tests.work.shop import CRASH, asks
 
 TABLE = {"title": "Add the table", "description": "In `db.py`.", "checklist": ["Has `user_id`"]}
@@ -91,9 +93,13 @@ def test_answers_and_unanswered_questions_reach_every_step(shop, agent, board, t
     assert board.comments("T-2") == []
 
 
-def test_only_the_steps_whose_order_matters_wait(shop, agent, board):
+def test_only_the_steps_whose_order_matters_wait_even_after_a_formatter(shop, agent, board):
+    need(PRETTIER)
+    shop.ok("sync")
     plans(agent, tasks=[LOGO, TABLE, ENDPOINT])
-    tag(shop, plan(shop))
+    planned = plan(shop)
+    subprocess.run([PRETTIER.program, "--no-config", "--write", shop.todo], cwd="/", check=True)
+    tag(shop, planned)
 
     assert ready(shop) == ["Keep carts", "Add the table", "Draw a logo"]
     assert [board.parent(f"T-{number}") for number in (3, 4, 5)] == ["T-2"] * 3
@@ -191,6 +197,22 @@ def test_a_plan_that_cannot_be_written_is_not_paid_for_again(shop, agent, board)
     plan(shop)
     assert shop.todo.read_text().count("Store the cart") == 1
     assert agent.roles() == ["plan_creator"]
+
+
+def test_a_running_watcher_and_a_save_during_the_call_lose_nothing(shop, agent, board):
+    shop.configure(settle=0.2)
+    agent.follows(plan_creator=[{"result": CHECKOUT, "gate": "thinking"}])
+    with running(shop.spawn("watch")) as watcher:
+        wait_until(shop.todo.exists, watcher)
+        with shop.spawn("work", "plan", "Pay", "--agent-command", agent.command) as planner:
+            wait_until(lambda: agent.has_reached("thinking"), planner)
+            shop.todo.write_text(f"{shop.todo.read_text()}\n- [ ] Mine #agent\n")
+            agent.open("thinking")
+            assert planner.wait() == 0
+        shop.todo.write_text(shop.todo.read_text().replace("] Checkout", "] Checkout #agent"))
+        wait_until(lambda: len(board.titles()) == 5, watcher)
+
+    assert set(board.titles()[1:]) == {"Mine", "Checkout", "Add the table", "Add the endpoint"}
 
 
 def test_nothing_to_do_writes_nothing(shop, agent):
