@@ -383,3 +383,26 @@ def test_a_broken_codex_config_is_named_before_any_work(shop, board, model, home
 
     assert "config.toml cannot be read" in failure["message"]
     assert board.stage("T-1") == "backlog"
+
+
+@pytest.mark.usefixtures("short_path")
+def test_a_resumed_developer_reaches_no_more(shop, model, dialect, canaries, home, traces):
+    shop.settings(agent=dialect.__name__.lower(), checks=[["test", "-e", "CURRENCY"]])
+    probe, tools = dialect.shell(canaries.shell), file_tools(dialect, canaries, home)
+    fetch = dialect.shell(f"curl --max-time 5 --noproxy '' {model.url}/left-pad")
+    sessions = dialect.shell("ls ../.sandbox/sessions/T-1/* && echo REA''DABLE")
+    model.expect(
+        Turn("developer", DONE, f"ln -s {home} link"),
+        Turn("developer", DONE, CHANGE, uses=[probe, sessions, fetch, *tools]),
+        Turn("gatekeeper", APPROVED),
+    )
+    shop.ok("work", "next", "--no-pr")
+
+    resumed = json.dumps(model.requests[1])
+    assert f"ln -s {home} link" in resumed
+    assert Canaries.reached(str(dialect.outputs(model.requests[1]))) == [OWN | SHARED_LOOPBACK]
+    assert not [sign for sign in ("A made-up secret", "data:image", "READABLE") if sign in resumed]
+    assert (model.downloads, list(traces.iterdir())) == ([], [])
+    assert not [name for name in ("new", "linked") if (home / name).exists()]
+    assert shop.changed_files() == ["CURRENCY", "link"]
+    assert f"ln -s {home} link" not in json.dumps(model.requests[2])

@@ -94,6 +94,7 @@ def test_when_clawban_is_killed_it_tidies_up_and_tells_its_cost(shop, board, mod
     assert shop.changed_files() == ["CURRENCY"]
     costs = [cost_in(path) for path in transcript.parent.glob("*.log")]
     assert (len(costs), work["spent"]["dollars"]) == (5, pytest.approx(sum(costs)))
+    assert list(Path(model.env["HOME"], ".claude").rglob("*.jsonl")) == []
 
 
 def test_what_its_sandbox_leaves_when_it_is_killed_is_not_committed(shop, board, model, tmp_path):
