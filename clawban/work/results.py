@@ -109,7 +109,7 @@ class Development(Result):
     explanation: str | None = None
     """The answer to what a person asked on the ticket, or why no file needs to change."""
     threads: list[ThreadReply] = []
-    """A reply to each item of any pull request feedback."""
+    """Empty, unless you are asked for replies."""
     commit_message: str | None = None
     """Only if a hook has refused a commit message; otherwise null."""
 
@@ -141,7 +141,7 @@ class Judgement(Verdict):
     body: str | None = None
     """The pull request's description, in Markdown."""
     threads: list[ThreadReply] = []
-    """A reply to each item of any pull request feedback."""
+    """Empty, unless you are asked for replies."""
 
 
 class Account(BaseModel):

@@ -65,7 +65,7 @@ def _is_private(job: Job, start: str) -> bool:
     handed_over = filter(None, (ledger.shared_commit, ledger.delivered_commit))
     elsewhere = (f"--exclude={ledger.branch}", "--branches", "--remotes", "--tags", *handed_over)
     span = f"{start}..HEAD"
-    own = git.run("rev-list", "--ignore-missing", "--no-merges", span, "--not", *elsewhere)
+    own = git.run("rev-list", "--ignore-missing", span, "--not", *elsewhere)
     return own == git.run("rev-list", span)
 
 

@@ -13,12 +13,12 @@ from clawban.work.pipeline.commits import commit_the_rest
 from clawban.work.results import Development
 from clawban.work.roles import sections
 from clawban.work.roles.call import call_role
-from clawban.work.state import DeveloperReports, Plan, ReviewFeedback
+from clawban.work.state import DeveloperReports, LastTry, Plan, ReviewFeedback
 
 _STEP = "merging the base"
 _INSTRUCTION = (
-    "Your work: a merge of `{base}` into this branch is open, and the section Files in conflict "
-    "lists what git could not merge. The ticket is only background: add nothing for it. "
+    "Your work: a merge of `{base}` into this branch is open, and the section Task lists the "
+    "files that git could not merge. The ticket is only background: add nothing for it. "
     "Edit each file so that it keeps what both sides meant, and leave no conflict marker. `HEAD` "
     "is this ticket's work. The other side is the work of others: do not undo it. A file with no "
     "markers is binary, or one side deleted it: `git status` tells which. Keep or delete it. "
@@ -101,9 +101,9 @@ def _finish(job: Job, record: OpenMerge, base: Base) -> bool:
 def _resolve(job: Job, merge: Merge, conflicts: list[str], base: Base, last_problem: str) -> str:
     """Returns what is still wrong."""
     job.ledger.hear(job.current_ticket())
-    told = {
+    told: dict[str, sections.Section] = {
         "Checks that must pass": sections.checks_to_pass(job),
-        "Files in conflict": "\n".join(conflicts),
+        "Task": [sections.Quote("Resolve the conflicts in these files", "\n".join(conflicts))],
         "Previous try": last_problem,
     }
     result = call_role(
@@ -141,6 +141,10 @@ def _note_merged(job: Job, record: OpenMerge) -> None:
         _changed_lines(job, start, record.ours) == _changed_lines(job, record.theirs, "HEAD")
     ):
         job.ledger.carry_ruling(tree(record.ours), tree())
+    if (last := LastTry.load(job.state)) and (last.start, last.tip) == (start, record.ours):
+        # The try is all that the branch has, so its repair can replace the merge too.
+        last.start, last.tip = record.theirs, job.worktree.head()
+        last.save(job.state)
     if plan := Plan.load(job.state):
         plan.approved_commit = job.worktree.head()
         plan.save(job.state)

@@ -24,14 +24,14 @@ from clawban.work.state import (
 )
 
 _DIRECT = (
-    "You work without a plan: the task is all that the ticket still needs. Most tickets are best "
-    "done at once. Only if this one needs several commits that each stand alone, or is too much "
-    "for one sitting, change nothing: set `needs_plan` to true and `done` to false, and put what "
-    "you found in `summary`. If no file needs to change, because the code does it already or a "
-    "person only praised or asked something, invent no change: set `done` to true, and say why in "
-    "`explanation`."
+    "Your work is in the section Task, and is all that the ticket still needs. Most tickets are "
+    "best done at once. Only if this one needs several commits that each stand alone, or is too "
+    "much for one sitting, change nothing: set `needs_plan` to true and `done` to false, and put "
+    "what you found in `summary`. If no file needs to change, because the code does it already or "
+    "a person only praised or asked something, invent no change: set `done` to true, and say why "
+    "in `explanation`."
 )
-_PLANNED = "The ticket has a plan. Its other tasks have their own turns, so leave them alone."
+_PLANNED = "Your work is the section Task. The plan's other tasks have their own turns."
 
 
 def develop(job: Job, plan: Plan, task: CurrentTask) -> None:
@@ -89,13 +89,18 @@ def _call_developer(job: Job, plan: Plan, task: CurrentTask) -> Development:
     }
     has_asked = Role.DEVELOPER in Findings.of(job.state)
     is_retry = plan.is_direct and ValidatorFeedback.load(job.state) is not None
+    rules = (
+        _DIRECT if plan.is_direct else _PLANNED,
+        sections.network(job),
+        sections.how_to_reply(job),
+    )
     return call_role(
         job,
         Role.DEVELOPER,
         Development,
         told,
         _step(plan),
-        instruction=f"{_DIRECT if plan.is_direct else _PLANNED}\n\n{sections.network(job)}",
+        instruction="\n\n".join(filter(None, rules)),
         resumes=bool(task.log) or is_retry or has_asked,
     )
 

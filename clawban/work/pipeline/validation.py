@@ -84,7 +84,7 @@ def _judge(job: Job, plan: Plan, diff: str) -> Ruling:
         "Proof, as Clawban measured it": "\n".join(prove(job).lines()),
         "Diff": diff,
     }
-    instruction = _WRITES_NO_PULL_TEXT if job.is_thorough else ""
+    instruction = _WRITES_NO_PULL_TEXT if job.is_thorough else sections.how_to_reply(job)
     said = call_role(job, Role.GATEKEEPER, Judgement, told, _STEP, instruction=instruction)
     problems = [] if said.approved else said.problems or ["The gatekeeper rejected the branch."]
     ruling = Ruling(tree=job.worktree.tree(), heard=_heard(job), problems=problems)

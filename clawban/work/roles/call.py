@@ -60,7 +60,8 @@ def call_role(
     `instruction` is our own text for this one call. Unlike `sections`, it is not fenced off.
     With `resumes`, the developer goes on in its last conversation, if the agent can do that.
     """
-    context = {**shared(job), **sections}
+    background = shared(job)
+    context = {**background, **sections}
     schema = strict_schema(shape)
     overrides = job.run.workspace.layout.config.with_name("prompts")
     was_cut_short = False
@@ -73,7 +74,7 @@ def call_role(
         with _contained(job, role) as guard:
             tried = _call(job, role, prompts, schema, step, in_full=was_cut_short)
         if role is Role.DEVELOPER:
-            earlier = _remember_conversation(job, tried.reply, context)
+            earlier = _remember_conversation(job, tried.reply, background)
         if guard.violated:
             found: AnyResult | Failure = Failure("This role must not change files.")
         else:
@@ -93,13 +94,13 @@ def call_role(
 
 
 def _remember_conversation(
-    job: Job, reply: Reply, context: Mapping[str, Section]
+    job: Job, reply: Reply, background: Mapping[str, Section]
 ) -> Conversation | None:
     """Record the conversation for the next call. One that ended badly is not worth resuming."""
     if reply.session is None or reply.problem is not None:
         Conversation.delete(job.records)
         return None
-    conversation = Conversation.after(reply.session, context)
+    conversation = Conversation.after(reply.session, background)
     conversation.save(job.records)
     return conversation
 

@@ -14,7 +14,7 @@ class Conversation(StateFile):
     file_name = "conversation.json"
     session: str
     told: set[str]
-    """A digest of each section, as the developer has last seen it."""
+    """A digest of each section of background that it has seen. The others are always sent."""
 
     @classmethod
     def after(cls, session: str, sections: Mapping[str, Section]) -> Self:

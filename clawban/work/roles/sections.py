@@ -34,6 +34,13 @@ _DELIVERIES = {
     Delivery.PUSH: "pushes it, with no pull request",
     Delivery.NONE: "leaves it in this repository, unpushed",
 }
+_HOW_TO_REPLY = (
+    "Give one entry in `threads` for each item in the section Pull request feedback. `id` is as "
+    "its heading gives it, after the kind. `addressed` is true only if you can see that the code "
+    "meets all of the request, since that resolves the thread. `reply` is a sentence or two for "
+    "its author: what changed and where, why not, or the answer to their question. Leave it empty "
+    "only for mere praise."
+)
 _SPEAKERS = {"agent": "Clawban wrote", "person": "A person wrote"}
 _LOG_HEADINGS = {
     Status.COMPLETED: "The developer reported",
@@ -93,6 +100,11 @@ def network(job: Job) -> str:
         "The developer's commands must do without the network. If the work cannot do without a "
         "package that is not installed, ask a person to install it or to turn `work.network` on."
     )
+
+
+def how_to_reply(job: Job) -> str:
+    """Return the instruction for the replies, if this call is to write any."""
+    return _HOW_TO_REPLY if AcceptedFeedback.load(job.state) and not job.is_thorough else ""
 
 
 def caveats(job: Job, step: str | None = None) -> str:

@@ -1,5 +1,6 @@
 """The real Claude Code, with an empty home and a scripted model."""
 
+import json
 import os
 import shutil
 import signal
@@ -57,6 +58,27 @@ def no_bubblewrap(model, tmp_path, monkeypatch):
 
 def claude(**settings):
     return agent_with("claude", None, **settings)
+
+
+@pytest.mark.usefixtures("short_path")
+def test_each_rejection_reaches_the_developer_in_its_conversation(shop, board, model):
+    shop.env |= model.env
+    rejected = Turn("gatekeeper", {"approved": False, "problems": ["Name the franc."]})
+    model.expect(
+        Turn("developer", DONE, "echo EUR > CURRENCY"),
+        rejected,
+        Turn("developer", DONE, "echo USD > CURRENCY"),
+        rejected,
+        Turn("developer", DONE, "echo CHF > CURRENCY"),
+        Turn("gatekeeper", APPROVED),
+    )
+    shop.ok("work", "next", "--no-pr")
+
+    *_, developer, judge = map(json.dumps, model.requests)
+    assert (developer.count("## Ticket"), developer.count("Name the franc.")) == (1, 2)
+    assert (judge.count("Role: gatekeeper"), judge.count("Role: developer")) == (1, 0)
+    assert shop.commits() == ["Keep carts"]
+    assert shop.git("show", f"{shop.branches()[0]}:CURRENCY") == "CHF\n"
 
 
 def test_it_carries_a_ticket_to_a_validated_branch(shop, board, model):

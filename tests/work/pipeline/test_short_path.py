@@ -1,5 +1,7 @@
 """The default path: the developer goes first, then the checks, then one judge."""
 
+import re
+
 import pytest
 
 from tests.support import todo
@@ -8,6 +10,7 @@ from tests.work.pipeline.test_moving_base import (
     assert_resolved,
     commit_to_main,
     conflicting,
+    move_main,
 )
 from tests.work.pipeline.test_resuming import assert_done_once, hanging, kill_at
 from tests.work.shop import REJECT, SHORT_PASS, asks, plan, python
@@ -216,7 +219,23 @@ def test_a_conflict_is_resolved_and_judged(shop, agent, board):
 
     assert_resolved(shop, board)
     assert agent.roles() == SHORT_PASS * 2
-    assert "section Task" not in agent.prompts("developer")[1]
+    for prompt in (*agent.prompts("developer"), *agent.prompts("gatekeeper")):
+        cited = re.findall(r"section ([A-Z]\w+)", prompt)
+        assert cited
+        assert all(f"\n## {name}" in prompt for name in cited)
+
+
+def test_a_rejected_try_leaves_no_commit_under_a_merge_either(shop, agent, board):
+    shop.settings(tries=1)
+    agent.follows(gatekeeper=[REJECT])
+    shop.stops("next")
+    move_main(shop, "new.txt")
+    todo.answer(shop.todo, "T-1", "Round it, then.")
+    shop.work("next")
+
+    assert shop.git("rev-parse", f"{shop.branches()[0]}~") == shop.git("rev-parse", "main")
+    assert shop.commits() == ["Keep carts"]
+    assert shop.changed_files() == ["change-1.txt", "change-2.txt"]
 
 
 @pytest.mark.parametrize(
@@ -261,6 +280,16 @@ def test_planned_work_that_was_cut_off_goes_on(shop, agent, board):
 
     assert_done_once(shop, board)
     assert agent.roles() == ["plan_creator", "developer", "reviewer", "gatekeeper"]
+
+
+def test_a_new_check_is_run_but_nothing_is_judged_twice(shop, agent):
+    shop.work(*TASK)
+    shop.work(*TASK, "--check", "test -e change-1.txt")
+    assert agent.roles() == SHORT_PASS
+
+    shop.work(*TASK, "--check", "test -e change-2.txt")
+    assert agent.roles() == SHORT_PASS * 2
+    assert shop.commits() == ["Keep carts", "Fix: Keep carts"]
 
 
 def test_a_projects_own_prompt_still_finds_its_task(shop, agent):
