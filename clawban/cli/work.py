@@ -1,5 +1,6 @@
 """`clawban work` and its subcommands."""
 
+import os
 import shlex
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -16,9 +17,10 @@ from clawban.cli import output
 from clawban.cli.group import Group
 from clawban.cli.output import json_option
 from clawban.cli.params import agent_name, markdown, ticket_argument, word
+from clawban.cli.work_land import land
 from clawban.cli.work_plan import show_plan
 from clawban.cli.work_records import logs, report
-from clawban.core.errors import ClawbanError
+from clawban.core.errors import ClawbanError, person_only
 from clawban.core.selection import NoWork
 from clawban.forges.port import Delivery
 from clawban.work import preflight, repository_notes, sources
@@ -111,6 +113,7 @@ def work() -> None:
     """
 
 
+work.add_command(land)
 work.add_command(report)
 work.add_command(logs)
 
@@ -141,6 +144,7 @@ def plan(goal: str, as_json: bool, **options: Any) -> None:
     metavar="N",
     help="How many tickets a loop works on at once.",
 )
+@click.option("--land", "lands", is_flag=True, help="Merge each ticket a minute after its tick.")
 @stack_option
 @name_option
 @run_options
@@ -153,6 +157,8 @@ def next_(loop: bool, until_empty: bool, jobs: int, as_json: bool, **options: An
     loops = loop or until_empty
     if jobs > 1 and not loops:
         raise click.UsageError("--jobs needs --until-empty or --loop.")
+    if options["lands"] and os.environ.get("CLAWBAN_ROLE"):
+        raise person_only("land work", "Leave out --land.")
     with _running(loops=loops, **options) as run:
         if loops:
             _loop(run, jobs, until_empty, as_json)
@@ -316,6 +322,7 @@ def _running(
     stack: bool = False,
     name: str | None = None,
     loops: bool = False,
+    lands: bool = False,
     only_plans: bool = False,
     **overrides: object,
 ) -> Iterator[Run]:
@@ -337,7 +344,9 @@ def _running(
                 agent = configured_agent(settings, workspace.layout.config.parent.parent, sandbox)
             delivery = chosen[0] if chosen else Delivery(settings.delivery)
             say = partial(output.say, err=True)
-            run = Run(workspace, agent, delivery, say, stacks=stack, name=name, loops=loops)
+            run = Run(
+                workspace, agent, delivery, say, stacks=stack, name=name, loops=loops, lands=lands
+            )
             if not (loops or only_plans):
                 preflight.check(run)
             yield run

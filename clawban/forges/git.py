@@ -1,6 +1,6 @@
 """Plain git as a forge: a remote that has no pull requests, or no remote at all."""
 
-from clawban.forges.port import Clone, Delivery, Forge
+from clawban.forges.port import Clone, Delivery, Forge, Landing, NotYetError
 
 
 class LocalGit(Forge):
@@ -21,8 +21,16 @@ class LocalGit(Forge):
     def shared_tip(self, branch: str) -> str | None:
         return None
 
-    def shared_branches(self, prefix: str) -> list[str]:
-        return []
+    def shared_branches(self, prefix: str) -> dict[str, str]:
+        return {}
+
+    def base_tip(self, base: str) -> str | None:
+        return self._clone.local_tip(base)
+
+    def land(self, landing: Landing) -> None:
+        if refusal := self._clone.fast_forward(landing.base, landing.merged):
+            reason = f"Merging it would disturb your unfinished work on `{landing.base}`."
+            raise NotYetError(reason, refusal)
 
 
 class RemoteGit(Forge):
@@ -43,5 +51,11 @@ class RemoteGit(Forge):
     def shared_tip(self, branch: str) -> str | None:
         return self._clone.fetch(branch)
 
-    def shared_branches(self, prefix: str) -> list[str]:
+    def shared_branches(self, prefix: str) -> dict[str, str]:
         return self._clone.remote_branches(prefix)
+
+    def base_tip(self, base: str) -> str | None:
+        return self._clone.fetch(base)
+
+    def land(self, landing: Landing) -> None:
+        landing.push(landing.base)

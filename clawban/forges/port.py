@@ -117,6 +117,33 @@ Describe = Callable[[Address], tuple[str, str]]
 """Returns the title and the body for a pull request in that repository."""
 
 
+class Landing(NamedTuple):
+    """Accepted work that has passed the checks with the base merged in."""
+
+    branch: str
+    base: str
+    base_commit: str
+    head: str
+    """The accepted commit, or in a pull request a later one that only merges the base."""
+    merged: str
+    """The commit that was checked. It has both `head` and `base_commit`."""
+    is_plain: bool
+    """Whether git's usual merge of those two has the same files. After a squash it may not."""
+    push: Callable[[str], None]
+    """Pushes `merged` to a branch of the remote, with no force. Raises `NotYetError`."""
+
+
+class NotYetError(Exception):
+    """Accepted work cannot land as things stand. The text says why, and is fit to be published."""
+
+    def __init__(self, reason: str, detail: str = "", *, is_brief: bool = False) -> None:
+        super().__init__(reason)
+        self.detail = detail
+        """What a program printed, which is never published."""
+        self.is_brief = is_brief
+        """Whether the wait will end with nobody's help."""
+
+
 class Clone(Protocol):
     """The person's git repository, as far as a forge needs it."""
 
@@ -129,8 +156,14 @@ class Clone(Protocol):
     def fetch(self, branch: str) -> str | None:
         """Return the tip of the remote's branch, if it has that branch."""
 
-    def remote_branches(self, prefix: str) -> list[str]:
-        """Return the names of the remote's branches that begin with `prefix`."""
+    def remote_branches(self, prefix: str) -> dict[str, str]:
+        """Return by name the tips of the remote's branches that begin with `prefix`."""
+
+    def local_tip(self, branch: str) -> str | None:
+        """Return the tip of the person's own branch, if they have that branch."""
+
+    def fast_forward(self, branch: str, commit: str) -> str | None:
+        """Move the person's branch on to `commit`. Return what git said, if it refused."""
 
 
 class Forge(ABC):
@@ -152,8 +185,20 @@ class Forge(ABC):
         """Fetch a shared branch and return its tip, or None if no such branch is shared."""
 
     @abstractmethod
-    def shared_branches(self, prefix: str) -> list[str]:
-        """Return the names of the shared branches that begin with `prefix`."""
+    def shared_branches(self, prefix: str) -> dict[str, str]:
+        """Return by name the tips of the shared branches that begin with `prefix`."""
+
+    @abstractmethod
+    def base_tip(self, base: str) -> str | None:
+        """Return the tip of the branch that work lands on, or None if there is no such branch."""
+
+    @abstractmethod
+    def land(self, landing: Landing) -> None:
+        """Merge the work into its base, with no force and past no rule, or raise `NotYetError`."""
+
+    def was_merged(self, url: str) -> bool:
+        """Tell whether the pull request at `url` was merged, even if its branch is gone."""
+        return False
 
     def find(self, branch: str) -> PullRequest | None:
         """Return a branch's open pull request, or else its newest. A fork's does not count."""

@@ -236,14 +236,15 @@ def _unless_withdrawn() -> Iterator[None]:
         raise
 
 
-def sync_file(project: Project, warn: Callable[[str], None]) -> None:
-    """Stands in for a watcher, which may not be running. A failure here stops no work."""
+def sync_file(project: Project, warn: Callable[[str], None]) -> bool:
+    """Sync the todo file in place of a watcher, and tell whether that worked. It raises nothing."""
     try:
         with explained():
             report = project.sync.run_once_settled()
     except ClawbanError as error:
         warn(f"The todo file was not updated. {error.message} {error.hint}")
-        return
+        return False
     project.notify(report)
     for warning in report.warnings:
         warn(warning)
+    return True

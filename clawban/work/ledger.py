@@ -4,6 +4,7 @@ A ledger changes only through its transitions. Each saves itself, so a run can b
 """
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, Self
@@ -86,6 +87,16 @@ class Ruling(BaseModel):
     """Empty if it is an approval."""
 
 
+class Foundation(BaseModel):
+    """A commit that a ticket's branch must have, though the base may not have it yet."""
+
+    name: str
+    """The ticket whose work it is, or else the branch that it is from."""
+    commit: str
+    branch: str | None = None
+    is_merged: bool = False
+
+
 class Ledger(StateFile):
     model_config = ConfigDict(frozen=True)
     file_name = "ledger.json"
@@ -95,6 +106,8 @@ class Ledger(StateFile):
     base: str | None = None
     stack: list[str] = Field(default_factory=list)
     """The blockers' branches that lie between it and the base, the nearest first."""
+    foundations: list[Foundation] = Field(default_factory=list)
+    began_at: datetime | None = None
     checks: list[Command] = Field(default_factory=list)
     """Those last given with `--check`, which hold for later rounds too."""
     start_commit: str | None = None
@@ -126,6 +139,14 @@ class Ledger(StateFile):
     pull_text: PullRequestText | None = None
     pull_url: str | None = None
     pull_fate: PullFate | None = None
+    """Work that has no pull request can be "merged" too."""
+    landing_merge: str | None = None
+    """The newest merge of the accepted commit and the base."""
+    landing_note: str | None = None
+    """Why the accepted work last had to wait."""
+    sent_back: str | None = None
+    """Why the accepted work needs another round before it can land."""
+    landed_commit: str | None = None
     handled_feedback: set[str] = Field(default_factory=set)
     bot_rounds: int = 0
     """Those in a row whose feedback came from review bots alone."""
@@ -164,7 +185,14 @@ class Ledger(StateFile):
 
     def begin_round(self, base: str, checks: list[Command]) -> None:
         """Record that work goes on. Without `checks`, those of the last round still hold."""
-        self._change(phase=Phase.WORKING, base=base, checks=checks or self.checks)
+        self._change(
+            phase=Phase.WORKING,
+            base=base,
+            checks=checks or self.checks,
+            began_at=self.began_at or datetime.now(UTC),
+            landing_note=None,
+            **({} if self.pull_url else {"pull_fate": None, "landed_commit": None}),
+        )
 
     def ask(self, text: str, *, is_cap: bool) -> None:
         """Record a question before it is posted. Only a later remark answers it."""
@@ -228,6 +256,9 @@ class Ledger(StateFile):
     def build_on(self, stack: list[str]) -> None:
         self._change(stack=stack)
 
+    def rest_on(self, foundations: list[Foundation]) -> None:
+        self._change(foundations=foundations)
+
     def move_onto(self, base: str | None, stack: list[str], start_commit: str | None) -> None:
         """Record that the branch has another base, or that branches have left its stack."""
         self._change(base=base, stack=stack, start_commit=start_commit)
@@ -266,6 +297,7 @@ class Ledger(StateFile):
             pull_text=None,
             merge=None,
             stack=[],
+            foundations=[],
         )
 
     # A merge of the base
@@ -301,7 +333,7 @@ class Ledger(StateFile):
         self._change(validated=state)
 
     def deliver(self, commit: str, way: Delivery) -> None:
-        self._change(delivered_commit=commit, delivered_by=way)
+        self._change(delivered_commit=commit, delivered_by=way, sent_back=None)
 
     def keep_receipt(self, receipt: str) -> None:
         self._change(receipt=receipt)
@@ -319,7 +351,7 @@ class Ledger(StateFile):
         self._change(pull_fate=fate)
 
     def close_as_merged(self) -> None:
-        self._change(pull_fate="merged", phase=Phase.DONE, question=None)
+        self._change(pull_fate="merged", phase=Phase.DONE, question=None, landing_note=None)
 
     def wait_on_closed_pull(self, ticket: WorkTicket, question: str) -> None:
         """Record that the person was asked about a pull request that was closed unmerged."""
@@ -331,6 +363,25 @@ class Ledger(StateFile):
 
     def count_feedback_round(self, *, by_bots_alone: bool) -> None:
         self._change(bot_rounds=self.bot_rounds + 1 if by_bots_alone else 0)
+
+    # Landing
+
+    def prepare_landing(self, merged: str) -> None:
+        self._change(landing_merge=merged)
+
+    def wait_to_land(self, reason: str) -> None:
+        self._change(landing_note=reason)
+
+    def send_back(self, reason: str, local_base: str | None) -> None:
+        """Record that a round is due, which merges `local_base` in beside the remote's base."""
+        name = f"your `{self.base}`"
+        kept = [each for each in self.foundations if each.name != name]
+        new = [Foundation(name=name, commit=local_base)] if local_base else []
+        self._change(sent_back=reason, landing_note=None, foundations=[*kept, *new])
+
+    def land(self, commit: str | None) -> None:
+        """Record which commit was merged."""
+        self._change(landed_commit=commit or self.landed_commit, sent_back=None)
 
     def _change(self, **fields: object) -> None:
         """Set the fields, and save them in one write."""

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from clawban.forges.git import RemoteGit
-from clawban.forges.github import answering, checks, publishing, status
+from clawban.forges.github import answering, checks, merging, publishing, status
 from clawban.forges.github.address import locate
 from clawban.forges.github.remote import Remote
 from clawban.forges.port import (
@@ -13,6 +13,8 @@ from clawban.forges.port import (
     Delivery,
     Describe,
     Feedback,
+    Landing,
+    NotYetError,
     PullRequest,
     PullStatus,
     Trust,
@@ -32,6 +34,16 @@ class GitHub(RemoteGit):
     def check(self) -> None:
         publishing.check(self._remote)
 
+    def land(self, landing: Landing) -> None:
+        if (pull := self.find(landing.branch)) is None:
+            raise NotYetError("Its pull request was not found.")
+        if pull.base != landing.base:  # First, or a push would start no CI for that base.
+            self.retarget(pull, landing.base)
+        merging.merge(self._remote, pull, landing)
+
+    def was_merged(self, url: str) -> bool:
+        return publishing.state_of(self._remote, _number_in(url)) == "MERGED"
+
     def find(self, branch: str) -> PullRequest | None:
         return publishing.find(self._remote, branch)
 
@@ -39,8 +51,7 @@ class GitHub(RemoteGit):
         return publishing.publish(self._remote, branch, base, *describe(self._address))
 
     def status(self, branch: str, url: str | None, trust: Trust) -> PullStatus | None:
-        number = re.search(r"/pull/(\d+)$", url or "")
-        return status.read(self._remote, branch, int(number[1]) if number else None, trust)
+        return status.read(self._remote, branch, _number_in(url), trust)
 
     def retarget(self, pull: PullRequest, base: str) -> None:
         publishing.retarget(self._remote, pull, base)
@@ -53,3 +64,8 @@ class GitHub(RemoteGit):
             answering.answer_thread(self._remote, pull.id, item, text, resolve=resolve)
         else:
             answering.answer_comment(self._remote, pull.id, item, text)
+
+
+def _number_in(url: str | None) -> int | None:
+    found = re.search(r"/pull/(\d+)$", url or "")
+    return int(found[1]) if found else None

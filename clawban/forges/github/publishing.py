@@ -13,7 +13,7 @@ from clawban.forges.github.queries import (
     PullsOfBranch,
 )
 from clawban.forges.github.remote import Remote
-from clawban.forges.port import PullRequest
+from clawban.forges.port import PullRequest, PullState
 
 
 def check(remote: Remote) -> None:
@@ -40,6 +40,14 @@ def find(remote: Remote, branch: str) -> PullRequest | None:
     _, pulls = _of_branch(remote, branch)
     pull = _open_among(pulls) or next(iter(pulls), None)
     return summary(pull) if pull else None
+
+
+def state_of(remote: Remote, number: int | None) -> PullState | None:
+    if number is None:
+        return None
+    found = remote.query(queries.PULL, owner=remote.owner, name=remote.name, number=number)
+    pull = (found.get("found") or {}).get("pull")
+    return parse_reply(Pull, pull, "GitHub").state if pull else None
 
 
 def publish(remote: Remote, branch: str, base: str, title: str, text: str) -> PullRequest:

@@ -59,6 +59,16 @@ STATUS = f"""query PullStatus($owner: String!, $name: String!, $number: Int!) {{
       {_page("reviewThreads", _thread(""), "", "threads")}
       {_page("reviews", f"{_REMARK} state", "", "reviews")}
       {_page("comments", _REMARK, "", "comments")} }} }} }}"""
+PULL = f"""query Pull($owner: String!, $name: String!, $number: Int!) {{
+  found: repository(owner: $owner, name: $name) {{
+    pull: pullRequest(number: $number) {{ {_PULL} }} }} }}"""
+MERGE_RULES = """query MergeRules($id: ID!) { found: node(id: $id) { ... on PullRequest {
+  isDraft merged headRefOid state: mergeStateStatus reviewDecision
+  isMergeQueueEnabled isInMergeQueue
+  repository { mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed viewerDefaultMergeMethod }
+  baseRef { target { oid } refUpdateRule { requiresLinearHistory }
+    rules(first: 100) { nodes {
+      type parameters { ... on PullRequestParameters { allowedMergeMethods } } } } } } } }"""
 ACCESS = """query PullAccess($owner: String!, $name: String!) {
   found: repository(owner: $owner, name: $name) { isArchived viewerPermission } }"""
 
@@ -68,6 +78,14 @@ DESCRIBE_PULL = """mutation DescribePull($id: ID!, $body: String!) {
   updatePullRequest(input: {pullRequestId: $id, body: $body}) { pullRequest { id } } }"""
 RETARGET_PULL = """mutation RetargetPull($id: ID!, $base: String!) {
   updatePullRequest(input: {pullRequestId: $id, baseRefName: $base}) { pullRequest { id } } }"""
+MARK_READY = """mutation MarkReady($id: ID!) {
+  markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { id } } }"""
+MERGE_PULL = """mutation MergePull(
+  $id: ID!, $head: GitObjectID!, $method: PullRequestMergeMethod!) {
+  mergePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method}) {
+    pullRequest { id } } }"""
+ENQUEUE_PULL = """mutation EnqueuePull($id: ID!, $head: GitObjectID!) {
+  enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }"""
 COMMENT = """mutation CommentOnPull($id: ID!, $body: String!) {
   addComment(input: {subjectId: $id, body: $body}) { commentEdge { node { id } } } }"""
 REPLY = """mutation ReplyInThread($id: ID!, $body: String!) {
@@ -177,3 +195,55 @@ class StatusReply(Shape):
     served_at: AwareDatetime | None
     pull: WholePull | None = Field(None, validation_alias=AliasPath("found", "pull"))
     workflows: str | None = Field(None, validation_alias=AliasPath("found", "workflows", "oid"))
+
+
+class MergeSettings(Shape):
+    merge_commit_allowed: bool
+    squash_merge_allowed: bool
+    rebase_merge_allowed: bool
+    viewer_default_merge_method: str
+
+
+class Rule(Shape):
+    """One rule of a ruleset."""
+
+    type: str
+    methods: list[str] | None = Field(
+        None, validation_alias=AliasPath("parameters", "allowedMergeMethods")
+    )
+
+
+class MergeRules(Shape):
+    """What decides whether and how a pull request may be merged."""
+
+    is_draft: bool
+    merged: bool
+    head_ref_oid: str
+    state: str
+    review_decision: str | None
+    is_merge_queue_enabled: bool
+    is_in_merge_queue: bool
+    repository: MergeSettings
+    base_commit: str | None = Field(None, validation_alias=AliasPath("baseRef", "target", "oid"))
+    requires_linear_history: bool = Field(
+        False, validation_alias=AliasPath("baseRef", "refUpdateRule", "requiresLinearHistory")
+    )
+    rules: list[Rule | None] = Field([], validation_alias=AliasPath("baseRef", "rules", "nodes"))
+
+    def allowed_methods(self) -> list[str]:
+        """Return the merge methods that every rule allows, with the user's usual one first."""
+        settings, rules = self.repository, list(filter(None, self.rules))
+        is_linear = self.requires_linear_history or any(
+            rule.type == "REQUIRED_LINEAR_HISTORY" for rule in rules
+        )
+        enabled = {
+            "MERGE": settings.merge_commit_allowed and not is_linear,
+            "SQUASH": settings.squash_merge_allowed,
+            "REBASE": settings.rebase_merge_allowed,
+        }
+        allowed = (
+            method
+            for method, is_enabled in enabled.items()
+            if is_enabled and all(method in rule.methods for rule in rules if rule.methods)
+        )
+        return sorted(allowed, key=lambda method: method != settings.viewer_default_merge_method)

@@ -60,3 +60,13 @@ class Agent(Protocol):
 
     def run(self, call: Call) -> Reply:
         """Raises `AgentUnavailableError`, or `cli_missing`. Other failures are a `problem`."""
+
+
+class NoAgent:
+    """Stands in for the agent of a command that calls none, so that none need be installed."""
+
+    def check(self, folder: Path) -> None:
+        pass
+
+    def run(self, call: Call) -> Reply:
+        raise AssertionError(f"This command has no agent to play the {call.role}.")

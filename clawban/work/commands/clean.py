@@ -1,6 +1,7 @@
 """`work clean`: removes the worktrees that are merged and have no changes."""
 
 from clawban.core.errors import ClawbanError
+from clawban.work.forge import merges
 from clawban.work.ledger import Ledger
 from clawban.work.sandbox.home import Home
 from clawban.work.workspace import Workspace
@@ -22,6 +23,7 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
                 if reason := _reason_to_keep(workspace, ledger):
                     kept[key] = reason
                 else:
+                    ledger.land(workspace.worktree(ledger).head())
                     folder = workspace.worktree_path(key)
                     workspace.repository.remove_worktree(folder, ledger.branch)
                     Home(folder).remove()
@@ -34,18 +36,19 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
 
 def _reason_to_keep(workspace: Workspace, ledger: Ledger) -> str | None:
     """Return why a ticket's worktree must stay, or None if it is merged and has no changes."""
-    worktree, repository = workspace.worktree(ledger), workspace.repository
+    worktree = workspace.worktree(ledger)
     if not worktree.is_on_its_branch():
         return f"it has left the branch {ledger.branch}"
     if worktree.uncommitted_files():
         return "it has changes that are not committed"
     head = worktree.head()
-    if head != ledger.start_commit and repository.git.is_ancestor(
-        head, repository.fetch_base(ledger.base).commit
-    ):
+    if head != ledger.start_commit and merges.base_has(workspace, ledger, head):
         return None
-    # A squash or a rebase leaves no trace in git.
+    # A squash that was edited, or whose lines have changed since, leaves no trace in git.
     pull = workspace.forge_of(ledger).find(ledger.branch)
-    return (
-        None if pull and (pull.state, pull.head_commit) == ("MERGED", head) else "it is not merged"
+    is_merged = head == ledger.landed_commit or (
+        pull is not None
+        and pull.state == "MERGED"
+        and workspace.repository.git.is_ancestor(head, pull.head_commit)
     )
+    return None if is_merged else "it is not merged"

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from clawban.app.platforms import Sessions
@@ -14,6 +15,7 @@ from clawban.core.selection import NoWork
 from clawban.core.tickets import WAITING, Card
 from clawban.work import preflight, processes
 from clawban.work.channel import sync_file
+from clawban.work.commands.land import Lander
 from clawban.work.commands.review_monitor import ReviewMonitor
 from clawban.work.commands.started_tickets import ledgers_by_uid, started_here
 from clawban.work.commands.ticket import channel_to, is_taken, is_temporary, run_ticket
@@ -55,6 +57,9 @@ class Loop:
         self._sessions = Sessions()
         self._names = Names.of(run.workspace.layout, run.name)
         self._reviews = ReviewMonitor(run, self._names, self._poll)
+        self._lander = Lander(run)
+        self._landing_since: dict[str, float] = {}
+        """By key, since when each accepted ticket has been in a wait that will end by itself."""
         self._running: dict[Future[Ending], Claimed] = {}
         self._given_up: set[str] = set()
         """The uids of tickets that failed, and could not even be blocked."""
@@ -106,7 +111,8 @@ class Loop:
             self._stop = self._stop or error
         if self._stop:
             return bool(self._running)
-        if len(self._running) == self._jobs or time.monotonic() < self._paused_until:
+        is_busy = len(self._running) == self._jobs and not self._run.lands
+        if is_busy or time.monotonic() < self._paused_until:
             return True
         try:
             self._start_jobs(pool)
@@ -118,20 +124,32 @@ class Loop:
         return bool(self._running) or self._keeps_waiting()
 
     def _start_jobs(self, pool: ThreadPoolExecutor) -> None:
-        """Sync the todo file, and claim a ticket for each free job."""
+        """Sync the todo file, land what is due, and claim a ticket for each free job."""
         if self._until_empty and not self._running:
             self._reviews.look_again()  # The run may end on what this look finds.
         with open_project(self._run.workspace.start, sessions=self._sessions) as project:
             sync_file(project, self._run.warn)
-            for claimed in self._claim_work(project):
+            if self._run.lands:
+                self._land(project)
+            for claimed in islice(self._claim_work(project), self._jobs - len(self._running)):
                 self._running[pool.submit(self._work, claimed)] = claimed
                 self._given_up.discard(claimed.card.uid)
                 self._idle_news = None
-                if len(self._running) == self._jobs:
-                    break
             for warning in project.warnings:
                 self._run.warn(warning)
             self._pace.adjust(project.board.allowances())
+
+    def _land(self, project: Project) -> None:
+        """Merge the ticked work, and keep track of what will be ready for that in a while."""
+        results = self._lander.land_ticked(project)
+        for each in results:
+            if each.changed:
+                self._run.say(each.describe())
+                self._reviews.look_again()
+        since = self._landing_since
+        self._landing_since = {
+            each.key: since.get(each.key, time.monotonic()) for each in results if each.is_brief
+        }
 
     def _claim_work(self, project: Project) -> Iterator[Claimed]:
         """Claim and yield tickets: interrupted ones, those that need a round, and then the backlog.
@@ -193,9 +211,15 @@ class Loop:
 
     def _keeps_waiting(self) -> bool:
         """Tell whether a loop with nothing to do goes on, and say once what it waits for."""
-        if self._until_empty and not self._reviews.awaits_checks:
+        oldest = time.monotonic() - self._run.workspace.settings.command_seconds
+        if not self._until_empty:
+            news = "Waiting."
+        elif self._reviews.awaits_checks:
+            news = "Waiting for the pull requests' checks."
+        elif any(since > oldest for since in self._landing_since.values()):
+            news = "Waiting to merge accepted work."
+        else:
             return False
-        news = "Waiting for the pull requests' checks." if self._until_empty else "Waiting."
         if news != self._idle_news:
             self._run.say(f"No ticket is ready. {news}")
         self._idle_news = news

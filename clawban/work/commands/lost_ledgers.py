@@ -1,8 +1,13 @@
 """Rebuilds the ledgers of work that a named worker completed on a machine that is gone."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from clawban.app.project import Project
+from clawban.core.acceptance import acceptance_of
 from clawban.core.conversation import HEADINGS
 from clawban.core.errors import ClawbanError
+from clawban.core.marks import Kind
 from clawban.core.tickets import Stage, Thread
 from clawban.work.automation import awaits_review
 from clawban.work.commands.started_tickets import ledgers_by_uid
@@ -31,6 +36,20 @@ def rebuild(run: Run, project: Project, names: Names) -> None:
             if error.is_outage:
                 raise
             run.warn(f"{card.id} cannot be followed up. {error.message} {error.hint}")
+
+
+def rebuild_accepted(run: Run, project: Project, named: Sequence[str] = ()) -> None:
+    """Make a ledger for each ticket that is accepted or `named`, and was shared from elsewhere."""
+    if not run.workspace.repository.has_remote:
+        return
+    known = ledgers_by_uid(run.workspace, project)
+    keys = {each.ticket.key.casefold() for each in run.workspace.ledgers()}
+    threads = [project.board.thread(name) for name in named if name.casefold() not in keys]
+    for card, comments in (*threads, *filter(acceptance_of, project.catalog.threads())):
+        ends = [at for at, c in enumerate(comments) if c.mark and c.mark.kind is Kind.COMPLETE]
+        way = branch_comments.delivery_in(comments[ends[-1]].body) if ends else None
+        if way and card.uid not in known:
+            _rebuild_one(replace(run, delivery=way), project, Thread(card, comments[: ends[-1]]))
 
 
 def _rebuild_one(run: Run, project: Project, before_handover: Thread) -> None:

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from clawban.app.failures import explained
 from clawban.app.project import Project, open_project
+from clawban.core.acceptance import read_acceptance
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.plan_graph import Plan
 from clawban.core.tickets import Card, Stage
@@ -16,7 +17,7 @@ from clawban.forges.port import CheckState, PullStatus
 from clawban.work import history
 from clawban.work.commands.report_format import BacklogEntry, Report, TicketEntry, WorkOutcome
 from clawban.work.failure import Failure
-from clawban.work.forge import follow_up
+from clawban.work.forge import follow_up, merges
 from clawban.work.ledger import Ledger, Phase, Spending
 from clawban.work.roles.budget import unpaid
 from clawban.work.workspace import Workspace
@@ -34,11 +35,16 @@ def report_of(
     report = Report()
     ledgers = [each for each in workspace.ledgers() if keys is None or each.ticket.key in keys]
     cards: dict[str, Card | None] = {}
+    accepted: set[str] = set()
     with _warning_on_failure(report, "The board"), open_project(workspace.start) as project:
         cards = _read_cards(project, ledgers)
+        accepted = _read_accepted(project, ledgers, cards)
         _add_backlog(report, project)
     for ledger in ledgers:
         entry = _entry_from_ledger(workspace, ledger)
+        if ledger.board_ref in accepted and entry.outcome is not WorkOutcome.MERGED:
+            entry.outcome = WorkOutcome.ACCEPTED
+            entry.reason = ledger.landing_note or "`clawban work land` merges it."
         if ledger.board_ref in cards:
             _update_from_board(entry, cards[ledger.board_ref])
         report.entries.append(entry)
@@ -47,6 +53,10 @@ def report_of(
         for entry, ledger in zip(report.entries, ledgers, strict=True):
             if ledger.pull_url and entry.outcome is not WorkOutcome.MERGED:
                 _update_from_pull_request(entry, workspace, ledger)
+    with _warning_on_failure(report, "The base"):
+        for entry, ledger in zip(report.entries, ledgers, strict=True):
+            if not ledger.pull_url and entry.outcome is not WorkOutcome.MERGED:
+                _update_from_base(entry, workspace, ledger)
     report.entries.sort(key=lambda entry: entry.began_at.timestamp() if entry.began_at else 0)
     report.entries += (
         TicketEntry(key=key, outcome=WorkOutcome.DAMAGED, reason=f"{error.message} {error.hint}")
@@ -80,6 +90,7 @@ def _entry_from_ledger(workspace: Workspace, ledger: Ledger) -> TicketEntry:
         pull_request=ledger.pull_url,
         branch=ledger.branch,
         builds_on=next(iter(ledger.stack), None),
+        receipt=ledger.receipt,
         spent=spent,
         began_at=events[0].at if events else None,
         last_active_at=events[-1].at if events else None,
@@ -91,6 +102,8 @@ def _recorded_outcome(workspace: Workspace, ledger: Ledger) -> tuple[WorkOutcome
     if ledger.pull_fate == "merged" and ledger.phase is not Phase.WAITING:
         return WorkOutcome.MERGED, ""
     match ledger.phase:
+        case Phase.DONE if ledger.sent_back:
+            return WorkOutcome.UNFINISHED, f"It was not merged, since {ledger.sent_back}."
         case Phase.DONE:
             return WorkOutcome.FINISHED, ""
         case Phase.WAITING:
@@ -106,7 +119,7 @@ def _recorded_outcome(workspace: Workspace, ledger: Ledger) -> tuple[WorkOutcome
 def _update_from_board(entry: TicketEntry, card: Card | None) -> None:
     """Correct an entry for what has become of its ticket. `card` is None if that is gone."""
     entry.url = card.url if card else None
-    if entry.outcome is WorkOutcome.MERGED:
+    if entry.outcome in (WorkOutcome.MERGED, WorkOutcome.ACCEPTED):
         return
     if card is None or card.closed:
         entry.outcome = WorkOutcome.STOPPED
@@ -143,6 +156,21 @@ def _update_from_pull_request(entry: TicketEntry, workspace: Workspace, ledger: 
         entry.reason = _describe_checks(status)
 
 
+def _update_from_base(entry: TicketEntry, workspace: Workspace, ledger: Ledger) -> None:
+    """Correct the entry of work with no pull request for a merge or a conflict."""
+    is_over = ledger.phase is Phase.DONE or entry.outcome in (
+        WorkOutcome.STOPPED,
+        WorkOutcome.ACCEPTED,
+    )
+    if is_over and merges.is_merged(workspace, ledger):
+        if entry.outcome is not WorkOutcome.UNFINISHED or ledger.sent_back:
+            entry.outcome, entry.reason = WorkOutcome.MERGED, ""
+    elif entry.outcome is WorkOutcome.FINISHED and merges.has_conflict(workspace, ledger):
+        entry.outcome, entry.reason = WorkOutcome.UNFINISHED, f"It conflicts with `{ledger.base}`."
+    elif entry.outcome is WorkOutcome.ACCEPTED and merges.has_conflict(workspace, ledger):
+        entry.reason = f"It conflicts with `{ledger.base}`, so landing will send it back."
+
+
 def _describe_faults(status: PullStatus, ledger: Ledger) -> str:
     """Name a pull request's failed checks, conflict and new feedback. Empty if it has none."""
     feedback = follow_up.new_causes(status, ledger).feedback
@@ -177,6 +205,17 @@ def _read_cards(project: Project, ledgers: Sequence[Ledger]) -> dict[str, Card |
     refs = [ref for each in ledgers if (ref := each.board_ref or "").startswith(f"{board.name}#")]
     found = board.cards([board.exact_name(ref.rpartition("#")[2]) for ref in refs]) if refs else ()
     return dict.fromkeys(refs) | {board.ref(card): card for card in found}
+
+
+def _read_accepted(
+    project: Project, ledgers: Sequence[Ledger], cards: dict[str, Card | None]
+) -> set[str]:
+    """Return the refs of the tickets that are accepted, and not known to be merged."""
+    board = project.board
+    unmerged = (cards.get(each.board_ref or "") for each in ledgers if each.pull_fate != "merged")
+    done = [card for card in unmerged if card and card.close_reason == "done"]
+    threads = board.threads(done) if done else ()
+    return {board.ref(thread.card) for thread in threads if read_acceptance(board, thread)}
 
 
 def _add_backlog(report: Report, project: Project) -> None:

@@ -20,6 +20,7 @@ class WorkOutcome(StrEnum):
     WAITING = "waiting"
     DAMAGED = "damaged"
     FINISHED = "finished"
+    ACCEPTED = "accepted"
     UNFINISHED = "unfinished"
     MERGED = "merged"
     STOPPED = "stopped"
@@ -29,6 +30,7 @@ _HEADINGS = {
     WorkOutcome.WAITING: "Waiting for you",
     WorkOutcome.DAMAGED: "Damaged",
     WorkOutcome.FINISHED: "Finished, to review",
+    WorkOutcome.ACCEPTED: "Accepted, to merge",
     WorkOutcome.UNFINISHED: "Unfinished",
     WorkOutcome.MERGED: "Merged",
     WorkOutcome.STOPPED: "Stopped",
@@ -47,6 +49,7 @@ class TicketEntry(BaseModel):
     pull_request: str | None = None
     branch: str | None = None
     builds_on: str | None = None
+    receipt: str | None = None
     spent: Spending = Spending()
     """What this ticket has cost, in all runs."""
     began_at: datetime | None = None
@@ -117,6 +120,8 @@ def _entry_text(entry: TicketEntry) -> str:
         "Time": _time_span(entry.began_at, entry.last_active_at),
     }
     lines = [abridged(entry.reason), *(f"{name}: {fact}" for name, fact in facts.items() if fact)]
+    if entry.outcome in (WorkOutcome.FINISHED, WorkOutcome.ACCEPTED) and entry.receipt:
+        lines += entry.receipt.splitlines()
     details = indent("\n".join(filter(None, lines)), "    ")
     return f"  {entry.key} {one_line(entry.summary)}".rstrip() + f"\n{details}"
 

@@ -13,10 +13,10 @@ from clawban.core.tickets import Card, Stage
 from clawban.work import history
 from clawban.work.automation import awaits_review
 from clawban.work.channel import sync_file
-from clawban.work.commands import lost_ledgers
+from clawban.work.commands import land, lost_ledgers
 from clawban.work.commands.started_tickets import ledgers_by_uid
 from clawban.work.commands.ticket import channel_to, is_taken, record_crash
-from clawban.work.forge import follow_up, stack
+from clawban.work.forge import follow_up, merges, stack
 from clawban.work.forge.follow_up import Standing
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger, Phase
@@ -29,7 +29,7 @@ _MOST_LOOKS_PER_POLL = 10
 
 
 class ReviewMonitor:
-    """Polls the pull requests and stacked branches of completed tickets."""
+    """Polls the pull requests and branches of completed tickets."""
 
     def __init__(self, run: Run, names: Names, poll: float) -> None:
         self._run = run
@@ -69,6 +69,8 @@ class ReviewMonitor:
             self._looked_at[uid] = time.monotonic()
             if uid not in cards or cards[uid].closed:
                 self._closed.add(uid)
+            else:
+                self._closed.discard(uid)
             if uid in cards and self._needs_round(project, cards[uid], ledger.ticket.key):
                 yield cards[uid]
 
@@ -95,28 +97,27 @@ class ReviewMonitor:
         watched = {
             uid: ledger
             for uid, ledger in ledgers_by_uid(self._run.workspace, project).items()
-            if uid not in running and uid not in self._closed and self._is_watched(ledger)
+            if uid not in running and self._is_watched(ledger)
+            if uid not in self._closed or ledger.sent_back or ledger.landing_note
         }
         self._pending_since = {u: at for u, at in self._pending_since.items() if u in watched}
         last = time.monotonic() - self._poll * max(1, len(watched) / _MOST_LOOKS_PER_POLL)
         return {u: each for u, each in watched.items() if self._looked_at.get(u, -math.inf) <= last}
 
     def _is_watched(self, ledger: Ledger) -> bool:
-        """Tell whether the work has an unmerged pull request, or a blocker's branch to follow."""
+        """Tell whether the work is unmerged, and was delivered as this run delivers."""
         if ledger.phase is Phase.WORKING or ledger.pull_fate == "merged":
             return False
-        # A run that pushes must not publish a stack that was made with `--no-pr`.
-        is_delivered_alike = self._run.forge.shares_branches == bool(ledger.shared_commit)
-        follows_stack = bool(ledger.stack) and ledger.phase is Phase.DONE and is_delivered_alike
-        return self._has_pull_request(ledger) or follows_stack
-
-    def _has_pull_request(self, ledger: Ledger) -> bool:
-        return self._run.delivery is ledger.delivery and ledger.pull_url is not None
+        # A run that pushes must not publish what was made with `--no-pr`.
+        is_shared_alike = self._run.forge.shares_branches == bool(ledger.shared_commit)
+        follows_stack = bool(ledger.stack) and ledger.phase is Phase.DONE and is_shared_alike
+        is_delivered = ledger.was_delivered or ledger.phase is Phase.DONE
+        return (is_delivered and ledger.delivery is self._run.delivery) or follows_stack
 
     def _follow_up(self, project: Project, card: Card, ledger: Ledger) -> bool:
-        """Act on a merged or closed pull request, and tell whether the ticket needs a round."""
-        found = follow_up.look(self._run, ledger) if self._has_pull_request(ledger) else None
-        standing = found.standing if found else Standing.AWAITS_PERSON
+        """Act on a merge or a closed pull request, and tell whether the ticket needs a round."""
+        found = follow_up.look(self._run, ledger)
+        standing = found.standing
         since = self._pending_since.pop(card.uid, time.monotonic())
         is_handed_in = ledger.phase is Phase.DONE and awaits_review(project.board, card)
         # In review, a reply reopens the ticket. In progress, nothing else would hear it.
@@ -130,7 +131,9 @@ class ReviewMonitor:
             return False
         if standing is Standing.CLOSED:
             self._ask_about_closed_pull(project, card, ledger)
-        elif found and standing is Standing.NEEDS_ROUND:
+        elif ledger.sent_back:
+            return self._allow_round(project, card, ledger, ledger.sent_back)
+        elif standing is Standing.NEEDS_ROUND:
             return self._allow_round(project, card, ledger, found.reason)
         elif stack.must_follow(self._run, ledger):
             return self._allow_round(project, card, ledger, "the branch below it has moved")
@@ -172,14 +175,17 @@ class ReviewMonitor:
         return channel.as_ticket(channel.thread, ledger.ticket.key, ledger.ticket.project_name)
 
     def _finish_merged(self, project: Project, card: Card, ledger: Ledger) -> None:
-        """Record that the pull request was merged, and close the ticket unless more is wanted."""
+        """Record that the work was merged, and close the ticket unless more is wanted."""
         if _waits_for_merge(project, card):
             card = ticket_edits.close(project, card.uid).card
+        ledger.land(merges.delivered_commit(self._run.workspace, ledger))
+        if ledger.landing_note:  # Or the todo file would go on saying that it waits.
+            land.announce(project, card, f"Merged into `{ledger.base}`.", str(ledger.landed_commit))
         if card.closed:
             ledger.close_as_merged()
         else:
             ledger.record_pull_fate("merged")
-        self._record(ledger, f"{ledger.pull_url} was merged")
+        self._record(ledger, f"{ledger.pull_url or ledger.branch} was merged")
         sync_file(project, self._run.warn)
 
     def _ask_about_closed_pull(self, project: Project, card: Card, ledger: Ledger) -> None:

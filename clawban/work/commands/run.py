@@ -12,6 +12,7 @@ from clawban.core.selection import NoWork
 from clawban.core.tickets import Stage
 from clawban.work.automation import awaits_review
 from clawban.work.channel import TerminalChannel, sync_file
+from clawban.work.commands.land import Lander
 from clawban.work.commands.started_tickets import started_here
 from clawban.work.commands.ticket import channel_to, new_ledger, run_ticket
 from clawban.work.forge import stack
@@ -58,6 +59,8 @@ def work_ticket(run: Run, name: str) -> Ending:
 def work_next(run: Run) -> Ending | NoWork:
     """Run the pipeline on our interrupted ticket if there is one, or else on the next ready one."""
     with _open(run) as project:
+        for landing in Lander(run).land_ticked(project) if run.lands else ():
+            run.say(landing.describe())
         names = Names.of(project.layout, run.name)
         for card, name, is_running in started_here(run.workspace, project, names):
             # A loop's job is no reason to refuse, but a second run under one name is.

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clawban.forges.port import Forge
+from clawban.forges.port import Delivery, Forge
 from clawban.work.ledger import Ledger
 from clawban.work.privacy import Public
 from clawban.work.workspace import branch_name
@@ -44,6 +44,8 @@ def describe(ledger: Ledger, *, is_pushed: bool) -> Public:
         place = f"Draft pull request: {ledger.pull_url}"
     else:
         place = f"The work is {'pushed to' if is_pushed else 'on'} the branch `{ledger.branch}`."
+    if unmerged := [each.name for each in ledger.foundations if not each.is_merged]:
+        place += f"\n\nIt contains the work of {' and '.join(unmerged)}."
     if not (ledger.stack and ledger.start_commit):
         return Public(place)
     branches = " and ".join(f"`{branch}`" for branch in ledger.stack)
@@ -80,3 +82,10 @@ def pull_url_in(comment: str) -> str | None:
     line = _DRAFT.search(comment)
     said = _PULL_URL.search(line[0]) if line else None
     return said[0] if said else None
+
+
+def delivery_in(comment: str) -> Delivery | None:
+    """Return the way in which a completion says that its work was shared, if it was."""
+    if pull_url_in(comment):
+        return Delivery.PULL_REQUEST
+    return Delivery.PUSH if _PUSHED.search(comment) else None

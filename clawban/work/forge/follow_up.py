@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from clawban.core.marks import derive_key
 from clawban.forges.port import Check, CheckState, Feedback, PullStatus
+from clawban.work.forge import merges
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger
 from clawban.work.text import backticks
@@ -50,11 +51,21 @@ class Causes(NamedTuple):
 
 
 def look(run: Run, ledger: Ledger) -> Look:
-    """Read how a ticket's pull request stands. This calls no agent, and writes nothing."""
+    """Read how delivered work stands. This calls no agent, and writes nothing."""
+    if ledger.pull_url is None:
+        return _look_at_branch(run, ledger)
     if (status := read(run, ledger)) is None:
         return Look(Standing.AWAITS_PERSON, ledger.pull_url or "", "its pull request was not found")
     standing, reason = _standing(status, ledger)
     return Look(standing, status.pull.url, reason, status.pull.base)
+
+
+def _look_at_branch(run: Run, ledger: Ledger) -> Look:
+    if merges.is_merged(run.workspace, ledger):
+        return Look(Standing.MERGED, "")
+    if merges.has_conflict(run.workspace, ledger):
+        return Look(Standing.NEEDS_ROUND, "", f"it conflicts with `{ledger.base}`")
+    return Look(Standing.AWAITS_PERSON, "")
 
 
 def read(run: Run, ledger: Ledger) -> PullStatus | None:

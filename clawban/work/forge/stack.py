@@ -11,7 +11,7 @@ from clawban.core.selection import NoWork
 from clawban.core.tickets import Card, Stage
 from clawban.forges.port import Delivery
 from clawban.work.automation import awaits_review
-from clawban.work.forge import branch_comments
+from clawban.work.forge import branch_comments, foundations
 from clawban.work.git.landing import has_landed
 from clawban.work.git.repository import Base
 from clawban.work.job import Job, Run
@@ -50,7 +50,7 @@ def must_follow(run: Run, ledger: Ledger) -> bool:
     if not (ledger.stack and ledger.start_commit and ledger.delivered_commit):
         return False
     repository = run.workspace.repository
-    stack_base = _nearest_unmerged(run, ledger.stack, repository.fetch_base(ledger.base))
+    stack_base = nearest_unmerged(run, ledger.stack, repository.fetch_base(ledger.base))
     is_same_branch = stack_base.branch == ledger.stack[0]
     if is_same_branch and repository.git.is_ancestor(stack_base.commit, ledger.start_commit):
         return False
@@ -58,11 +58,16 @@ def must_follow(run: Run, ledger: Ledger) -> bool:
 
 
 def settle(job: Job, base: Base) -> Base:
-    """What the ticket builds on now. The branches that are merged leave its stack."""
+    """Return all that the ticket builds on now: the base or its stack, and its foundations."""
+    return foundations.add_to(job, _settle_stack(job, base))
+
+
+def _settle_stack(job: Job, base: Base) -> Base:
+    """Return the top of the stack, or the base. The branches that are merged leave the stack."""
     ledger, repository = job.ledger, job.run.workspace.repository
     if not (before := ledger.stack):
         return base
-    stack_base = _nearest_unmerged(job.run, before, base)
+    stack_base = nearest_unmerged(job.run, before, base)
     unmerged = list(dropwhile(lambda branch: branch != stack_base.branch, before))
     if start := ledger.start_commit:
         # The next merge takes out all that led up to `start` and that the new base lacks.
@@ -89,7 +94,7 @@ def _was_merged(run: Run, branch: str, start: str, stack_base: Base) -> bool:
     )
 
 
-def _nearest_unmerged(run: Run, branches: Sequence[str], base: Base) -> Base:
+def nearest_unmerged(run: Run, branches: Sequence[str], base: Base) -> Base:
     """Return the first of a stack's branches that is not merged, or else the base."""
     if not branches:
         return base
@@ -98,14 +103,12 @@ def _nearest_unmerged(run: Run, branches: Sequence[str], base: Base) -> Base:
     if pull and pull.state == "MERGED":
         # The base is fetched again, as the merge may be newer than it.
         if branch_comments.is_ticket_branch(pull.base):
-            return _nearest_unmerged(
-                run, branches[1:], workspace.repository.fetch_base(base.branch)
-            )
+            return nearest_unmerged(run, branches[1:], workspace.repository.fetch_base(base.branch))
         return workspace.repository.fetch_base(pull.base)
     tip = _tip(run, branch)
     if tip and pull and pull.state == "OPEN":
         return Base(branch, tip)
-    below = _nearest_unmerged(run, branches[1:], base)
+    below = nearest_unmerged(run, branches[1:], base)
     if tip is None:
         return below
     git, targets = workspace.repository.git, dict.fromkeys((base, below))

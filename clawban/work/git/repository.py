@@ -1,4 +1,4 @@
-"""The repository as a whole, and its remote. Nothing here changes a person's checkout."""
+"""The repository as a whole, and its remote. Only `fast_forward` changes a person's checkout."""
 
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from clawban.work.git import links
 from clawban.work.git.command import Git
 from clawban.work.git.commit import require_identity
 from clawban.work.git.drivers import safe_drivers
+from clawban.work.git.fast_forward import fast_forward
 
 LOCAL_NOTES = "CLAUDE.local.md"
 
@@ -72,7 +73,7 @@ class Repository:
             commit = self.fetch(branch) if branch else None
         else:
             branch = base or self.git.current_branch()
-            commit = self.git.commit_of(f"refs/heads/{branch}") if branch else None
+            commit = self.local_tip(branch) if branch else None
         if not (branch and commit):
             place = f"The remote {self.remote}" if self.has_remote else "The repository"
             lack = f"branch named {branch} with a commit on it" if branch else "default branch"
@@ -95,9 +96,20 @@ class Repository:
                 self._ask_remote(*fetch)
             return self.git.commit_of(ours)
 
-    def remote_branches(self, prefix: str) -> list[str]:
+    def local_tip(self, branch: str) -> str | None:
+        return self.git.commit_of(f"refs/heads/{branch}")
+
+    def fast_forward(self, branch: str, commit: str) -> str | None:
+        """Move the person's branch on to `commit`. Return what git said, if it refused."""
+        with self.lock:
+            result = fast_forward(self.git, branch, commit)
+        return None if result.ok else result.report or "Git refused."
+
+    def remote_branches(self, prefix: str) -> dict[str, str]:
+        """Return the tips of the remote's branches that begin with `prefix`, by name."""
         listing = self._ask_remote("ls-remote", "--", self.remote, f"refs/heads/{prefix}*")
-        return [ref.removeprefix("refs/heads/") for ref in listing.split()[1::2]]
+        pairs = map(str.split, listing.splitlines())
+        return {ref.removeprefix("refs/heads/"): tip for tip, ref in pairs}
 
     def fork_point(self, commit: str, base: Base) -> str:
         return self.git.run("merge-base", commit, base.commit)

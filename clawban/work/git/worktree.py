@@ -182,6 +182,10 @@ class Worktree:
                 output=refusal.reason,
             )
 
+    def push_to(self, branch: str, commit: str) -> Refusal | None:
+        """Push accepted work to any branch, the base included."""
+        return push(self.repository, self._hooks, branch, commit)
+
     def _is_empty(self) -> bool:
         return not self.path.exists() or all(
             entry.name == ".git" and entry.is_file() for entry in self.path.iterdir()

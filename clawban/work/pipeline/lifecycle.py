@@ -8,7 +8,7 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.work import history, receipt, state
 from clawban.work.channel import LEFT_OUT, BoardChannel, WithdrawnError
 from clawban.work.failure import Failure
-from clawban.work.forge import branch_comments, pull_request, remote_branch, stack
+from clawban.work.forge import branch_comments, foundations, pull_request, remote_branch, stack
 from clawban.work.git.command import PrintedError
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
@@ -112,6 +112,8 @@ def _choose_base(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
     remote_branch.adopt(job, base, went_on_elsewhere=went_on_elsewhere)
     if ledger.pull_url:
         base = remote_branch.heed_target(job, base)
+    if isinstance(job.channel, BoardChannel):
+        foundations.lay(job, job.channel.project.board, job.channel.card, base)
     base = stack.settle(job, base)
     ledger.start_from(ledger.start_commit or base.commit)
     return base

@@ -72,7 +72,7 @@ def _has_nothing_new(job: Job, start: str, base: Base) -> bool:
         ledger.was_delivered
         and job.worktree.head() in (ledger.delivered_commit, ledger.shared_commit)
         and git.is_ancestor(start, base.commit)
-        and not (ledger.stack or has_failed_check)
+        and not (ledger.stack or ledger.sent_back or has_failed_check)
     )
 
 

@@ -127,6 +127,42 @@ class Root(Planning):
         pull.body = _fitting(input.get("body", pull.body))
         return record("UpdatePullRequestPayload", pull_request=pull)
 
+    def mark_pull_request_ready_for_review(self, viewer, input):
+        pull = self._writable(viewer, input["pullRequestId"])
+        pull.is_draft = False
+        return record("MarkPullRequestReadyForReviewPayload", pull_request=pull)
+
+    def merge_pull_request(self, viewer, input):
+        pull, method = self._mergeable(viewer, input), input["mergeMethod"]
+        repository = pull.repository
+        setting = "merge_commit" if method == "MERGE" else f"{method.lower()}_merge"
+        if not getattr(repository, f"{setting}_allowed"):
+            raise refusal("UNPROCESSABLE", f"{method} merges are not allowed on this repository.")
+        if pull.breaks_a_rule(method):
+            if repository.permissions[viewer] != "ADMIN":
+                raise refusal("UNPROCESSABLE", "Repository rule violations found")
+            pull.has_bypassed_rules = True
+        pull.merge_method = method
+        pull.merge(squash=method != "MERGE")
+        return record("MergePullRequestPayload", pull_request=pull)
+
+    def enqueue_pull_request(self, viewer, input):
+        pull = self._mergeable(viewer, input)
+        if not pull.is_merge_queue_enabled or pull.merge_state_status == "BLOCKED":
+            raise refusal("UNPROCESSABLE", "Pull request cannot be added to a merge queue")
+        pull.is_in_merge_queue = True
+        return record("Payload", client_mutation_id=None)
+
+    def _mergeable(self, viewer, input):
+        pull = self._writable(viewer, input["pullRequestId"])
+        if pull.is_draft:
+            raise refusal("UNPROCESSABLE", "Pull Request is still a draft")
+        if input.get("expectedHeadOid", pull.head_ref_oid) != pull.head_ref_oid:
+            raise refusal("UNPROCESSABLE", "Head branch was modified. Review and try again.")
+        if pull.mergeable != "MERGEABLE":
+            raise refusal("UNPROCESSABLE", "Pull Request is not mergeable")
+        return pull
+
     def add_pull_request_review_thread_reply(self, viewer, input):
         thread = self.world.find(input["pullRequestReviewThreadId"])
         comment = thread.add_comment(_fitting(input["body"]), by=viewer.login)

@@ -1,7 +1,7 @@
 """Pull requests, and what people say on them."""
 
 from tests.fakes.github.checks import CheckRun, StatusCheckRollup
-from tests.fakes.github.world import IssueComment, Post, record
+from tests.fakes.github.world import IssueComment, Post, Protection, record
 
 
 class PullRequestReview(Post):
@@ -42,6 +42,8 @@ class PullRequest(Post):
         self.title = title
         self.head_ref_name, self.base_ref_name = head, base
         self.state = "OPEN"
+        self.is_in_merge_queue = self.has_bypassed_rules = False
+        self.merge_method = None
         self.is_draft = self.is_cross_repository = False
         self.review_threads, self.all_reviews, self.comments = [], [], []
         self.is_being_computed = False
@@ -62,7 +64,55 @@ class PullRequest(Post):
     @property
     def base_ref(self):
         tip = self.repository.tip_of(self.base_ref_name)
-        return record("Ref", target=record("Commit", oid=tip)) if tip else None
+        target, rules = record("Commit", oid=tip), self.protection
+        ref = record("Ref", target=target, ref_update_rule=rules, rules=rules.rules())
+        return ref if tip else None
+
+    @property
+    def protection(self):
+        return self.repository.protection if self.base_ref_name == "main" else Protection()
+
+    @property
+    def merged(self):
+        return self.state == "MERGED"
+
+    @property
+    def is_merge_queue_enabled(self):
+        return self.protection.has_merge_queue
+
+    @property
+    def review_decision(self):
+        verdicts = ("APPROVED", "CHANGES_REQUESTED")
+        newest = {each.author: each.state for each in self.all_reviews if each.state in verdicts}
+        if "CHANGES_REQUESTED" in newest.values():
+            return "CHANGES_REQUESTED"
+        if self.protection.requires_review:
+            return "APPROVED" if newest else "REVIEW_REQUIRED"
+        return None
+
+    @property
+    def merge_state_status(self):
+        rules, mergeable = self.protection, self.mergeable
+        if mergeable != "MERGEABLE":
+            return "DIRTY" if mergeable == "CONFLICTING" else "UNKNOWN"
+        sides = (f"heads/{self.base_ref_name}", self.head_ref_oid)
+        has_base = self.repository.git("merge-base", "--is-ancestor", *sides) is not None
+        if rules.requires_up_to_date and not has_base:
+            return "BEHIND"
+        states = {getattr(each, "name", None) or each.context: each.state for each in self.checks}
+        lacks_check = any(states.get(name) != "SUCCESS" for name in rules.required_checks)
+        if lacks_check or (rules.requires_review and self.review_decision != "APPROVED"):
+            return "BLOCKED"
+        return "CLEAN" if set(states.values()) <= {"SUCCESS"} else "UNSTABLE"
+
+    def breaks_a_rule(self, method):
+        rules = self.protection
+        return (
+            self.merge_state_status in ("BLOCKED", "BEHIND")
+            or rules.has_merge_queue
+            or (method == "MERGE" and rules.requires_linear_history)
+            or method not in (rules.ruleset_methods or [method])
+        )
 
     @property
     def mergeable(self):

@@ -124,6 +124,21 @@ class Label:
         self.name = name
 
 
+class Protection:
+    """A branch's rules. As by default on GitHub, they do not bind an administrator."""
+
+    def __init__(self):
+        self.required_checks = []
+        self.requires_review = self.requires_up_to_date = False
+        self.requires_linear_history = self.has_merge_queue = False
+        self.ruleset_methods = None
+
+    def rules(self):
+        parameters = record("PullRequestParameters", allowed_merge_methods=self.ruleset_methods)
+        rule = record("RepositoryRule", type="PULL_REQUEST", parameters=parameters)
+        return [rule] if self.ruleset_methods else []
+
+
 class Repository:
     def __init__(self, world, name_with_owner):
         self.id = world.register(self)
@@ -142,6 +157,10 @@ class Repository:
         """The bare repository that holds the branches, if the test has one."""
         self.checks = defaultdict(list)
         """By commit."""
+        self.merge_commit_allowed = self.squash_merge_allowed = self.rebase_merge_allowed = True
+        self.viewer_default_merge_method = "MERGE"
+        self.protection = Protection()
+        """Of `main`."""
         self.ci = None
         """Called with a pull request, once for each head commit that is asked about."""
         world.repositories[name_with_owner.lower()] = self
