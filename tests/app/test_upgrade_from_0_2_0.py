@@ -119,8 +119,12 @@ def test_claims_still_hold(project):
     assert project.board.stage("T-9") == "in-review"
 
 
-def test_unfinished_work_goes_on_from_the_call_that_was_killed(tmp_path):
+@pytest.mark.parametrize(
+    "roles", [["developer", "gatekeeper"], ["developer", "reviewer", "gatekeeper"]]
+)
+def test_unfinished_work_goes_on_from_the_call_that_was_killed(tmp_path, roles):
     shop, board = Shop(tmp_path), LocalPlatform()
+    shop.thorough = "reviewer" in roles
     shop.env["CLAWBAN_USER"] = "me"
     v0_2_0.unpack_with_work(shop)
     board.attach(shop.folder)
@@ -134,8 +138,8 @@ def test_unfinished_work_goes_on_from_the_call_that_was_killed(tmp_path):
 
     [after] = shop.ok("work", "status")["work"]
     assert (before["phase"], before["tasks_done"], before["tasks"]) == ("interrupted", 1, 2)
-    assert (after["phase"], after["spent"]["calls"]) == ("done", 4 + 3)
-    assert shop.agent.roles() == ["developer", "reviewer", "gatekeeper"]
+    assert (after["phase"], after["spent"]["calls"]) == ("done", 4 + len(roles))
+    assert shop.agent.roles() == roles
     assert (shop.worktree(), shop.commits()) == (worktree, ["Store the cart", "Load the cart"])
     assert shop.changed_files() == ["change-1.txt", "half.txt", "rest.txt"]
     assert board.stage("T-1") == "in-review"

@@ -5,7 +5,7 @@ from clawban.core.marks import derive_key
 from clawban.work.failure import Failure
 from clawban.work.job import Job
 from clawban.work.pipeline import checks
-from clawban.work.pipeline.commits import commit_try
+from clawban.work.pipeline.commits import commit_try, subject_of
 from clawban.work.results import Development, Verdict
 from clawban.work.roles import sections
 from clawban.work.roles.call import call_role
@@ -31,20 +31,22 @@ _DIRECT = (
     "a person only praised or asked something, invent no change: set `done` to true, and say why "
     "in `explanation`."
 )
+_SUBJECT = "<commit_subject>"
 _PLANNED = "Your work is the section Task. The plan's other tasks have their own turns."
 
 
 def develop(job: Job, plan: Plan, task: CurrentTask) -> None:
     """Have the developer do the task, and log how that went."""
     last = LastTry.load(job.state)
-    task.replaces = last.tip if last and last.tip == job.worktree.head() else None
+    # If a hook has refused the repair, the branch is back at the try's start.
+    task.replaces = last.tip if last and job.worktree.head() in (last.tip, last.start) else None
     task.start = job.worktree.head()
     task.save(job.state)
     result = _call_developer(job, plan, task)
     DeveloperReports.add(job.state, _name(task), caveats=result.caveats)
     task.commit_message = result.commit_message
-    if result.commit_subject:
-        task.subject, task.body = result.commit_subject, result.commit_body or ""
+    if subject := subject_of(result.commit_subject or ""):
+        task.subject, task.body = subject, result.commit_body or ""
     has_changes = job.worktree.has_changes_since(plan.approved_commit)
     if plan.is_direct:
         _end_direct_try(job, plan, task, result, has_changes=has_changes)
@@ -92,6 +94,7 @@ def _call_developer(job: Job, plan: Plan, task: CurrentTask) -> Development:
     rules = (
         _DIRECT if plan.is_direct else _PLANNED,
         sections.network(job),
+        _subject_form(job),
         sections.how_to_reply(job),
     )
     return call_role(
@@ -103,6 +106,14 @@ def _call_developer(job: Job, plan: Plan, task: CurrentTask) -> Development:
         instruction="\n\n".join(filter(None, rules)),
         resumes=bool(task.log) or is_retry or has_asked,
     )
+
+
+def _subject_form(job: Job) -> str:
+    """Warn of the project's template, so that a prefix such as "feat:" does not appear twice."""
+    form = job.run.workspace.settings.commit_subject(job.key, _SUBJECT)
+    if form == _SUBJECT:
+        return ""
+    return f"Clawban writes the commit's first line as `{form}`, so repeat no part of that form."
 
 
 def _end_direct_try(

@@ -117,7 +117,8 @@ def why_no_change(plan: Plan) -> str:
 
 
 def plan(plan: Plan) -> str:
-    done = [_task(task, "done") for task in plan.completed_tasks]
+    reopened = {task.id for task in plan.pending_tasks}
+    done = [_task(task, "done") for task in plan.completed_tasks if task.id not in reopened]
     pending = [_task(task, "to do") for task in plan.pending_tasks if not plan.is_direct]
     why = [why_no_change(plan)] if plan.explanation else []
     return "\n\n".join([*done, *pending, *why])

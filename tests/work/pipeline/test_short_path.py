@@ -191,6 +191,28 @@ def test_a_message_is_fit_for_the_log(shop, agent):
     assert [line for line in rest if len(line) > 72] == [link]
 
 
+@pytest.mark.parametrize(("given", "used"), [("Store carts.", "Store carts"), (" ", "Keep carts")])
+def test_the_developer_knows_the_form_that_its_subject_goes_into(shop, agent, given, used):
+    shop.settings(commit_message="feat: {title}")
+    agent.follows(developer=[says(commit_subject=given)])
+    shop.work(*TASK)
+
+    assert "`feat: <commit_subject>`" in agent.prompts("developer")[0]
+    assert shop.commits() == [f"feat: {used}"]
+
+
+def test_a_hooks_refusal_of_a_repair_loses_no_work(shop, agent):
+    hook = shop.folder / ".git" / "hooks" / "pre-commit"
+    hook.write_text("#!/bin/sh\ntest ! -e change-2.txt || test -e change-3.txt\n")
+    hook.chmod(0o755)
+    agent.follows(gatekeeper=[REJECT])
+    shop.work(*TASK)
+
+    assert agent.roles() == [*SHORT_PASS, "developer", *SHORT_PASS]
+    assert shop.changed_files() == ["change-1.txt", "change-2.txt", "change-3.txt"]
+    assert shop.commits() == ["Keep carts"]
+
+
 def test_a_clean_merge_reruns_the_checks_and_calls_nobody(shop, agent, board):
     shop.settings(checks=[python("import os; print(os.path.exists('new.txt'))")])
     agent.follows(developer=[{"run": commit_to_main(shop, "new.txt")}])
