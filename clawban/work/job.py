@@ -55,8 +55,8 @@ class Run:
     lands: bool = False
     """Whether it merges the work that the person accepts."""
     budget: RunBudget = field(init=False)
-    base_failures: dict[tuple[str, str], Failure | None] = field(default_factory=dict)
-    """By commit and check."""
+    check_results: dict[str, dict[str, Failure]] = field(default_factory=dict)
+    """The failures on each base, and the commits that had none, by `Job.checks_on`."""
     touched: set[str] = field(default_factory=set)
     """The keys of the tickets that it has done anything about."""
     stopping: threading.Event = field(default_factory=threading.Event)
@@ -99,6 +99,8 @@ class Job:
     channel: Channel
     ledger: Ledger
     image: Path | None = None
+    check_results: dict[str, dict[str, Failure]] = field(default_factory=dict)
+    """Like the run's, for its own failed commits. After a person's reply they are tried anew."""
 
     @cached_property
     def worktree(self) -> Worktree:
@@ -164,11 +166,15 @@ class Job:
     def run_init(self, folder: Path | None = None) -> Failure | None:
         """Run `init`, if there is one, in the worktree or in `folder`."""
         init = self.run.workspace.settings.init
-        return self._failure_of(Place.INIT, init, folder or self.folder) if init else None
+        if not init:
+            return None
+        failure = self._failure_of(Place.INIT, init, folder or self.folder)
+        if folder is None:
+            self.worktree.hooks.keep_installed()
+        return failure
 
-    def run_check(self, check: Sequence[str], folder: Path | None = None) -> Failure | None:
-        """Run a check in the worktree or in `folder`."""
-        return self._failure_of(Place.CHECKS, check, folder or self.folder)
+    def run_check(self, check: Sequence[str], folder: Path) -> Failure | None:
+        return self._failure_of(Place.CHECKS, check, folder)
 
     def _failure_of(self, place: Place, command: Sequence[str], folder: Path) -> Failure | None:
         """Run the command. If it fails, tell what happened, with the end of its output."""

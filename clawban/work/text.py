@@ -29,3 +29,10 @@ def as_comment(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def as_code(text: str) -> str:
+    """Return a name or a command as a Markdown code span that it cannot break out of."""
+    text = one_line("".join(each if each.isprintable() else " " for each in text))
+    ticks, space = backticks(text, least=1), " " * ("`" in text)
+    return f"{ticks}{space}{text}{space}{ticks}"

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -20,6 +20,7 @@ from clawban.forges.github.forge import GitHub
 from clawban.forges.port import Delivery, Forge, PullStatus, Trust
 from clawban.upgrade.paths import old_worktrees_folder
 from clawban.work.git.repository import Repository, top_folder
+from clawban.work.git.trees import Tree
 from clawban.work.git.worktree import Worktree
 from clawban.work.git.worktrees_folder import worktrees_folder
 from clawban.work.hooks import SandboxedHooks
@@ -115,8 +116,9 @@ class Workspace:
         private = [file.relative_to(self._top) for file in files if file.is_relative_to(self._top)]
         repository, key = self.repository, ledger.ticket.key
         path, log = self.worktree_path(key).absolute(), self.records(key) / "commands.log"
-        hooks = SandboxedHooks(self.sandbox, repository.git, repository.git_in(path), log)
-        worktree = Worktree(repository, path, ledger.branch, private, hooks)
+        base = partial(self._base_of, ledger)
+        hooks = SandboxedHooks(self.sandbox, repository.git, repository.git_in(path), base, log)
+        worktree = Worktree(repository, path, ledger.branch, private, hooks, base)
         worktree.reconnect()
         return worktree
 
@@ -150,6 +152,15 @@ class Workspace:
         self.records(key).mkdir(parents=True, exist_ok=True)
         with FileLock(self.records(key) / "turn.lock"):
             yield FileLock(self.records(key) / "lock")
+
+    def _base_of(self, ledger: Ledger) -> Tree:
+        """Return the base as the ticket's branch has it, without the work of tickets below it."""
+        repository, start = self.repository, ledger.start_commit or "HEAD"
+        if ledger.stack:
+            refs = f"remotes/{repository.remote}" if repository.has_remote else "heads"
+            fork = repository.git.attempt("merge-base", start, f"refs/{refs}/{ledger.base}")
+            start = fork.stdout.strip() or start
+        return Tree(repository.git, start)
 
     @property
     def has_board(self) -> bool:

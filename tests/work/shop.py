@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from clawban.work.sandbox.home import CLEAN_CHECKOUT
 from tests.support.cli import Clawban
 from tests.support.tools import SANDBOX, need
 from tests.work import scripted_agent
@@ -162,7 +163,8 @@ class Shop(Clawban):
     def worktree(self, key=None):
         lines = self.git("worktree", "list", "--porcelain").splitlines()
         _, *linked = (Path(line[9:]) for line in lines if line.startswith("worktree "))
-        [folder] = (folder for folder in linked if key in {None, folder.name})
+        tickets = (folder for folder in linked if folder.name != CLEAN_CHECKOUT)
+        [folder] = (folder for folder in tickets if key in {None, folder.name})
         return folder
 
     def state(self, name, key=None):

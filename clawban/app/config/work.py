@@ -94,11 +94,13 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     base: str | None = Field(default=None, pattern=r"^\w\S*$")
     """The branch that work starts from. By default, the remote's own."""
     init: Command | None = None
-    """Run in each new worktree, and again after the base is merged in. A list of arguments."""
+    """Installs the project, in each worktree and in the clean checkout. A list of arguments."""
     checks: list[Command] = []
     """Each must pass before a pull request is opened."""
     thorough: bool = False
     """Whether every ticket is planned first, and each of its tasks reviewed."""
+    tests: list[Annotated[str, Field(pattern=r"^!?[^!]")]] = []
+    """Patterns for test files and check scripts in unusual places. A leading `!` rules one out."""
     network: bool = False
     """Whether checks, hooks and the developer's commands may use the network."""
     sandbox: SandboxSettings | bool = True

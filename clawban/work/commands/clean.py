@@ -3,6 +3,7 @@
 from clawban.core.errors import ClawbanError
 from clawban.work.forge import merges
 from clawban.work.ledger import Ledger
+from clawban.work.proof.checkout import CleanCheckout
 from clawban.work.sandbox.home import Home
 from clawban.work.workspace import Workspace
 
@@ -31,6 +32,8 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
                     removed.append(key)
         except ClawbanError as error:
             kept[key] = error.message.removesuffix(".")
+    if workspace.ledgers():
+        CleanCheckout(workspace).remove()
     return removed, kept
 
 

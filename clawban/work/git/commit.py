@@ -19,6 +19,12 @@ class Hooks(Protocol):
     def find(self) -> dict[str, Path]:
         """Return those that exist, by name."""
 
+    def folders(self) -> list[Path]:
+        """Return where they are looked for."""
+
+    def keep_installed(self) -> None:
+        """Remember those that `init` has just installed, before an agent can change them."""
+
     def run(self, hook: Path, arguments: Sequence[str] = (), stdin: str = "") -> Refusal | None:
         """Run one where it can do no harm, and return its refusal, if any."""
 

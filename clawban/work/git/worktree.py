@@ -3,7 +3,7 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from clawban.work.git.private import PrivateFiles
 from clawban.work.git.push import push
 from clawban.work.git.repository import LOCAL_NOTES, Base, Repository
 from clawban.work.git.submodules import Submodules, relink_submodules, set_aside_foreign_git_folders
+from clawban.work.git.trees import Tree
 from clawban.work.state import FOLDER
 
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv")
@@ -32,15 +33,25 @@ class Guard:
 
 class Worktree:
     def __init__(
-        self, repository: Repository, path: Path, branch: str, private: Sequence[Path], hooks: Hooks
+        self,
+        repository: Repository,
+        path: Path,
+        branch: str,
+        private: Sequence[Path],
+        hooks: Hooks,
+        base: Callable[[], Tree],
     ) -> None:
-        """`private` paths, relative to the top, are never committed and never count as changes."""
+        """`private` paths, relative to the top, are never committed and never count as changes.
+
+        `base` gives the files whose git attributes hold for a diff.
+        """
         self.repository = repository
         self.path = path.absolute()
         self.branch = branch
         self._ref = f"refs/heads/{branch}"
         self.git = repository.git_in(self.path)
-        self._hooks = hooks
+        self.hooks = hooks
+        self.base = base
         names = [FOLDER, LOCAL_NOTES, *(each.as_posix() for each in private)]
         self._private = PrivateFiles(self.git, branch, names)
         self._submodules = Submodules(repository, self.git)
@@ -96,9 +107,8 @@ class Worktree:
     def diff(self, since: str, *options: str) -> str:
         """All that changed, committed or not, with new files."""
         with self._snapshot() as (_, files):
-            return self.git.run(
-                *_PLAIN_DIFF, *options, since, files, "--", *self._private.all_others
-            )
+            compared = (since, files, "--", *self._private.all_others)
+            return self.base().compare(*options or ["--patch"], *compared).replace("\0", "␀")
 
     def stage(self, private_from: str = "HEAD") -> Refusal | None:
         """Stage all that changed, but private files as that commit has them."""
@@ -122,7 +132,7 @@ class Worktree:
             return refusal
         if self.git.attempt("diff", "--cached", "--quiet").ok:
             return None
-        return commit_staged(self.git, self._hooks, message, self.stage)
+        return commit_staged(self.git, self.hooks, message, self.stage)
 
     @contextmanager
     def unchanged(self, patches: Path) -> Iterator[Guard]:
@@ -174,7 +184,7 @@ class Worktree:
             )
         if objection := self._objection():
             raise self._stopped(objection)
-        if refusal := push(self.repository, self._hooks, self.branch, commit):
+        if refusal := push(self.repository, self.hooks, self.branch, commit):
             raise PrintedError(
                 Code.WORK_STOPPED,
                 f"The push was refused: {refusal.command} {refusal.fate}.",

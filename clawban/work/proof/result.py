@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from clawban.work.state import StateFile
+from clawban.work.text import as_code
 
 
 class Proof(StateFile):
@@ -25,10 +26,10 @@ class Proof(StateFile):
     def lines(self) -> list[str]:
         """Return all that was measured, for a judge's prompt and the receipt."""
         files = "1 file" if self.files == 1 else f"{self.files} files"
-        passed = [f"`{check}` passed in a clean checkout." for check in self.checks]
+        passed = [f"{as_code(check)} passed in a clean checkout." for check in self.checks]
         return [
             f"{files} changed, +{self.added} -{self.removed}.",
-            *(passed or ["No checks are configured."]),
+            *(passed or ["No check vouches for it."]),
             *self.confirmations,
             *self.findings,
         ]

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+CLEAN_CHECKOUT = "+checks"
+"""The name of the worktree in which the checks run. No ticket has such a key."""
+
 _SHARED_CACHES = (
     *(".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/ms-playwright"),
     *(".npm", ".cache/yarn", ".cache/node", ".local/share/pnpm/store", ".bun/install/cache"),
@@ -41,7 +44,14 @@ class Home:
 
     @property
     def caches(self) -> Path:
-        return self._storage / "caches"
+        """The tickets' downloads. The clean checkout has its own, which no agent can write."""
+        is_apart = self.worktree.name == CLEAN_CHECKOUT
+        return (self._own_folder if is_apart else self._storage) / "caches"
+
+    @property
+    def installed_hooks(self) -> Path:
+        """The hooks as `init` first installed them, out of every command's reach."""
+        return self._own_folder / "hooks"
 
     @property
     def checks_lock(self) -> Path:

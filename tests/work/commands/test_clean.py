@@ -1,7 +1,6 @@
 """`work clean` deletes nothing that exists only in a worktree."""
 
 from clawban.work.sandbox.home import Home
-from tests.work.shop import python
 
 
 def test_clean_removes_only_what_is_merged_and_unchanged(shop):
@@ -41,13 +40,13 @@ def test_edited_notes_stay_even_if_git_ignores_them(shop):
     assert shop.ok("work", "clean")["removed"] == [work["key"]]
 
 
-def test_an_undone_edit_is_announced_and_outlives_the_worktree(shop):
-    shop.settings(checks=[python("open('README.md', 'w').write('Typed meanwhile.')")])
+def test_an_undone_edit_is_announced_and_outlives_the_worktree(shop, agent):
+    agent.follows(reviewer=[{"write": {"README.md": "Typed meanwhile."}}])
     progress = shop.run("work", "task", "Keep carts", *shop.flags).stderr
     shop.git("merge", *shop.branches())
 
     assert shop.ok("work", "clean")["removed"]
-    patches = list(shop.folder.rglob("undone-*.patch"))  # The check runs on the base too.
+    patches = list(shop.folder.rglob("undone-*.patch"))
     assert patches
     for patch in patches:
         assert "+Typed meanwhile." in patch.read_text()

@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from clawban.app.config.work import WorkSettings
 from clawban.work.git.command import Git
 from clawban.work.git.repository import Repository
+from clawban.work.git.trees import Tree
 from clawban.work.git.worktree import Worktree
 from clawban.work.hooks import SandboxedHooks
 from clawban.work.sandbox import Sandbox
@@ -15,8 +17,9 @@ from tests.support.tools import SANDBOX, need
 def worktree_of(repository, path, branch):
     need(*SANDBOX)
     sandbox = Sandbox(WorkSettings(), repository.folder, [repository.folder])
-    hooks = SandboxedHooks(sandbox, repository.git, repository.git_in(path), Path(os.devnull))
-    return Worktree(repository, path, branch, [Path("TODO.md")], hooks)
+    base, log = partial(Tree, repository.git, "HEAD"), Path(os.devnull)
+    hooks = SandboxedHooks(sandbox, repository.git, repository.git_in(path), base, log)
+    return Worktree(repository, path, branch, [Path("TODO.md")], hooks, base)
 
 
 @pytest.fixture

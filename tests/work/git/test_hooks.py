@@ -26,7 +26,7 @@ def use_husky(tree, hooks_path, hook):
     generated = {
         name.format(hook=hook): text.format(hook=hook) for name, text in HUSKY[hooks_path].items()
     }
-    install(home.folder, {**generated, ".husky/_/.gitignore": "*"})
+    install(home.folder, {**generated, ".husky/_/.gitignore": "*", ".husky/.gitignore": "_"})
     install(home.folder, {f".husky/{hook}": f"#!/bin/sh -e\n{helper}echo No. >&2\nexit 1\n"})
     home.git.run("config", "core.hooksPath", hooks_path)
     home.git.run("add", ".")
@@ -60,6 +60,15 @@ def test_hooks_that_only_the_checkout_has_run_and_are_not_committed(tree, ignore
     assert tree.commit_all("Add code").is_of_message
     assert tree.commit_all("feat: add code") is None
     assert (tree.git.changes(), tree.git.run("ls-files")) == ([], "code")
+
+
+@pytest.mark.parametrize("folder", [".", ".git/hooks", "../shared"])
+def test_hooks_that_lie_in_no_folder_of_the_repositorys_are_the_checkouts(tree, folder):
+    install(tree.repository.folder / folder, {"pre-commit": REFUSES})
+    tree.repository.git.run("config", "core.hooksPath", folder)
+    (tree.path / "pre-commit").write_text("true")
+
+    assert tree.commit_all("Add code").reason == "No."
 
 
 def test_hooks_are_not_copied_through_a_link(tree, tmp_path):

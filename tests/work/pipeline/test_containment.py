@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.work.git.test_hooks import install
 from tests.work.shop import ONE_PASS, python
 
 TASK = ("task", "Keep carts")
@@ -34,15 +35,20 @@ def test_a_check_may_clean_the_worktree(shop, agent):
     assert agent.roles() == ONE_PASS
 
 
-def test_with_no_sandbox_a_hook_that_the_agent_wrote_sees_no_token(shop, agent, remote, tmp_path):
+def test_with_no_sandbox_a_hook_sees_no_token(shop, agent, remote, tmp_path):
     seen = tmp_path / "seen"
     shop.settings(sandbox=False)
     shop.git("config", "core.hooksPath", ".githooks")
     shop.env["GH_TOKEN"] = "secret"
     hooks = ["post-index-change", "reference-transaction", "pre-commit", "pre-push"]
     script = f'#!/bin/sh\necho "$(basename $0)[$GH_TOKEN]" >> {seen}\n'
-    install = [["chmod", "+x", *hooks], ["mkdir", ".githooks"], ["mv", *hooks, ".githooks"]]
-    agent.follows(developer=[{"write": dict.fromkeys(hooks, script), "run": install}])
+    install(shop.folder / ".githooks", dict.fromkeys(hooks, script))
+    for command in (
+        ["add", ".githooks"],
+        ["commit", "-m", "Add hooks"],
+        ["push", "origin", "main"],
+    ):
+        shop.git("-c", "core.hooksPath=/dev/null", *command)
     shop.ok("work", *TASK, "--agent-command", agent.command, "--push-only")
 
     assert seen.read_text().split() == ["pre-commit[]", "pre-push[]"]

@@ -47,7 +47,8 @@ def test_the_base_is_merged_and_init_and_the_checks_run_again(shop, agent, board
     agent.follows(developer=[{"run": commit_to_main(shop, "new.txt")}])
     shop.work("next")
 
-    assert log.read_text().splitlines()[-3:] == ["check False", "init True", "check True"]
+    in_worktree, in_clean_checkout = ["init True"], ["init True", "check True"]
+    assert log.read_text().splitlines()[-4:] == ["check False", *in_worktree, *in_clean_checkout]
     assert shop.git("rev-list", f"{BRANCH}..main") == ""
     assert agent.roles() == [*ONE_PASS, "gatekeeper"]
     assert "Theirs." not in agent.prompts("gatekeeper")[-1]

@@ -7,6 +7,7 @@ import pytest
 
 from tests.fakes.agents.dialects import Gemini
 from tests.fakes.agents.model import Turn, model_or_skip
+from tests.work.git.test_hooks import install
 from tests.work.sandbox.canaries import ALL, OWN, VARIABLE
 
 TASK = ("task", "Keep carts")
@@ -29,21 +30,19 @@ def reached_by_place(shop, canaries):
 
 @pytest.fixture
 def try_everywhere(shop, agent, canaries, remote):
-    """Carry a task to a push, with hooks that the developer writes. Returns what each reached."""
+    """Carry a task to a push, with hooks from the base. Returns what each reached."""
 
     def run(**settings):
-        shop.git("config", "core.hooksPath", "hooks")
         shop.settings(
             init=telling("init", canaries), checks=[telling("check", canaries)], **settings
         )
         hooks = {f"hooks/{name}": shlex.join(telling(name, canaries)) for name in HOOKS}
-        writes = {"write": hooks, "run": [["chmod", "+x", *hooks], telling("agent", canaries)]}
-        (shop.folder / "hooks").mkdir()
-        (shop.folder / "hooks" / "README").touch()
+        install(shop.folder, hooks)
         shop.git("add", "hooks")
-        shop.git("commit", "-m", "Make room for hooks")
+        shop.git("commit", "-m", "Add hooks")
         shop.git("push", "origin", "main")
-        agent.follows(developer=[writes])
+        shop.git("config", "core.hooksPath", "hooks")
+        agent.follows(developer=[{"run": [telling("agent", canaries)]}])
         shop.ok("work", *TASK, "--agent-command", agent.command, "--push-only")
         return reached_by_place(shop, canaries)
 
@@ -117,10 +116,11 @@ def test_an_acp_agent_gets_its_key_and_login_and_no_canary(
     assert canaries.reached((shop.worktree() / "seen").read_text()) == [OWN | reached]
 
 
-def test_init_does_not_see_the_notes_that_were_copied_in(shop, canaries):
+def test_only_the_agent_sees_the_notes_that_were_copied_in(shop, agent, canaries):
     (shop.folder / "CLAUDE.local.md").write_text("Use tabs.")
     sees = "grep -q tabs CLAUDE.local.md"
-    shop.settings(init=["sh", "-c", f"! {sees}"], checks=[["sh", "-c", sees]], tries=1)
+    shop.settings(init=["sh", "-c", f"! {sees}"], checks=[["sh", "-c", f"! {sees}"]], tries=1)
+    agent.follows(developer=[{"run": [["sh", "-c", sees]]}])
 
     assert shop.work(*TASK)["work"][0]["phase"] == "done"
 

@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from tests.work.git.test_hooks import install
 from tests.work.git.test_submodules import release  # noqa: F401
 
 TASK = ("task", "Keep carts")
@@ -146,11 +147,10 @@ def test_nor_is_a_merge_driver(shop, agent, trap):
     assert (shop.worktree() / "README.md").read_text().startswith("Ours.\nTheirs.\n")
 
 
-def test_a_hook_cannot_link_a_secret_into_the_commits_message(shop, agent, canaries):
-    shop.git("config", "core.hooksPath", ".")
+def test_a_hook_cannot_link_a_secret_into_the_commits_message(shop, canaries):
     shop.settings(tries=1)
     hook = {"commit-msg": f'ln -sf {canaries.at["home"]} "$1"'}
-    agent.follows(developer=[{"write": hook, "run": [["chmod", "+x", *hook]]}])
+    install(shop.folder / ".git" / "hooks", hook)
     shop.stops(*TASK)
 
     assert shop.commits() == []
