@@ -194,7 +194,7 @@ class Worktree:
 
     def push_to(self, branch: str, commit: str) -> Refusal | None:
         """Push accepted work to any branch, the base included."""
-        return push(self.repository, self._hooks, branch, commit)
+        return push(self.repository, self.hooks, branch, commit)
 
     def _is_empty(self) -> bool:
         return not self.path.exists() or all(
