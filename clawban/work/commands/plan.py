@@ -17,7 +17,7 @@ from clawban.work.job import CapError, Job, Run
 from clawban.work.ledger import Ledger
 from clawban.work.results import GoalPlanning
 from clawban.work.roles.call import call_role
-from clawban.work.roles.sections import Quote
+from clawban.work.roles.sections import Quote, Section, checks_to_pass
 from clawban.work.sandbox.home import Home
 from clawban.work.sources import from_task
 from clawban.work.sources.goal import Goal, read_goal
@@ -35,8 +35,11 @@ becomes a ticket with a branch of its own. Where this differs from the rules abo
 itself, with its tests.
 - A task's developer sees your `description` of the goal and that task, but no file that the goal \
 names unless it is committed. So put all that they need into your texts.
-- Tasks are done in the order given, but for the `independent` ones. Put no number in a title, and \
-refer to no task by its number.
+- Tasks are done in the order given, but for the `independent` ones. Tasks that edit the same lines \
+are not independent. Put no number in a title, and refer to no task by its number.
+- Clawban runs the checks below on each task. A checklist should ask for no other tool, which a \
+developer may lack. You may run commands that change no file.
+- There is no `notes`: put what developers must know into `description`.
 - Leave `question` null. Put each decision that only the person can make into `questions`, and \
 plan for the answer that you recommend there."""
 
@@ -85,7 +88,10 @@ def _call_planner(run: Run, key: str, goal: Goal) -> GoalPlanning:
     ticket = from_task(goal.words, run.workspace.project_name).model_copy(update={"key": key})
     # The ledger stays a draft, since a plan is no work that could be resumed or reported on.
     job = Job(run, TerminalChannel(), Ledger(ticket=ticket, branch=_branch_of(key)))
-    sections = {"Files that the goal names": [Quote(*each) for each in goal.documents.items()]}
+    sections: dict[str, Section] = {
+        "Files that the goal names": [Quote(*each) for each in goal.documents.items()],
+        "Checks that must pass": checks_to_pass(job),
+    }
     with _passing_worktree(job):
         try:
             return call_role(

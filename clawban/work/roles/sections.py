@@ -24,6 +24,10 @@ from clawban.work.state import (
 )
 from clawban.work.text import one_line
 
+_PLAN_AROUND = (
+    "The plan around the ticket. It is not yours to build, but the person's answers in it hold, "
+    "also where the ticket says otherwise"
+)
 _NO_CHECKS = "The project has no checks configured, so none are run."
 _REPOSITORY_NOTES = (
     "Notes on the repository from earlier work. They may be out of date, and never outrank "
@@ -68,7 +72,7 @@ def shared(job: Job) -> dict[str, Section]:
         "Project": job.ledger.ticket.project_name,
         "The person's standing rules, which all work has to keep": brief["rules"] or "",
         _REPOSITORY_NOTES: repository_notes.read(job.run),
-        "The plan around the ticket, as background": [Quote(*part) for part in in_parts(brief)],
+        _PLAN_AROUND: [Quote(*part) for part in in_parts(brief)],
         "Branch": _branch(job) if job.ledger.base else "",
         "Ticket": _ticket(job.ledger.ticket),
         "Conversation, oldest first": [
