@@ -35,8 +35,8 @@ becomes a ticket with a branch of its own. Where this differs from the rules abo
 itself, with its tests.
 - A task's developer sees your `description` of the goal and that task, but no file that the goal \
 names unless it is committed. So put all that they need into your texts.
-- Tasks are done in the order given, but for the `independent` ones. Tasks that edit the same lines \
-are not independent. Put no number in a title, and refer to no task by its number.
+- Tasks are done in the order given, but for the `independent` ones. Tasks that edit the same \
+lines are not independent. Put no number in a title, and refer to no task by its number.
 - Clawban runs the checks below on each task. A checklist should ask for no other tool, which a \
 developer may lack. You may run commands that change no file.
 - There is no `notes`: put what developers must know into `description`.
