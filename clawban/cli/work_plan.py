@@ -35,8 +35,6 @@ def show_plan(run: Run, planned: Planned | str, *, as_json: bool) -> None:
     ]
     if plan.questions:
         lines.append("Type each answer after its `Answer:`, in the first task's description.")
-    if plan.is_tagged_on_heading:
-        lines.append("The first task is the parent of the others while it has the heading's title.")
     if plan.ticket_count > MOST_UNCONFIRMED:
         lines.append("So many tickets at once also need the go-ahead that a note will ask for.")
     if not run.workspace.has_board:

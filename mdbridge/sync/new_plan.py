@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mdbridge.document import Document, Editor, parse, plain, spelling
 from mdbridge.document.head import AGENT_TAG
 from mdbridge.quote.guards import guard
-from mdbridge.sync.read.outline import TYPED_NUMBER
+from mdbridge.sync.read.outline import PARENT_SIGN, TYPED_NUMBER
 from mdbridge.sync.read.sections import Sections
 
 _QUESTIONS = "**Open questions.** Where one has no answer, agents ask before they rely on a guess."
@@ -60,7 +60,7 @@ class TagPlace(NamedTuple):
 def with_plan(text: str, plan: NewPlan) -> tuple[str, TagPlace]:
     """Return the file's text with the plan as its last section, but for the Bot Log."""
     document = parse(text)
-    heading = f"{_heading_marks(document)} {_title(_name_of(plan))}"
+    heading = f"{_heading_marks(document)} {_title(f'Plan: {plan.title}')}"
     tasks = list(_lines_of(plan))
     text, start = _with_lines(document, [heading, "", *tasks])
     if plan.is_tagged_on_heading:
@@ -90,10 +90,6 @@ def _heading_marks(document: Document) -> str:
     return "##" if heading and not heading.outer else "#"
 
 
-def _name_of(plan: NewPlan) -> str:
-    return f"Plan: {plan.title}"
-
-
 def _lines_of(plan: NewPlan) -> Iterator[str]:
     """Yield the plan's tasks. The questions are the parent's, whose text every step is told."""
     questions = [
@@ -105,9 +101,9 @@ def _lines_of(plan: NewPlan) -> Iterator[str]:
         [step] = plan.steps
         yield from _item("-", step, [*opening, guard(plan.description)])
         return
-    # A tagged heading's first task is the parent of the others if it has the heading's title.
-    title = _name_of(plan) if plan.is_tagged_on_heading else plan.title
-    yield from _item("-", Step(title, plan.description), opening)
+    if plan.is_tagged_on_heading:
+        opening.insert(0, PARENT_SIGN)
+    yield from _item("-", Step(plan.title, plan.description), opening)
     indent = "" if plan.is_tagged_on_heading else "  "
     for number, step in enumerate(plan.numbered_steps, 1):
         yield from (indent + line for line in _item(f"{number}.", step))

@@ -16,6 +16,7 @@ from mdbridge.sync.read.sections import Sections, TaggedHeading
 Number = tuple[int, ...]
 """Of a step: (2, 1) for "2.1", and (2,) for "2." and "2.0"."""
 
+PARENT_SIGN = "The tasks below are parts of this one."
 _LIST_NUMBER = re.compile(r"([0-9]+)[.)]\s*$")
 TYPED_NUMBER = re.compile(r"\**([0-9]{1,9}(?:\.[0-9]{1,3}){1,5}|[0-9]{1,9}(?=[.)]))[.)]?\** ")
 
@@ -71,12 +72,16 @@ class Outline:
             task = self.positions[task].parent
 
     def _task_of_heading(self, task: Task) -> Task | None:
-        """Return the task that stands for the heading above: its first, if that has its title."""
+        """Return the task that stands for the heading above.
+
+        That is its first, if that has its title or says so in its description.
+        """
         heading = self.sections.heading_at(task.line)
         if heading and heading not in self._of_headings:
             is_finished = task.checked and task.ticket_format
-            is_it = _words_of(task) == heading.head.title and not is_finished
-            self._of_headings[heading] = task if is_it else None
+            says_so = any(PARENT_SIGN in row.content for row in task.rows)
+            is_it = says_so or _words_of(task) == heading.head.title
+            self._of_headings[heading] = task if is_it and not is_finished else None
             heading = heading.outer
         while heading and not self._of_headings.get(heading):
             heading = heading.outer

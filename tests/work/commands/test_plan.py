@@ -93,6 +93,16 @@ def test_answers_and_unanswered_questions_reach_every_step(shop, agent, board, t
     assert board.comments("T-2") == []
 
 
+def test_a_retitled_parent_stays_the_parent(shop, agent, board):
+    plans(agent, tasks=[LOGO, TABLE, ENDPOINT])
+    planned = plan(shop)
+    shop.todo.write_text(shop.todo.read_text().replace("- [ ] Checkout", "- [ ] Paying"))
+    tag(shop, planned)
+
+    assert board.titles()[1] == "Paying"
+    assert [board.parent(f"T-{number}") for number in (3, 4, 5)] == ["T-2"] * 3
+
+
 def test_only_the_steps_whose_order_matters_wait_even_after_a_formatter(shop, agent, board):
     need(PRETTIER)
     shop.ok("sync")
