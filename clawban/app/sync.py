@@ -207,7 +207,7 @@ class Sync:
         profile, now = profile_of(self._board), datetime.now(UTC)
 
         def plan(text: str) -> tuple[str, tidy.Tidied]:
-            tidied = tidy.tidy(read(parse(text), profile), _TIDY_ORDER, now)
+            tidied = tidy.tidy(read(parse(text), profile), _TIDY_ORDER, now, synced.waiting)
             if tidied.archived and not dry_run:
                 self._add_to_archive(tidied.archived, now)  # First, so that a crash loses nothing.
             return tidied.text, tidied

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from clawban.core.board import Board, Changes
 from clawban.core.errors import ClawbanError, unless_gone
-from clawban.core.marks import ACCEPTED_TAG, Mark
+from clawban.core.marks import ACCEPTED_TAG, LANDING_NOTE_TAG, Mark
 from clawban.core.pauses import parking_of, today
 from clawban.core.reopen import ReopenRule
 from clawban.core.tickets import WAITING, Card, Comment, Relative, Stage, Thread
@@ -36,7 +36,7 @@ _THRIFTY_READS_PER_MINUTE = 1
 """While the rate limit has nothing to spare. Never none, or a reply could go unseen for good."""
 
 _ACCEPTED_KEPT_SECONDS = 14 * 24 * 3600
-"""How long a ticket that was accepted stays in the copy, so that notes on its landing show."""
+"""How long a closed ticket that may yet land stays in the copy, so that notes on that show."""
 
 _FORMER_BODIES = 20
 _THREADS_AT_ONCE = 5000
@@ -363,8 +363,13 @@ class Catalog:
             if changes.complete:
                 known = self._db.execute(
                     """SELECT uid FROM threads
-                    WHERE NOT (stage IS NULL AND read_at > ? AND instr(comments, ?))""",
-                    (time.time() - _ACCEPTED_KEPT_SECONDS, f':{ACCEPTED_TAG}"'),
+                    WHERE NOT (stage IS NULL AND read_at > ?
+                    AND (instr(comments, ?) OR instr(comments, ?)))""",
+                    (
+                        time.time() - _ACCEPTED_KEPT_SECONDS,
+                        f':{ACCEPTED_TAG}"',
+                        f':{LANDING_NOTE_TAG}"',
+                    ),
                 )
                 gone = [uid for (uid,) in known if uid not in listed]
                 self._db.executemany("DELETE FROM threads WHERE uid = ?", ((uid,) for uid in gone))

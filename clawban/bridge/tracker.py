@@ -199,6 +199,8 @@ class BoardTracker:
             if is_free and (current != value or is_now_done):
                 if field == "state":
                     acceptance.withdraw(self._board, thread)
+                if is_tick:
+                    acceptance.note_bare_tick(self._board, thread)
                 if (field, value) == ("state", STAGE_TAGS[Stage.BLOCKED]):
                     pausing.forget_parking(self._board, thread)
                 card = self._write(card, field, value)
@@ -406,6 +408,7 @@ class BoardTracker:
             parking=Parking(parking.until) if (parking := parking_of(thread)) else None,
             gates=() if card.closed else gates_of(thread),
             stalled_by=() if card.closed else tuple(self._stalled_by(card)),
+            is_accepted=acceptance.acceptance_of(thread) is not None,
             has_landing_note=acceptance.landing_note(thread) is not None,
             is_editable=self._board.can_set_body(card),
         )

@@ -17,8 +17,8 @@ def tidy(dry_run: bool, as_json: bool) -> None:
     """Sync, archive the closed tickets, and order the rest.
 
     The archive of TODO.md is TODO.archive.md, and old log lines go there too. The order is blocked,
-    in review, in progress, backlog. A closed ticket with unsent words or open sub-tasks stays, and
-    goes last.
+    in review, in progress, backlog. A closed ticket with unsent words, open sub-tasks or work
+    that waits to land stays, and goes last.
 
     \b
     Example: clawban tidy --dry-run

@@ -108,16 +108,28 @@ def withdraw(board: Board, thread: Thread) -> None:
 
 
 def note_wait(board: Board, thread: Thread, why: str) -> VerbResult:
-    """Say on an accepted ticket why it is not merged yet, unless its last note says just that."""
+    """Say on a finished ticket why it is not merged yet, unless its last note says just that."""
 
     def following(comment: Comment) -> Mark:
         key = derive_key(board.ref(thread.card), LANDING_NOTE_TAG, why, comment.id)
         return Mark(Kind.UPDATE, key, LANDING_NOTE_TAG)
 
-    *_, before_last, last = thread.comments
-    if is_new := last.mark != following(before_last):
+    *earlier, last = thread.comments
+    if is_new := not earlier or last.mark != following(earlier[-1]):
         board.add_comment(thread.card, why, following(last))
     return VerbResult(thread.card, is_new)
+
+
+def note_bare_tick(board: Board, thread: Thread) -> None:
+    """Say that a tick which closes the ticket accepts nothing, if it has a receipt."""
+    if receipt := receipt_of(thread):
+        why = (
+            "The tick closed this ticket, but accepted nothing: its receipt was outdated, or the "
+            f"tick was not made on it here. To merge `{receipt.commit[:_SHOWN_DIGITS]}` as it is, "
+            f"run `clawban work land {thread.card.id}`. To have the agent go on, untick it. "
+            "To drop the work, tag it `#wontfix`."
+        )
+        note_wait(board, thread, why)
 
 
 def landing_note(thread: Thread) -> Comment | None:

@@ -11,7 +11,7 @@ from clawban.work.privacy import Public
 from clawban.work.proof import prove
 from clawban.work.quoting import as_text, paragraphs_of, quoted
 from clawban.work.results import Account
-from clawban.work.state import Plan, bulleted
+from clawban.work.state import DeveloperReports, Plan, bulleted
 
 _LONGEST_SUMMARY = 700
 _LONGEST_DESCRIPTION = 8_000
@@ -22,10 +22,8 @@ _SHORT_HASH = 12
 
 def write(job: Job, where: Public) -> Public:
     """Return the receipt of the branch's newest commit, whose place `where` tells."""
-    landing = f"To land it, run `clawban work land {job.key}`"
-    if job.run.lands:
-        landing += ", or use its box in the todo file. Tick to merge"
-    ending = [where, _how_to_see(job), f"{landing}."]
+    opening = "Tick to merge it in the todo file, or" if job.run.lands else "To land it,"
+    ending = [where, _how_to_see(job), f"{opening} run `clawban work land {job.key}`."]
     return compose(_measured(job), _account(job), ending, job.run.masked)
 
 
@@ -74,10 +72,11 @@ def _measured(job: Job) -> list[str]:
 
 def _account(job: Job) -> Account:
     """Return what the agents say. Of work that an earlier release did, that is the tasks."""
-    if job.ledger.account:
-        return job.ledger.account
     plan = Plan.load(job.state)
-    return Account(summary=bulleted(plan.completed_tasks) if plan else "")
+    account = job.ledger.account or Account(summary=bulleted(plan.completed_tasks) if plan else "")
+    # No judge follows a round that changed nothing, so the account lacks that round's caveats.
+    caveats = dict.fromkeys([*DeveloperReports.of(job.state).caveats(), *account.caveats])
+    return account.model_copy(update={"caveats": list(caveats)})
 
 
 def _how_to_see(job: Job) -> str:

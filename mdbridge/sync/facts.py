@@ -95,3 +95,8 @@ class Afterwards(NamedTuple):
     """By ref, all tickets that have an open question, and the skipped ones that are stalled."""
     is_heading_as_written: bool = False
     """Whether the words of the waiting heading are known to be those that a pass wrote."""
+
+    def all_waiting(self) -> dict[str, Waiting]:
+        """Return by ref each ticket that waits for the person, whether or not the pass read it."""
+        merged = {**self.waiting, **{ref: Waiting.of(each) for ref, each in self.tickets.items()}}
+        return {ref: each for ref, each in merged.items() if each}

@@ -215,8 +215,8 @@ def _slots(facts: Facts, todo: Todo) -> list[tuple[str | int, int | None]]:
     subjects = (Subject.of_task(e.task, e.ticket, facts) for e in match_tasks(facts) if e.ticket)
     of_tasks = {each.task.line: Slot(each.ticket.ref, each.hidden.rank) for each in subjects}
     adopted = {slot.name for slot in of_tasks.values()}
-    open_ones = (ref for ref, ticket in facts.tickets.items() if ticket.stage)
-    added = [ref for ref in open_ones if not (facts.index.holds(ref) or ref in adopted)]
+    wanted = (ref for ref, each in facts.tickets.items() if each.stage or each.has_landing_note)
+    added = [ref for ref in wanted if not (facts.index.holds(ref) or ref in adopted)]
     return todo.items.slots(facts.index, added, of_tasks)
 
 

@@ -14,6 +14,8 @@ from mdbridge.sync.read.outline import PARENT_SIGN, TYPED_NUMBER
 from mdbridge.sync.read.sections import Sections
 
 _QUESTIONS = "**Open questions.** Where one has no answer, agents ask before they rely on a guess."
+_AFTER_QUESTIONS = "**The plan**"
+"""Keeps the description from reading as the last answer."""
 _OWN_NUMBER = re.compile(r"^[0-9]+[.)] ")
 # These count even inside a quote or a code span.
 _SIGNAL_START = re.compile(rf"(?i)[#@\uff03](?= ?{AGENT_TAG})|%(?=%)|confirm(?=-)")
@@ -96,7 +98,7 @@ def _lines_of(plan: NewPlan) -> Iterator[str]:
         f"Q{number}. {guard(plain(question))}\nAnswer:"
         for number, question in enumerate(plan.questions, 1)
     ]
-    opening = [_QUESTIONS, *questions] if questions else []
+    opening = [_QUESTIONS, *questions, _AFTER_QUESTIONS] if questions else []
     if len(plan.steps) == 1:
         [step] = plan.steps
         yield from _item("-", step, [*opening, guard(plan.description)])

@@ -18,7 +18,7 @@ again, so these are first brought up to what that view has sent. Its undo is the
 A dry run is the same pass without the last step, on a tracker and a state that only rehearse.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from mdbridge.errors import SignedOutError, UnavailableError
@@ -43,6 +43,8 @@ class Result(NamedTuple):
     text: str
     tickets: Mapping[str, Ticket]
     """Those that it had to do with."""
+    waiting: Collection[str]
+    """The refs of all that wait for the person."""
 
 
 def run_pass(
@@ -78,7 +80,7 @@ def run_pass(
         report.warn(*rendered.warnings)
     if not rendered.is_file_full:
         give_hints(todo, state, report)
-    return Result(rendered.text, afterwards.tickets)
+    return Result(rendered.text, afterwards.tickets, afterwards.all_waiting().keys())
 
 
 def send_answers(todo: Todo, tracker: Tracker, state: State, report: Report) -> None:

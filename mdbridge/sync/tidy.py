@@ -45,14 +45,16 @@ class Tidied(NamedTuple):
     """The list items that have left it, which the archive has to get first."""
 
 
-def tidy(index: TicketIndex, stages: Sequence[str], now: datetime) -> Tidied:
-    """Return the tidy text. `stages` has the wanted order."""
+def tidy(
+    index: TicketIndex, stages: Sequence[str], now: datetime, waiting: Collection[str] = ()
+) -> Tidied:
+    """Return the tidy text. `stages` has the wanted order, and the refs in `waiting` stay."""
     entries: dict[tuple[str, str], Entry] = {}
     archived: list[str] = []
     before = set(index.lines)
     # Two lists become one when all that stood between them is dropped, so repeat.
     while True:
-        tidied = _tidy_once(index, stages)
+        tidied = _tidy_once(index, stages, waiting)
         entries |= {(entry.action, entry.task.head.title): entry for entry in tidied.entries}
         archived += _dropped_items(index, tidied.entries)
         text = tidied.text
@@ -110,9 +112,9 @@ def _ranked(index: TicketIndex) -> str:
     return editor.render()
 
 
-def _tidy_once(index: TicketIndex, stages: Sequence[str]) -> Tidied:
+def _tidy_once(index: TicketIndex, stages: Sequence[str], waiting: Collection[str]) -> Tidied:
     document, warnings = index.document, index.warnings()
-    planner = _Planner(index, stages)
+    planner = _Planner(index, stages, waiting)
     plans = [planner.plan(siblings) for siblings in tasks_by_list(document)]
     if (text := rearrange(document, (plan.arrangement for plan in plans))) is not None:
         return _tidied(text, plans, warnings)
@@ -146,9 +148,10 @@ def _tidied(text: str, plans: list[_Plan], warnings: list[str]) -> Tidied:
 class _Planner:
     """Sorts each list, and drops its finished tickets. It must be given inner lists first."""
 
-    def __init__(self, index: TicketIndex, stages: Sequence[str]) -> None:
+    def __init__(self, index: TicketIndex, stages: Sequence[str], waiting: Collection[str]) -> None:
         document = index.document
         self.dropped: set[Task] = set()
+        self._waiting = waiting
         self._comment_ends = comment_ends(document)
         self._task_at = {task.line: task for task in document.tasks}
         self._lines = {line.task: line for line in index.lines.values()}
@@ -184,6 +187,8 @@ class _Planner:
     def _reason_to_keep(self, task: Task) -> str | None:
         if _has_unsent_words(self._lines[task]):
             return "unsent words"
+        if self._lines[task].ref in self._waiting:
+            return "work that waits to land"
         inside = filter(None, map(self._task_at.get, range(task.line + 1, task.end)))
         if not all(each in self.dropped or _is_own_and_done(each) for each in inside):
             return "open sub-tasks"

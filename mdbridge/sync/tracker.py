@@ -147,8 +147,10 @@ class Ticket(NamedTuple):
     """The keys of its open gates. They block it, unless the person has moved it on since."""
     stalled_by: Sequence[str] = ()
     """The labels of the cancelled blockers and ancestors that keep it from being ready."""
+    is_accepted: bool = False
+    """Whether it was closed with the acceptance of its newest receipt."""
     has_landing_note: bool = False
-    """Whether it is accepted, and its newest comment says why it cannot be merged yet."""
+    """Whether it is done, and its newest comment says why it cannot be merged yet."""
 
     @property
     def stage(self) -> str | None:

@@ -65,6 +65,7 @@ class Accepting:
         accepted = review.acceptance
         assert (accepted.commit, accepted.offers_merge) == (FIRST, True)
         assert f"Accepted `{FIRST[:12]}`." in review.lines
+        assert "Q: Completed, with a receipt. | A: Accepted." in clawban.todo.read_text()
         forget_local_state(clawban)
         clawban.todo.write_text(stale)
         clawban.ok("sync")
@@ -84,8 +85,23 @@ class Accepting:
         review.tick()
 
         assert (review.times_accepted, platform.stage(review.ticket)) == (0, "in-review")
+        assert "Read it, then tick again." in review.lines
         review.tick()
         assert review.acceptance.commit == SECOND
+
+    def test_tick_after_the_words_were_sent_closes_with_a_note(self, clawban, review):
+        review.hand_in()
+        todo.answer(clawban.todo, review.ticket, "This is the wrong way.")
+        clawban.ok("sync")
+
+        review.tick()
+
+        assert (review.times_accepted, show(clawban, review.ticket)["closed"]) == (0, True)
+        with opened(clawban) as project:
+            project.reopen(full=True)
+        clawban.ok("sync")
+        assert review.lines.count("but accepted nothing") == 1
+        assert f"see the note on {review.ticket}" in clawban.todo.read_text()
 
     def test_words_with_a_tick_go_to_the_agent_and_accept_nothing(self, clawban, platform, review):
         review.hand_in(offers_merge=True)
@@ -163,7 +179,12 @@ class Accepting:
         assert noted == [True, False]
         assert "It waits for CI." in review.lines
         assert f"see the note on {review.ticket}" in clawban.todo.read_text()
+        clawban.ok("sync")
+        assert [task["reason"] for task in clawban.ok("tidy")["tasks"]] == [
+            "work that waits to land"
+        ]
         clawban.ok("update", review.ticket, "--text", "Merged.")
         clawban.ok("sync")
         assert "Merged." in review.lines
         assert "Nothing waits for you" in clawban.todo.read_text()
+        assert [task["action"] for task in clawban.ok("tidy")["tasks"]] == ["dropped"]

@@ -9,6 +9,7 @@ from clawban.core.errors import Code, TransientError
 from clawban.work.receipt import compose
 from clawban.work.results import Account
 from tests.contract.accepting import FIRST, Review
+from tests.contract.steps import opened
 from tests.support.todo import answer, tick
 from tests.support.tools import need
 from tests.sync.desk import prepared
@@ -69,13 +70,37 @@ def test_a_reply_on_the_board_overrules_a_tick_that_has_not_seen_it(desk, review
     assert (review.times_accepted, desk.column("stage")) == (0, ["backlog"])
 
 
-def test_a_tick_after_the_words_were_sent_only_closes(desk, review):
+@pytest.mark.parametrize(
+    ("old", "new", "stage"),
+    [("- [x]", "- [ ]", "stage:backlog"), ("T-1 Keep carts", "T-1 Keep carts #wontfix", None)],
+)
+def test_the_note_on_a_tick_that_only_closed_can_be_followed(desk, review, old, new, stage):
     answer(desk.todo, "T-1", "This is the wrong way.")
     desk.sync()
-
     review.tick()
+    assert [task["action"] for task in desk.ok("tidy")["tasks"]] == ["kept"]
 
-    assert (review.times_accepted, desk.ok("show", "T-1")["ticket"]["closed"]) == (0, True)
+    desk.save(desk.text.replace(old, new))
+    desk.sync()
+
+    assert (review.times_accepted, desk.ok("show", "T-1")["ticket"]["stage"]) == (0, stage)
+    assert "Nothing waits for you" in desk.text
+
+
+def test_a_note_on_a_landing_shows_though_tidy_has_taken_the_line(desk, review):
+    review.tick()
+    desk.ok("tidy")
+
+    with opened(desk) as project:
+        project.note_wait("T-1", "It waits for CI.")
+    desk.sync()
+
+    assert review.lines.startswith("- [x] T-1 Keep carts\n")
+    assert "It waits for CI." in review.lines
+    desk.sync()
+    assert (review.times_accepted, review.acceptance.commit) == (1, FIRST)
+    review.untick()
+    assert review.acceptance is None
 
 
 def test_words_in_the_next_save_hold_the_merge_up(desk, review):
@@ -134,6 +159,7 @@ def test_a_tick_that_git_brought_accepts_nothing(desk, review):
     give_go_ahead(desk.todo)
     desk.ok("sync")
 
+    assert "but accepted nothing" in review.lines
     assert (review.times_accepted, desk.ok("show", "T-1")["ticket"]["closed"]) == (0, True)
 
 

@@ -46,8 +46,10 @@ def _find_problems(job: Job, plan: Plan) -> list[Failure]:
     if not (diff := branch_diff(job)):
         if plan.explanation:
             # As for a parent whose children did it all. Another try would not change that.
+            caveats = DeveloperReports.of(job.state).caveats()
+            said = "\n\n".join([plan.explanation, *(f"Caveat: {each}" for each in caveats)])
             raise QuestionError(
-                f"I found nothing to change: {plan.explanation}\n\n"
+                f"I found nothing to change: {said}\n\n"
                 "If that is right, close this ticket. If not, what is still missing?"
             )
         return [Failure("The branch has no changes.")]

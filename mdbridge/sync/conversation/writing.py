@@ -145,6 +145,8 @@ def exchange_of_question(ticket: Ticket, asked: str, shown: str | None, now: dat
     question = _logged_question(ticket, asked, shown)
     if reply := next((q.reply for q in ticket.questions if q.id == asked), None):
         return Exchange(reply.at, question, reply.text or "(a private reply)")
+    if ticket.is_accepted and ticket.questions[-1].id == asked:
+        return Exchange(now, question, "Accepted.", "accepted")
     fate = "replaced" if ticket.open_question else "withdrawn"
     fate = "closed" if ticket.state == CLOSED else fate
     return Exchange(now, question, f"(none: {fate})", fate)

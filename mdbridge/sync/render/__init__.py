@@ -85,6 +85,9 @@ def _lacking(page: Page) -> list[Ticket]:
     return [
         ticket
         for ref, ticket in page.afterwards.tickets.items()
-        if (ticket.open_question if facts.options.only_waiting else ticket.stage)
+        if (
+            ticket.has_landing_note
+            or (ticket.open_question if facts.options.only_waiting else ticket.stage)
+        )
         and not (ref in present or facts.index.holds(ref))
     ]

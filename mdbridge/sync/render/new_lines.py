@@ -34,7 +34,8 @@ def add_ticket(page: Page, ticket: Ticket) -> str:
     empty = Shown(Quote([], page.profile.bot), with_shares(hidden, page.facts.options.share))
     shown = _filled(page, empty, ticket, is_dealt_with=True)
     title = spelling.title(ticket.title, ticket.label, ticket.url)
-    head = " ".join(("[ ]", title, *before_tag, f"#{tag_for(state)}", *after_tag, *start))
+    box, tags = ("[x]", []) if state == CLOSED else ("[ ]", [f"#{tag_for(state)}"])
+    head = " ".join((box, title, *before_tag, *tags, *after_tag, *start))
     quote = with_note(shown.quote, stall) if (stall := why_stalled(ticket)) else shown.quote
     quoted = (f"> {text}" if text else ">" for text in quote.texts)
     hidden_line = page.spelt(page.as_new_base(shown.hidden, ticket))

@@ -22,7 +22,7 @@ from mdbridge.sync.read.owners import Owner
 from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.ticket_line import OVERRULED
-from mdbridge.sync.tracker import Need, Ticket, Waiting
+from mdbridge.sync.tracker import Need, Ticket
 
 _LENGTH = 120
 """Titles are added while the heading stays within this, which is a few lines on a phone."""
@@ -47,9 +47,7 @@ class _Clause(NamedTuple):
 
 def show_summary(page: Page, *, may_add: bool) -> str:
     """Bring the heading up to date, and return its words. It is added once something waits."""
-    tickets = page.afterwards.tickets
-    waiting = [each for ref, each in page.afterwards.waiting.items() if ref not in tickets]
-    waiting += filter(None, map(Waiting.of, tickets.values()))
+    waiting = list(page.afterwards.all_waiting().values())
     waiting.sort(key=lambda each: (len(each.label), each.label))
 
     def needing(need: Need) -> list[_Name]:

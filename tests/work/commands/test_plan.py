@@ -169,7 +169,7 @@ def test_a_released_planners_question_is_an_open_one(shop, agent):
     agent.follows(plan_creator=[asks("Which currency?")])
 
     assert plan(shop)["plan"]["tasks"] == ["Store the cart"]
-    assert "> Q1. Which currency?\n  > Answer:\n" in shop.todo.read_text()
+    assert "> Q1. Which currency?\n  > Answer:\n  >\n  > **The plan**\n" in shop.todo.read_text()
 
 
 def test_named_files_are_read_unless_they_may_be_private(shop, agent, board):

@@ -77,6 +77,18 @@ def test_a_tick_accepts_and_only_land_merges(shop, agent, board, base):
     assert sum("Merged into `main`" in each for each in board.comments("T-1")) == 1
 
 
+def test_the_note_on_a_tick_that_accepted_nothing_names_the_way_to_land(shop, board):
+    night(shop)
+    todo.answer(shop.todo, "T-1", "Thanks.")
+    shop.ok("sync")
+    tick(shop, "T-1")
+    assert "`clawban work land T-1`" in todo.entry(shop.todo, "T-1").rpartition("Thanks.")[2]
+    assert land(shop) == []
+
+    assert land(shop, "T-1") == [("T-1", "merged")]
+    assert "Nothing waits for you" in shop.todo.read_text()
+
+
 def test_an_agent_may_not_land_and_a_plain_close_accepts_nothing(shop, board):
     night(shop)
     shop.env["CLAWBAN_ROLE"] = "developer"

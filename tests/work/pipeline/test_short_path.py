@@ -119,6 +119,27 @@ def test_a_ticket_that_needs_no_change_costs_one_call(shop, agent, board):
     assert agent.roles()[1:] == SHORT_PASS
 
 
+def test_the_caveats_of_a_round_that_changed_nothing_reach_the_person(shop, agent, board):
+    def unchanged(caveat):
+        return changes_nothing(explanation="It is there.", caveats=[caveat])
+
+    agent.follows(
+        developer=[unchanged("No Redis here."), {}, unchanged("I could NOT run the docs build.")],
+        gatekeeper=[says(caveats=["Nobody tried Safari."])],
+    )
+    shop.stops("next", code="needs_answer")
+    assert "Caveat: No Redis here." in todo.entry(shop.todo, "T-1")
+
+    for words in ("Not for guests.", "Do the docs build?"):
+        todo.answer(shop.todo, "T-1", words)
+        shop.work("next")
+
+    receipt = todo.entry(shop.todo, "T-1").rpartition("Measured by Clawban")[2]
+    assert agent.roles() == ["developer", *SHORT_PASS, "developer"]
+    assert "Caveat: I could NOT run the docs build." in receipt
+    assert "Caveat: Nobody tried Safari." in receipt
+
+
 def test_a_reply_is_one_call_unless_it_needs_a_change(shop, agent, board):
     agent.follows(developer=[{}, changes_nothing(explanation="In cart.json.")])
     shop.work("next")
