@@ -1,9 +1,14 @@
-"""A night of twelve tickets, with real git and the real `gh`. The model and GitHub are fakes."""
+"""Twelve tickets from the backlog to the base, with real git and the real `gh`.
+
+The model and GitHub are fakes.
+"""
 
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 
+from clawban.work.commands import land
 from tests.contract.steps import set_up
 from tests.fakes.github.platform import GitHubPlatform
 from tests.support import todo
@@ -26,33 +31,51 @@ TITLES = {
     (CONTACT := "GH-12"): "Link the contact page in the footer",
 }
 DELIVERED = [ticket for ticket in TITLES if ticket != UNCLEAR]
+STACKED = {ENDPOINT: TABLE, PAGE: ENDPOINT}
+NIGHT = ("--jobs", 3, "--stack", "--until-empty", "--land")
 QUESTION = "Francs or euros?"
 CI_LOG = "test_totals: 0.30000000000000004 is not 0.3"
+MOST_CALLS = 40
+"""Half of what this night took when every role was called for every ticket."""
 SCRIPT = {
-    TABLE: {"comment_handler": [{"reply": "There is an index now."}]},
+    TABLE: {"gatekeeper": [{}, {"reply": "There is an index now."}]},
     KILLED: {"developer": [{"write": {"CARTS": "half\n"}, "hang": True}]},
     UNCLEAR: {"developer": [asks(QUESTION)] * 2},
-    CHATTY: {"reviewer": [{"stdout": 'Fine by me.\n```json\n{"approved": true}\n```\nBye!'}]},
-    REJECTED: {"reviewer": [REJECT]},
+    CHATTY: {"gatekeeper": [{"stdout": 'Fine by me.\n```json\n{"approved": true}\n```\nBye!'}]},
+    REJECTED: {"gatekeeper": [REJECT]},
     IMPRINT: {"developer": [{"write": {"FOOTER": "Imprint\n"}}]},
     CONTACT: {"developer": [{"write": {"FOOTER": "Contact\n"}}], "gatekeeper": [{"gate": "late"}]},
 }
 
 
+@pytest.fixture(params=["pull requests", "bare remote", "no remote"])
+def delivery(request, shop):
+    flags = {"pull requests": (), "bare remote": ("--push-only",), "no remote": ("--no-pr",)}
+    shop.flags = ("--agent-command", shop.agent.command, *flags[request.param])
+    if request.param != "no remote":
+        request.getfixturevalue("remote")
+    return request.param
+
+
 @pytest.fixture
-def github(shop, remote):
+def github(shop, delivery, short_path):
+    """It holds the board, and can look into the repository where the work lands."""
     with github_or_skip() as fake:
         platform = GitHubPlatform(fake)
         platform.use_real_time()  # Or every claim would be stale.
-        platform.repository.git_folder = shop.git("remote", "get-url", "origin").strip()
+        platform.repository.git_folder = remote_of(shop) or str(shop.folder)
         shop.env |= platform.env | {"CLAWBAN_GH": None}
         set_up(shop, platform)
+        shop.configure(settle=0)
         shop.settings(checks=[["test", "-s", "FOOTER"]])
         yield platform
 
 
 @pytest.mark.slow
-def test_twelve_tickets_end_as_eleven_mergeable_drafts_and_one_question(shop, github, agent):
+def test_twelve_tickets_end_as_eleven_merges_and_one_question(
+    shop, github, agent, delivery, monkeypatch, record_property
+):
+    has_pulls = delivery == "pull requests"
     push_to_main(shop, FOOTER="Shop\n")
     for ticket, title in TITLES.items():
         assert github.add_ticket(title) == ticket
@@ -69,68 +92,79 @@ def test_twelve_tickets_end_as_eleven_mergeable_drafts_and_one_question(shop, gi
         wait_while_it_works(shop, process, lambda: only_the_last_is_left(github, agent))
         main = push_to_main(shop, FOOTER="Shop 2026\n", NEWS="We have moved.\n")
         github.let_time_pass()
-        thread = pull_of(github, TABLE).add_thread("Add an index.")
-        pull_of(github, TABLE).add_comment("Will this be fast enough?")
-        praised = pull_of(github, PRAISED)
-        praised.add_review("LGTM", state="APPROVED")
-        praised_commit = praised.head_ref_oid
+        if has_pulls:
+            pull_of(github, TABLE).add_thread("Add an index.")
+            pull_of(github, TABLE).add_comment("Will this be fast enough?")
+            pull_of(github, PRAISED).add_review("LGTM", state="APPROVED")
+        else:
+            github.comment(TABLE, "Add an index.")
+        praised_commit = tip_of(github, PRAISED)
         agent.open("late")
         wait_while_it_works(shop, process, lambda: process.poll() is not None)
     assert process.returncode == 0, printed(shop)
     assert "Traceback" not in printed(shop)
+    assert github.repository.tip_of("main") == main
+    assert tip_of(github, PRAISED) == praised_commit
+    check_the_branches(shop, github, agent)
+    check_the_report(shop, github, agent)
+    if has_pulls:
+        check_the_pull_requests(github, agent)
 
-    # Eleven green, mergeable drafts, and one question.
-    pulls = {ticket: pull_of(github, ticket) for ticket in DELIVERED}
-    assert len(github.pulls) == 11
-    for ticket, pull in pulls.items():
-        assert (pull.state, pull.is_draft, pull.mergeable) == ("OPEN", True, "MERGEABLE"), ticket
-        assert [check.conclusion for check in pull.checks] == ["SUCCESS"], ticket
+    # In the morning all is ticked. The two footers clash, so the later one comes back once.
+    monkeypatch.setattr(land, "TIME_TO_UNTICK", timedelta.min)
+    tick_and_land(shop, reversed(DELIVERED))
+    assert [ticket for ticket in DELIVERED if github.stage(ticket)] == [CONTACT]
+    assert github.stage(CONTACT) == "in-review"
+    tick_and_land(shop, [CONTACT])
+
+    step = step_on_main(github)
+    assert all(step[below] < step[ticket] for ticket, below in STACKED.items())
+    assert step[PRAISED] < step[PLAIN] < step[IMPRINT] < step[CONTACT]
+    footer = github.repository.read("main", "FOOTER")
+    assert sorted(footer.splitlines()) == ["Contact", "Imprint", "Shop 2026"]
+    assert [pull.state for pull in github.pulls] == ["MERGED"] * (11 if has_pulls else 0)
+    counts = shop.ok("work", "report")["report"]["counts"]
+    assert {outcome: n for outcome, n in counts.items() if n} == {"waiting": 1, "merged": 11}
+    assert sorted(shop.ok("work", "clean")["removed"]) == sorted(DELIVERED)
+    record_property("calls", {ticket: len(agent.roles(ticket)) for ticket in TITLES})
+    assert len(agent.roles()) <= MOST_CALLS
+
+
+def check_the_branches(shop, github, agent):
+    """Eleven receipts and one question."""
+    for ticket in DELIVERED:
         assert github.stage(ticket) == "in-review"
-        assert pull.url in github.comments(ticket)[-1]
+        assert tip_of(github, ticket) in github.comments(ticket)[-1]
     assert github.stage(UNCLEAR) == "blocked"
     assert sum(QUESTION in comment for comment in github.comments(UNCLEAR)) == 1
     assert QUESTION in todo.entry(shop.todo, UNCLEAR)
-    assert github.repository.tip_of("main") == main
 
     # The chain is a stack, which has followed the review of its first ticket.
-    stacked = {ENDPOINT: pulls[TABLE], PAGE: pulls[ENDPOINT]}
-    for ticket, pull in pulls.items():
-        below = stacked.get(ticket)
-        assert pull.base_ref_name == (below.head_ref_name if below else "main"), ticket
-    for ticket, below in stacked.items():
-        assert contains(github, pulls[ticket], below.head_ref_oid), ticket
-        assert len(changed_files(github, pulls[ticket])) == 1, ticket
+    assert "Add an index." in agent.prompts("developer", TABLE)[-1]
+    assert len(changed_files(github, TABLE)) == 2
+    for ticket, below in STACKED.items():
+        assert contains(github, tip_of(github, ticket), tip_of(github, below)), ticket
+        assert len(changed_files(github, ticket)) == 1, ticket
 
-    # The review was dealt with and answered once, and praise changed nothing.
-    assert "Add an index." in agent.prompts("plan_creator", TABLE)[-1]
-    assert len(changed_files(github, pulls[TABLE])) == 2
-    assert thread.is_resolved
-    for comments in (thread.comments, pulls[TABLE].comments):
-        assert ["an index now" in comment.body for comment in comments] == [False, True]
-    assert praised.head_ref_oid == praised_commit
-
-    # The failed check started a round, and its log stayed off the board.
-    assert CI_LOG in agent.prompts("plan_creator", RED)[-1]
-    assert CI_LOG not in str([github.comments(RED), pulls[RED].body])
-
-    # One footer met the moved base as a pull request, and the other before it was published.
+    # One footer met the moved base in review, and the other before it was delivered.
     for ticket, line in {IMPRINT: "Imprint", CONTACT: "Contact"}.items():
-        footer = github.repository.read(pulls[ticket].head_ref_oid, "FOOTER")
+        footer = github.repository.read(tip_of(github, ticket), "FOOTER")
         assert footer.splitlines() == [line, "Shop 2026"]
-        assert changed_files(github, pulls[ticket]) == ["FOOTER"]
-    assert "We have moved." not in str(agent.prompts("reviewer") + agent.prompts("gatekeeper"))
+        assert changed_files(github, ticket) == ["FOOTER"]
+    assert "We have moved." not in str(agent.prompts("gatekeeper"))
 
     # The kill lost nothing.
-    assert "CARTS" in changed_files(github, pulls[KILLED])
-    assert agent.roles(KILLED).count("plan_creator") == 1
+    assert "CARTS" in changed_files(github, KILLED)
     assert sum("cut off" in comment for comment in github.comments(KILLED)) == 1
 
-    # The report is true.
+
+def check_the_report(shop, github, agent):
     report = shop.ok("work", "report")["report"]
     entries = {entry["key"]: entry for entry in report["tickets"]}
+    urls = {ticket_of(pull): pull.url for pull in github.pulls}
     assert {key: (entry["outcome"], entry["pull_request"]) for key, entry in entries.items()} == {
         UNCLEAR: ("waiting", None),
-        **{ticket: ("finished", pull.url) for ticket, pull in pulls.items()},
+        **{ticket: ("finished", urls.get(ticket)) for ticket in DELIVERED},
     }
     assert entries[UNCLEAR]["reason"] == QUESTION
     assert (report["backlog"], report["warnings"]) == ([], [])
@@ -141,12 +175,49 @@ def test_twelve_tickets_end_as_eleven_mergeable_drafts_and_one_question(shop, gi
     assert QUESTION in shop.run("work", "logs", UNCLEAR).stdout
 
 
+def check_the_pull_requests(github, agent):
+    """Eleven green, mergeable drafts."""
+    pulls = {ticket: pull_of(github, ticket) for ticket in DELIVERED}
+    for ticket, pull in pulls.items():
+        assert (pull.state, pull.is_draft, pull.mergeable) == ("OPEN", True, "MERGEABLE"), ticket
+        assert [check.conclusion for check in pull.checks] == ["SUCCESS"], ticket
+        assert pull.url in github.comments(ticket)[-1]
+        below = pulls.get(STACKED.get(ticket))
+        assert pull.base_ref_name == (below.head_ref_name if below else "main"), ticket
+
+    # The review was answered once.
+    [thread] = pulls[TABLE].review_threads
+    assert thread.is_resolved
+    for comments in (thread.comments, pulls[TABLE].comments):
+        assert ["an index now" in comment.body for comment in comments] == [False, True]
+
+    # The failed check started a round, and its log stayed off the board.
+    assert CI_LOG in agent.prompts("developer", RED)[-1]
+    assert CI_LOG not in str([github.comments(RED), pulls[RED].body])
+
+
+def tick_and_land(shop, tickets):
+    for ticket in tickets:
+        todo.tick(shop.todo, ticket)
+    shop.ok("sync", "--yes")  # So many ticks at once need a go-ahead.
+    shop.work("next", *NIGHT)
+
+
+def step_on_main(github):
+    """By ticket, how many commits the base had moved on when it got that ticket's work."""
+    tips = {ticket: tip_of(github, ticket) for ticket in DELIVERED}
+    steps = github.repository.git("rev-list", "--first-parent", "--reverse", "main").split()
+    return {
+        ticket: next(n for n, step in enumerate(steps) if contains(github, step, tip))
+        for ticket, tip in tips.items()
+    }
+
+
 @contextmanager
 def night(shop):
-    flags = ("--jobs", 3, "--stack", "--until-empty", "--agent-command", shop.agent.command)
     with (
         (shop.folder.parent / "night.log").open("a") as log,
-        shop.spawn("work", "next", *flags, stdout=log, stderr=log) as process,
+        shop.spawn("work", "next", *NIGHT, *shop.flags, stdout=log, stderr=log) as process,
     ):
         try:
             yield process
@@ -187,16 +258,23 @@ def failing_once(ticket):
     return ci
 
 
+def remote_of(shop):
+    return shop.git("remote") and shop.git("remote", "get-url", "origin").strip()
+
+
 def push_to_main(shop, **files):
-    """From a colleague's clone."""
-    clone = shop.folder.parent / "colleague"
+    """From a colleague's clone, or with no remote in the person's own checkout."""
+    remote = remote_of(shop)
+    clone = shop.folder.parent / "colleague" if remote else shop.folder
     if not clone.exists():
-        shop.git("clone", "-q", shop.git("remote", "get-url", "origin").strip(), clone)
+        shop.git("clone", "-q", remote, clone)
     for name, text in files.items():
         (clone / name).write_text(text)
     colleague = ("-C", clone, "-c", "user.name=colleague", "-c", "user.email=c@example.com")
-    for command in (("add", "."), ("commit", "-m", "Change the footer"), ("push", "-q")):
-        shop.git(*colleague, *command)
+    shop.git(*colleague, "add", *files)
+    shop.git(*colleague, "commit", "-m", "Change the footer")
+    if remote:
+        shop.git(*colleague, "push", "-q")
     return shop.git(*colleague, "rev-parse", "HEAD").strip()
 
 
@@ -209,10 +287,17 @@ def pull_of(github, ticket):
     return pull
 
 
-def contains(github, pull, commit):
-    return commit in github.repository.git("rev-list", pull.head_ref_oid).split()
+def tip_of(github, ticket):
+    branch = f"refs/heads/clawban/{ticket}-*"
+    return github.repository.git("for-each-ref", "--format=%(objectname)", branch).strip()
 
 
-def changed_files(github, pull):
-    sides = f"{pull.base_ref_name}...{pull.head_ref_name}"
-    return github.repository.git("diff", "--name-only", sides).split()
+def contains(github, commit, older):
+    return older in github.repository.git("rev-list", commit).split()
+
+
+def changed_files(github, ticket):
+    below = tip_of(github, STACKED[ticket]) if ticket in STACKED else "main"
+    return github.repository.git(
+        "diff", "--name-only", f"{below}...{tip_of(github, ticket)}"
+    ).split()
