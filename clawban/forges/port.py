@@ -126,7 +126,7 @@ class Landing(NamedTuple):
     head: str
     """The accepted commit, or in a pull request a later one that only merges the base."""
     merged: str
-    """The commit that was checked. It has both `head` and `base_commit`."""
+    """A commit whose files have passed the checks. It has both `head` and `base_commit`."""
     is_plain: bool
     """Whether git's usual merge of those two has the same files. After a squash it may not."""
     push: Callable[[str], None]

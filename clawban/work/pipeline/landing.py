@@ -68,7 +68,8 @@ def prepare(job: Job, accepted: str, red: set[str]) -> Landing:
         )
     merged = _merge(job, tree, base, head)
     job.worktree.ensure(ledger.shared_commit or accepted)  # The checks and hooks start from it.
-    if merged in red or not checks.pass_on(job, merged):
+    to_check = accepted if _tree_of(job, accepted) == tree else merged
+    if merged in red or not checks.pass_on(job, to_check):
         if merged in red or not checks.pass_on(job, base.commit):
             red.add(merged)
             raise NotYetError(f"The checks fail on `{base.branch}`, also without this work.")
@@ -138,7 +139,9 @@ def _forks(job: Job, accepted: str, base: Base) -> list[str]:
 def _merge(job: Job, tree: str, base: Base, head: str) -> str:
     """Return a commit of `tree` that has the base and the head. One that was checked is reused."""
     ledger, git = job.ledger, job.run.workspace.repository.git
-    if git.run("rev-parse", f"{head}^{{tree}}") == tree and git.is_ancestor(base.commit, head):
+    # A fast-forward to a branch that merged the base in would turn the base into its side branch.
+    steps = git.run("rev-list", "--first-parent", "--count", f"{base.commit}..{head}")
+    if _tree_of(job, head) == tree and git.commit_of(f"{head}~{steps}") == base.commit:
         return head
     if last := ledger.landing_merge:
         made_of = git.attempt("rev-parse", f"{last}^{{tree}}", f"{last}^@").stdout.split()
@@ -147,6 +150,10 @@ def _merge(job: Job, tree: str, base: Base, head: str) -> str:
     message = job.run.masked(f"Merge {job.key}: {one_line(ledger.ticket.summary)}")
     ledger.prepare_landing(merged := merge_commit(git, tree, [base.commit, head], message))
     return merged
+
+
+def _tree_of(job: Job, commit: str) -> str:
+    return job.run.workspace.repository.git.run("rev-parse", f"{commit}^{{tree}}")
 
 
 def _push(job: Job, commit: str, branch: str) -> None:
