@@ -9,6 +9,7 @@ import pytest
 
 from clawban.work.commands import land as landing
 from clawban.work.pipeline import checks
+from tests.fakes.github.server import Fault
 from tests.support import todo
 from tests.work.commands.test_report import report, standing
 from tests.work.forge.others import Person, change_machine
@@ -282,6 +283,13 @@ def test_a_pull_request_waits_for_the_rules_though_the_user_could_pass_them(shop
         head,
         False,
     )
+
+
+def test_a_merge_whose_reply_is_lost_counts(shop, board, github):
+    night(shop)
+    github.fake.fail("MergePull", Fault(502, stored=True))
+
+    assert (land(shop, "T-1"), github.pulls[0].state) == ([("T-1", "merged")], "MERGED")
 
 
 def test_a_merge_queue_is_joined(shop, board, github):
