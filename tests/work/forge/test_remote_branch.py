@@ -2,6 +2,7 @@
 
 import pytest
 
+from clawban.work.forge import remote_branch
 from tests.support import todo
 from tests.work.forge.others import Person, change_machine
 from tests.work.shop import asks, plan, python
@@ -74,9 +75,11 @@ def test_a_refused_push_becomes_a_question(shop, agent, board, github):
     assert (board.stage("T-1"), len(github.pulls)) == ("in-review", 1)
 
 
-def test_a_remote_that_is_out_of_reach_blocks_nothing(shop, agent, board, github):
-    folder = shop.folder.with_name("remote.git")
-    agent.follows(pr_creator=[{"run": [["mv", str(folder), f"{folder}.away"]]}])
+def test_a_remote_that_is_out_of_reach_blocks_nothing(shop, board, github, monkeypatch):
+    folder, push = shop.folder.with_name("remote.git"), remote_branch.push
+    monkeypatch.setattr(
+        remote_branch, "push", lambda *args: (folder.rename(f"{folder}.away"), push(*args))
+    )
 
     assert shop.fails("work", "next", *shop.flags) == (6, "unreachable")
     assert board.stage("T-1") == "in-progress"
