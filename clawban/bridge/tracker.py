@@ -194,6 +194,8 @@ class BoardTracker:
             is_untick = card.closed and (field, value) == ("state", STAGE_TAGS[Stage.BACKLOG])
             if is_untick and gates_of(thread):
                 value = STAGE_TAGS[Stage.BLOCKED]
+            elif is_untick and acceptance.is_last_word(thread):
+                value = STAGE_TAGS[Stage.IN_REVIEW]  # Only the tick is taken back, not the work.
             is_free = is_tick or current in (str(getattr(ticket, field) or ""), value)
             is_now_done = is_tick and ticket.is_cancelled and card.cancelled
             if is_free and (current != value or is_now_done):

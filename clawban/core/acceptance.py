@@ -80,6 +80,12 @@ def read_acceptance(board: Board, thread: Thread) -> Acceptance | None:
     return acceptance_of(thread) and acceptance_of(thread, board.moves(thread.card))
 
 
+def is_last_word(thread: Thread) -> bool:
+    """Tell whether a ticket is accepted, and nothing has followed but notes on why it waits."""
+    others = [each for each in thread.comments if each.tag != LANDING_NOTE_TAG]
+    return acceptance_of(thread) is not None and others[-1].is_verdict
+
+
 def accept(board: Board, thread: Thread) -> VerbResult:
     """Accept the commit of the ticket's newest receipt, and close the ticket as done.
 

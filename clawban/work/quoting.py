@@ -33,6 +33,12 @@ def as_text(line: str) -> str:
     return _BLOCK_START.sub(r"\g<0>\\", _PIECE.sub(_made_inert, plain(line)))
 
 
+def copyable(command: str) -> str:
+    """Return a command as a code span if it would otherwise be escaped, and so fail when pasted."""
+    needs_span = "`" not in command and "\\" in as_text(command)
+    return f"`{plain(command)}`" if needs_span else command
+
+
 def paragraphs_of(markdown: str) -> Iterator[str]:
     """Yield each paragraph, heading, list item and line of code as `as_text` gives it."""
     bullet = ""

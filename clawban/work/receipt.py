@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from clawban.work.job import Job
 from clawban.work.privacy import Public
 from clawban.work.proof import prove
-from clawban.work.quoting import as_text, paragraphs_of, quoted
+from clawban.work.quoting import as_text, copyable, paragraphs_of, quoted
 from clawban.work.results import Account
 from clawban.work.state import DeveloperReports, Plan, bulleted
 
@@ -56,7 +56,7 @@ def compose(
         said.append(f"Caveats that are cut: {more}")
     said += paragraphs_of(cut(account.summary, room))
     if account.try_it.strip():
-        said.append(as_text(f"To try it: {cut(account.try_it)}"))
+        said.append(as_text(f"To try it: {copyable(cut(account.try_it))}"))
     facts = "\n".join(f"- {as_text(masked(line))}" for line in measured)
     words = ["**The agent says**", quoted(said)] if said else []
     return Public("\n\n".join(["**Measured by Clawban**", facts, *words, *ending]))

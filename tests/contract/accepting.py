@@ -73,6 +73,10 @@ class Accepting:
 
         review.untick()
         assert "No longer accepted" in review.lines
+        assert platform.stage(review.ticket) == "in-review"
+        review.tick()
+        assert review.acceptance.commit == FIRST
+        review.untick()
         platform.close(review.ticket)
         assert review.acceptance is None
 

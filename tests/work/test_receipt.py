@@ -110,3 +110,9 @@ def test_a_tick_accepts_the_commit_that_work_handed_in(shop, board):
     shop.ok("sync")
 
     assert board.comments("T-1")[-1].endswith(f"Accepted `{commit[:12]}`.")
+
+
+def test_a_command_to_try_can_be_pasted_from_the_file():
+    command = """python -c "print(cache['a'], __name__)" """.strip()
+
+    assert f"To try it: `{command}`" in compose(FACTS, Account(summary="", try_it=command), [])

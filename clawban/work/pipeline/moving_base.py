@@ -22,7 +22,9 @@ _INSTRUCTION = (
     "Edit each file so that it keeps what both sides meant, and leave no conflict marker. `HEAD` "
     "is this ticket's work. The other side is the work of others: do not undo it. A file with no "
     "markers is binary, or one side deleted it: `git status` tells which. Keep or delete it. "
-    "Do not abort, rebase or commit the merge. Clawban writes its commit message."
+    "`git log HEAD..MERGE_HEAD` tells what the others did. You need not stage the files or add "
+    "tests. Do not abort, rebase or commit the merge, and leave the commit's subject and body "
+    "null. Give a `summary` of the merge alone, and no caveat that was given before."
 )
 
 
