@@ -235,7 +235,7 @@ class FakePlatform(PlanePlatform):
 
 
 class RealPlatform(PlanePlatform):
-    """The server that the CLAWBAN_TEST_PLANE_ variables name: see docs/plane.md."""
+    """The server that the CLAWBAN_TEST_PLANE_ variables name: see tests/adapters/plane."""
 
     authors = ("me", "colleague", "bot")
 
