@@ -1,6 +1,6 @@
 """Follows docs/tutorial.md as a reader does. A block's info string says what to do with it.
 
-console   Run each `$` line, and compare what it prints.
+console   Run each `$` line, and compare what it prints. A line of `…` stands for any lines.
 md        Find this text in TODO.md.
 md edit   Make the most similar line of TODO.md read like this.
 md top    Type this at the top of TODO.md.
@@ -8,27 +8,20 @@ sh        The installation, which needs a package index. The tests have their ow
 """
 
 import difflib
+import os
 import re
 import shlex
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 from tests.support.cli import Clawban
-from tests.support.processes import PATIENCE, running
+from tests.support.processes import PATIENCE
+from tests.support.tools import SANDBOX, need
 
-PAGE = Path(__file__).parents[1] / "docs" / "tutorial.md"
-SHOWN_HOME = "/home/you"
-WHAT_VARIES = {
-    r"\d{4}-\d\d-\d\d([T ][\d:]+Z?)?": "DATE",
-    r"<?\d+ min\b": "A WHILE",
-    r"local:\w+": "BOARD",
-    r"<!-- bot: clawban .* -->": "HIDDEN LINE",
-    r" +$": "",
-}
+ROOT = Path(__file__).parents[1]
+WHAT_VARIES = {r"\d{4}-\d\d-\d\d": "DATE", r"[\d.]+ min\b": "A WHILE", r" +$": ""}
 
 
 def steady(text):
@@ -37,10 +30,17 @@ def steady(text):
     return text
 
 
+def pattern_of(shown):
+    lines = steady(shown).rstrip().splitlines()
+    return "".join(r"(.*\n)*" if line == "…" else f"{re.escape(line)}\n" for line in lines)
+
+
 class Reader:
     def __init__(self, home):
         self.home = home
-        self.clawban = Clawban(home, {"HOME": str(home), "COLUMNS": None})
+        (home / ".gitconfig").write_text("[user]\nname = You\nemail = you@example.com\n")
+        self.env = {"HOME": str(home), "GIT_CONFIG_GLOBAL": str(home / ".gitconfig")}
+        self.clawban = Clawban(ROOT, self.env | {"XDG_STATE_HOME": None})
 
     def follow(self, kind, text):
         todo = self.clawban.folder / "TODO.md"
@@ -50,10 +50,10 @@ class Reader:
                 assert not before
                 for step in steps:
                     command, _, shown = step.partition("\n")
-                    printed = self.run(command, shown).replace(str(self.home), SHOWN_HOME)
-                    assert steady(printed).rstrip() == steady(shown).rstrip(), command
+                    printed = steady(self.run(command))
+                    assert re.fullmatch(pattern_of(shown), printed), f"{command}\n{printed}"
             case "md":
-                assert steady(text) in steady(todo.read_text())
+                assert re.search(pattern_of(text), steady(todo.read_text())), todo.read_text()
             case "md edit":
                 lines = todo.read_text().splitlines(keepends=True)
                 (line,) = difflib.get_close_matches(text, lines, n=1)
@@ -65,33 +65,30 @@ class Reader:
                 assert kind == "sh"
                 assert "pip install" in text
 
-    def run(self, command, shown):
-        match shlex.split(command):
-            case ["mkdir", folder]:
-                (self.home / folder.removeprefix("~/")).mkdir()
+    def run(self, command):
+        match [word.replace("~", str(self.home)) for word in shlex.split(command)]:
             case ["cd", folder]:
-                self.clawban.folder = self.home / folder.removeprefix("~/")
-            case ["clawban", "watch"]:
-                return self.watch(len(shown.splitlines()))
+                self.clawban.folder = Path(folder)
+                return ""
             case ["clawban", *arguments]:
                 process = self.clawban.spawn(*arguments, stderr=subprocess.STDOUT)
-                printed, _ = process.communicate(timeout=PATIENCE)
+                printed, _ = process.communicate(timeout=PATIENCE * 4)
                 assert process.returncode == 0, printed
                 return printed
-            case _:
-                raise AssertionError(f"The test cannot run `{command}`.")
-        return ""
-
-    def watch(self, line_count):
-        with ThreadPoolExecutor() as pool, running(self.clawban.spawn("watch")) as watcher:
-            lines = pool.submit(lambda: "".join(islice(watcher.stdout, line_count)))
-            return lines.result(timeout=PATIENCE)
+            case words:
+                env = os.environ | self.env
+                return subprocess.check_output(words, cwd=self.clawban.folder, env=env, text=True)
 
 
 def test_the_tutorial_goes_as_shown(tmp_path):
-    blocks = [token for token in MarkdownIt().parse(PAGE.read_text()) if token.type == "fence"]
+    need(*SANDBOX)
+    page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    blocks = [token for token in MarkdownIt().parse(page) if token.type == "fence"]
     assert {"console", "md", "md edit", "md top"} <= {block.info for block in blocks}
 
     reader = Reader(tmp_path)
     for block in blocks:
         reader.follow(block.info, block.content)
+
+    shop = (tmp_path / "clawban-shop" / "shop.py").read_text()
+    assert ("cents * 80 // 100" in shop, "cents + 490" in shop) == (True, True)

@@ -57,14 +57,14 @@ class Summary(NamedTuple):
 @explained()
 def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     """Check that the chosen board can be used, and write the config of a project in `folder`."""
-    from clawban.app.config.inheritance import inherit, previous_board
+    from clawban.app.config.inheritance import inherit, is_set_up, previous_board
     from clawban.app.config.model import validate
 
     layout = Layout.at(folder)
     request = _request(choices)
     todo = _todo_path(folder, choices.file)
     inside = todo.is_relative_to(folder)
-    if layout.config.exists() and not force:
+    if is_set_up(layout.config) and not force:
         raise ClawbanError(
             Code.CONFIG_EXISTS,
             f"{layout.config} exists already.",
@@ -143,8 +143,10 @@ def _privacy_settings(layout: Layout, choices: Choices) -> dict[str, Any]:
 
     What is left out is inherited, so that a second setup publishes nothing that was private.
     """
+    from clawban.app.config.inheritance import is_set_up
+
     share = choices.share
-    if share is None and not (layout.config.exists() or (layout.home / CONFIG_PATH).exists()):
+    if share is None and not (is_set_up(layout.config) or is_set_up(layout.home / CONFIG_PATH)):
         share = get_args(Share)
     chosen = {"share": share, "mirror": choices.mirror}
     return {key: value for key, value in chosen.items() if value is not None}

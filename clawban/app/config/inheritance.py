@@ -34,7 +34,7 @@ def inherit(path: Path, draft: dict[str, Any]) -> Inheritance:
         for key, value in typed.items()
         if _is_valid(json.dumps(draft | {key: value}).encode(), path)
     }
-    if _is_valid(source, path):
+    if _is_valid(source, path) or (not is_set_up(path) and settings == typed):
         return Inheritance(settings, [])
 
     warning = f"The old config was invalid, and is kept as {_back_up(path, source)}."
@@ -43,6 +43,14 @@ def inherit(path: Path, draft: dict[str, Any]) -> Inheritance:
     elif left_out := [key for key in typed if key not in settings]:
         warning += f" Not carried over: {', '.join(left_out)}. Correct and copy back what you need."
     return Inheritance(settings, [warning])
+
+
+def is_set_up(path: Path) -> bool:
+    """Tell whether there is a config with more than the `work` settings, which need no board."""
+    if not path.exists():
+        return False
+    values = _json_object(path.read_bytes()) or {}
+    return values.keys() - {"$schema", "version"} != {"work"}
 
 
 def previous_board(layout: Layout, adapter: str) -> dict[str, Any]:

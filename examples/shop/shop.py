@@ -1,0 +1,5 @@
+"""Prices of a small shop, in cents."""
+
+
+def total(prices):
+    return sum(prices)
