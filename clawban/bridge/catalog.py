@@ -2,6 +2,8 @@
 
 The todo file is written from it, edits are merged against it, and it tells auto-reopen where to
 look. Each write then reads the board itself, as does the choice of the next ticket.
+
+It also keeps former descriptions, as bases for a merge. All else is dropped when the code changes.
 """
 
 import json

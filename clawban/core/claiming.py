@@ -2,6 +2,9 @@
 
 To take a claim, an agent posts a comment and reads the ticket back. The earliest comment wins.
 `claim_history` has the reading side.
+
+Two agents can both win if that read misses the earlier claim. On Linear and Plane this is rarer:
+rivals give their comments the same id, and the platform refuses the second.
 """
 
 from contextlib import suppress

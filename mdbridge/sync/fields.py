@@ -6,6 +6,11 @@ decides between the three values, in the same way for every row. The state and t
 have rules of their own.
 
 A value is always a text, since the journal keeps it so. The empty text means that there is none.
+
+To add a field, subclass `Field`. That gives it the merge, the journal, the dry run and a place in
+the hidden line. Then have `document` read and write its word, and have Clawban's `bridge.tracker`
+and `bridge.rehearsal` carry it to the board. Any other kind of edit is a `Step`, a rule in `plan`,
+and perhaps a method of `Tracker`.
 """
 
 from abc import ABC, abstractmethod
