@@ -64,6 +64,12 @@ def test_the_reference_is_current():
     assert PAGES["docs/reference.md"] == render(), "Run `make docs`."
 
 
+def test_the_manual_stays_short():
+    pages = PAGES.keys() - {"docs/reference.md", "CHANGELOG.md"}
+
+    assert sum(len(PAGES[page].split()) for page in pages) < 21_000
+
+
 def test_the_changelog_begins_with_this_release():
     assert re.findall("^## (.+)", PAGES["CHANGELOG.md"], re.M)[0] == __version__
 
