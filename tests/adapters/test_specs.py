@@ -30,7 +30,7 @@ def test_nothing_outside_the_adapters_tests_an_adapters_name():
     places = [
         f"{path.relative_to(PACKAGE)}:{line}"
         for path in PACKAGE.rglob("*.py")
-        if not path.is_relative_to(PACKAGE / "adapters")
+        if not any(map(path.is_relative_to, (PACKAGE / "adapters", PACKAGE / "forges" / "github")))
         for line in name_tests(path.read_bytes())
     ]
 

@@ -106,7 +106,7 @@ def test_from_the_next_ticket_to_a_reviewed_draft_pull_request(shop, github, mod
 
     assert sum("Swiss francs" in comment for comment in github.comments(ticket)) == 1
     assert remote("log", "--reverse", "--format=%s", f"main..{branch}") == [
-        *("Format the total", "Format the total", "Use francs", "Group the thousands")
+        *("Format the total", "Use francs", "Group the thousands")
     ]
     assert remote("diff", "--name-only", "main", branch) == ["CURRENCY", "FORMAT"]
     assert remote("show", f"{branch}:FORMAT") == ["%,.2f"]

@@ -95,7 +95,7 @@ class Change:
         # A folder that is given to a test runner may hold the code too.
         patterns = self._python_names if name.endswith(".py") else self._configured
         texts = (tree.text(name) for tree in (self.base, self.branch))
-        is_named = f"/{name}" in self._configured
+        is_named = f"/{name}" in self._configured and not self._is_check_script(name)
         return is_named or (matches(name, patterns) and any(tests_in(name, t) for t in texts))
 
     def _is_check_script(self, name: str) -> bool:

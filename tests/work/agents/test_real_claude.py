@@ -26,7 +26,7 @@ from tests.fakes.agents.model import Turn, model_or_skip
 from tests.support.processes import PATIENCE, wait_until
 from tests.support.tools import BUBBLEWRAP, need
 
-APPROVED = {"question": None, "approved": True, "problems": []}
+APPROVED = {"question": None, "repository_notes": [], "approved": True, "problems": []}
 PLAN = Turn("plan_creator", {"tasks": [{"title": "Use francs", "description": "Do."}], "notes": []})
 DONE = {"done": True, "summary": "Done."}
 

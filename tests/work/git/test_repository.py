@@ -29,7 +29,7 @@ def test_jobs_fetch_a_moving_base_and_add_worktrees_at_once(tree, tmp_path):
 def test_a_trial_push_sends_nothing_and_fails_where_a_push_would(tree, tmp_path):
     repository = tree.repository
     repository.check_push(tree.head())
-    assert repository.remote_branches("") == ["main"]
+    assert list(repository.remote_branches("")) == ["main"]
 
     repository.git.run("config", "remote.origin.pushurl", str(tmp_path / "missing"))
     with pytest.raises(ClawbanError, match="takes no push"):
