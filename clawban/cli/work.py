@@ -396,7 +396,10 @@ def _loop(run: Run, jobs: int, until_empty: bool, as_json: bool) -> None:
         output.say(text, err=as_json)
         raise stop
     document = views.ok(changed=bool(run.touched), work=taken, report=report.as_json())
-    output.result(document, text, "`clawban work logs KEY` tells more.", as_json=as_json)
+    hint = "`clawban work logs KEY` tells more."
+    if not (report.entries or report.backlog):
+        hint = "add `#agent` to a task or a plan in the todo file, and run this again."
+    output.result(document, text, hint, as_json=as_json)
 
 
 def _status_text(work: views.Json) -> str:

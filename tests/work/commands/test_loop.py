@@ -211,6 +211,13 @@ def test_the_report_holds_earlier_work_that_still_waits(shop, board, three):
     assert [ticket in report for ticket in THREE] == [False, True, True]
 
 
+def test_a_night_with_an_untagged_plan_says_what_is_missing(shop, board):
+    shop.ok("close", "T-1")
+    shop.todo.write_text("- [ ] Checkout\n")
+
+    assert "add `#agent`" in shop.run("work", *NIGHT, *shop.flags).stdout
+
+
 def test_the_report_is_sent_unless_nothing_happened(shop, board):
     with ringing(shop) as phone:
         shop.work(*NIGHT)
