@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from pathlib import Path
 
 _AT_FDCWD = -100
@@ -11,6 +12,8 @@ _RENAME_SWAP = 2
 
 def exchange(one: Path, other: Path) -> bool:
     """Give each of two files the other's name. Return False if that cannot be done."""
+    if sys.platform == "win32":
+        return False
     library = ctypes.CDLL(None)
     first, second = os.fsencode(one), os.fsencode(other)
     if hasattr(library, "renameat2"):

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from mdbridge import encoding
 from mdbridge.errors import FileError
+from mdbridge.sharing import may_be_in_use, once_free
 
 MAX_BYTES = 32 * 2**20
 
@@ -22,6 +23,7 @@ TRIES = 5
 """How often a write starts again because the person has saved meanwhile."""
 
 _ARCHIVE_ENDING = ".archive.md"
+_IN_USE_HINT = "Close it in any program that locks it, or check its permissions. Then try again."
 
 _Result = TypeVar("_Result")
 
@@ -121,7 +123,9 @@ def replace(
         raise FileError(
             "unreadable_file",
             f"{path} could not be written, and is as it was: {error.strerror}.",
-            "Check the free space and the permissions of its folder, then try again.",
+            _IN_USE_HINT
+            if may_be_in_use(error)
+            else "Check the free space and the permissions of its folder, then try again.",
         ) from error
 
 
@@ -153,11 +157,20 @@ def write_atomically(
 
     Also None if the file turns out not to be as `expected`, where the system can tell in time.
 
-    The file keeps its mode and owner, and any symbolic link to it. One that is a mount point cannot
-    be renamed over, and is written in place.
+    The file keeps its mode and owner, and any symbolic link to it. One that is a mount point, or
+    that another program keeps open on Windows, cannot be renamed over, and is written in place.
     """
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+
+    def place() -> bool:
+        if not only_if():
+            return False
+        if expected and (is_placed := _place_if_expected(temporary, target, expected)) is not None:
+            return is_placed
+        temporary.replace(target)
+        return True
+
     try:
         with temporary.open("xb") as stream:
             _copy_access(target, temporary)
@@ -165,20 +178,17 @@ def write_atomically(
             stream.flush()
             os.fsync(stream.fileno())
         written = stamp(temporary)
-        if not only_if():
-            return None
-        if expected and (is_placed := _place_if_expected(temporary, target, expected)) is not None:
-            return written if is_placed else None
         try:
-            temporary.replace(target)
+            # Each try looks anew, since the program in the way may be an editor that is saving.
+            return written if once_free(place) else None
         except OSError as error:
-            if error.errno not in (errno.EBUSY, errno.EXDEV):
+            if error.errno not in (errno.EBUSY, errno.EXDEV) and not may_be_in_use(error):
                 raise
             # The new file stays meanwhile, so that a crash leaves the whole text beside the file.
             return _overwrite(target, data, only_if)
-        return written
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, PermissionError):  # What was written stands.
+            once_free(temporary.unlink)
 
 
 def is_read_only(path: Path) -> bool:
@@ -247,7 +257,7 @@ def _has_other_names(path: Path) -> bool:
 
 def _read(path: Path) -> Snapshot:
     try:
-        with path.open("rb") as stream:
+        with once_free(lambda: path.open("rb")) as stream:
             found = Stamp.of(os.fstat(stream.fileno()))
             data = stream.read(MAX_BYTES + 1)  # A pipe has no size, and perhaps no end.
             if len(data) > MAX_BYTES:
@@ -269,7 +279,9 @@ def _read(path: Path) -> Snapshot:
         raise FileError(
             "unreadable_file",
             f"{path} cannot be read: {error.strerror}.",
-            "Check that it is a file and that you may read it.",
+            _IN_USE_HINT
+            if may_be_in_use(error)
+            else "Check that it is a file and that you may read it.",
         ) from error
 
 

@@ -1,5 +1,6 @@
 """The one place that starts a platform's CLI."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -10,10 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
+from clawban.adapters.shims import without_shim
 from clawban.core.errors import ClawbanError, Code, TransientError
 
 TIMEOUT_SECONDS = 60.0
 EXIT_WAIT_SECONDS = 5.0
+
+_WINDOWS_COMMAND_TOO_LONG = 206
 
 # These make some CLIs colour their JSON even in a pipe.
 _COLOUR_VARIABLES = ("CLICOLOR_FORCE", "FORCE_COLOR", "GH_FORCE_TTY")
@@ -51,7 +55,7 @@ def run(command: Sequence[str], stdin: str = "", *, cwd: Path | None = None) -> 
     program = Path(command[0]).name
     try:
         done = subprocess.run(
-            command,
+            without_shim(command),
             input=stdin.encode(),
             capture_output=True,
             cwd=cwd,
@@ -72,6 +76,7 @@ class LineProcess:
 
     def __init__(self, command: Sequence[str], program: str) -> None:
         self._program = program
+        command = without_shim(command)
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - A pipe could fill up unread.
         try:
             self._process = subprocess.Popen(
@@ -98,7 +103,7 @@ class LineProcess:
         timer = threading.Timer(TIMEOUT_SECONDS, give_up)
         timer.start()
         try:
-            with suppress(BrokenPipeError):
+            with suppress(OSError):  # A broken pipe, which on Windows is an invalid argument.
                 self._stdin.write(line.encode())
                 self._stdin.flush()
             reply = self._stdout.readline()
@@ -110,7 +115,7 @@ class LineProcess:
 
     def close(self) -> None:
         """End the process by closing its input, and kill it if it does not exit in time."""
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self._stdin.close()
         self._stdout.close()
         try:
@@ -145,6 +150,12 @@ def _timed_out(program: str) -> TransientError:
 
 
 def _not_started(path: str, program: str, error: OSError) -> ClawbanError:
+    if error.errno == errno.E2BIG or getattr(error, "winerror", 0) == _WINDOWS_COMMAND_TOO_LONG:
+        return ClawbanError(
+            Code.USAGE,
+            f"The text is too long for this system to hand to `{program}`.",
+            "Shorten it. Nothing was sent.",
+        )
     return ClawbanError(
         Code.CLI_MISSING,
         f"`{path}` could not be started: {error.strerror}.",

@@ -75,5 +75,6 @@ def _add(folder: Path, text: str) -> Path:
     path = folder / f"{int(older[-1].stem) + 1 if older else 1}.md"
     file.write_atomically(path, encoding.encode(text))
     for each in older[: 1 - _MOST_KEPT]:
-        each.unlink()
+        with suppress(PermissionError):  # On Windows, the person may have it open.
+            each.unlink()
     return path

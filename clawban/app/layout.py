@@ -90,7 +90,9 @@ class Layout(NamedTuple):
 
     def seen_file(self, uid: str, agent: str | None) -> Path:
         """Return the file that holds what an agent last saw of a ticket."""
-        return self.state_dir / "seen" / f"{uid}@{agent or ''}.json"
+        # Capitals are marked, since macOS and Windows take "Ann" and "ann" for one file.
+        name = "".join(f"+{letter}" if letter.isupper() else letter for letter in agent or "")
+        return self.state_dir / "seen" / f"{uid}@{name}.json"
 
     @property
     def state_db(self) -> Path:

@@ -21,6 +21,11 @@ _RESTART_SECONDS = 10
 # launchd reads no environment file. The file and the command are arguments of this fixed script.
 _WITH_ENV_FILE = ("/bin/sh", "-c", 'set -a && . "$0" && exec "$@"')
 
+_GUARDED_BY_MACOS = (
+    *("Desktop", "Documents", "Downloads"),
+    *("Library/Mobile Documents", "Library/CloudStorage", "/Volumes"),
+)
+
 _SYSTEMD_UNIT = """\
 [Unit]
 Description=Clawban watcher ({name})
@@ -45,6 +50,7 @@ class Unit(NamedTuple):
     """Where to save it."""
     start: str
     """The command that starts it, now and at each login."""
+    warnings: tuple[str, ...] = ()
 
 
 class Service(NamedTuple):
@@ -55,15 +61,14 @@ class Service(NamedTuple):
     command: list[str]
     variables: dict[str, str]
     env_file: str | None
-    log: str
+    todo_file: Path
 
 
 def describe(project: Project, env_file: Path | None, *, poll_file: bool) -> Service:
     """Return the service that runs this project's watcher, with this Python and `PATH`."""
     folder = project.layout.config.parents[1]
     variables = {name: os.environ[name] for name in _COPIED_VARIABLES if name in os.environ}
-    log = project.layout.state_dir / "watch.log"
-    for value in map(str, (folder, sys.executable, env_file, log, *variables.values())):
+    for value in map(str, (folder, sys.executable, env_file, *variables.values())):
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in value):
             raise ClawbanError(
                 Code.USAGE,
@@ -79,7 +84,7 @@ def describe(project: Project, env_file: Path | None, *, poll_file: bool) -> Ser
         command=[*command, "--poll-file"] if poll_file else command,
         variables=variables,
         env_file=str(env_file.absolute()) if env_file else None,
-        log=str(log),
+        todo_file=project.todo_file,
     )
 
 
@@ -111,6 +116,8 @@ def systemd(service: Service) -> Unit:
 def launchd(service: Service) -> Unit:
     """Return the service as a launch agent of macOS."""
     launcher = [*_WITH_ENV_FILE, service.env_file] if service.env_file else []
+    # Not in the project: launchd starts no job whose log it may not open, and so cannot say why.
+    log = str(Path.home() / "Library" / "Logs" / f"{service.name}.log")
     job = {
         "Label": service.name,
         "ProgramArguments": [*launcher, *service.command],
@@ -119,12 +126,24 @@ def launchd(service: Service) -> Unit:
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": _RESTART_SECONDS,
-        "StandardOutPath": service.log,
-        "StandardErrorPath": service.log,
+        "StandardOutPath": log,
+        "StandardErrorPath": log,
     }
     path = f"~/Library/LaunchAgents/{service.name}.plist"
     text = plistlib.dumps(job, sort_keys=False).decode()
-    return Unit(text, path, f"launchctl bootstrap gui/$(id -u) {path}")
+    return Unit(text, path, f"launchctl bootstrap gui/$(id -u) {path}", _grants_needed(service))
+
+
+def _grants_needed(service: Service) -> tuple[str, ...]:
+    """Return a warning for each folder that the watcher needs, and that macOS guards."""
+    paths = (service.folder, service.todo_file, service.env_file, sys.prefix, __file__)
+    needed = [Path(path).resolve() for path in paths if path]
+    return tuple(
+        f"macOS keeps a service out of {guarded}, where this one has files. Move them elsewhere, "
+        f"or give {os.path.realpath(sys.executable)} Full Disk Access in System Settings."
+        for guarded in (Path.home().resolve() / name for name in _GUARDED_BY_MACOS)
+        if any(path.is_relative_to(guarded) for path in needed)
+    )
 
 
 def _quoted(word: str) -> str:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from clawban.upgrade.paths import TABLES_BY_DATABASE
+from mdbridge.sharing import OPEN_FILES_ARE_BARRED
 
 STATE_FOLDER = ".clawban"
 IGNORE_FILE = ".gitignore"
@@ -24,10 +25,11 @@ IGNORE_FILE = ".gitignore"
 
 # These come back even if they alone are missing, which is how a clean looks while it is under way.
 _IRREPLACEABLE = frozenset({"board.db", "state.db", "local.json"})
+_LOCKS = ("watch.lock", "watch.holder", "pass.lock", "notify.lock", "board.lock")
 _KEPT = _IRREPLACEABLE | {
     *("worker.json", "unlisted", "demo"),
     *TABLES_BY_DATABASE,  # Of 0.1.0, until they are upgraded.
-    *("watch.lock", "watch.holder", "pass.lock", "notify.lock", "board.lock"),
+    *(() if OPEN_FILES_ARE_BARRED else _LOCKS),  # There, git cannot delete one that is held.
 }
 _KEPT_OF_WORK = ("ledger.json", "history.jsonl", "lock")
 
@@ -139,6 +141,9 @@ class Spares(NamedTuple):
         if not path.is_file() or _is_same_file(path, spare):
             return
         spare.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            os.link(path, spare)  # Without a draft, which Windows cannot rename while it is open.
+            return
         # Git may delete the file at any moment, so the old spare stays until the new one is made.
         draft = spare.with_name(f".{os.urandom(4).hex()}.tmp")
         os.link(path, draft)

@@ -22,8 +22,8 @@ An agent has a question for you.
 3. Save, and watch the answer being posted below.
 4. In another terminal, see what the agent gets:
 
-   alias clawban={command}
-   cd {folder}
+   {alias}
+   {cd}
    clawban next
 
 This terminal goes on watching the file until you press Ctrl-C.
@@ -52,7 +52,18 @@ def demo(folder: Path, as_json: bool) -> None:
     """
     todo, is_asking = demo_project.prepare(folder)
     guide = _GUIDE if is_asking else _ANSWERED
-    command = shlex.join([sys.executable, "-m", "clawban"])
-    paths = {"folder": shlex.quote(str(folder)), "command": shlex.quote(command)}
-    output.say(guide.format(file=todo, question=demo_project.QUESTION, **paths), err=as_json)
+    words = {"file": todo, "folder": folder, "question": demo_project.QUESTION}
+    output.say(guide.format(**words, **_shell_lines(folder)), err=as_json)
     watching.watch(folder, partial(events.log, as_json=as_json), _SETTLE_SECONDS, None)
+
+
+def _shell_lines(folder: Path) -> dict[str, str]:
+    """Return the lines that define `clawban` and enter the folder: on Windows, for PowerShell."""
+    if sys.platform == "win32":
+        python, place = (str(path).replace("'", "''") for path in (sys.executable, folder))
+        return {
+            "alias": f"function clawban {{ & '{python}' -m clawban @args }}",
+            "cd": f"cd -LiteralPath '{place}'",
+        }
+    command = shlex.join([sys.executable, "-m", "clawban"])
+    return {"alias": f"alias clawban={shlex.quote(command)}", "cd": shlex.join(["cd", str(folder)])}

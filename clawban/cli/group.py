@@ -1,6 +1,5 @@
 """Finds the commands, and is the one place that turns errors into exit codes."""
 
-import io
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +11,7 @@ import click
 from clawban.app.failures import not_utf8
 from clawban.cli import output
 from clawban.core.errors import ClawbanError, Code
+from mdbridge.terminal import prepare_output
 
 # The help's sections, with each command's module, which is imported only when it is needed.
 _SECTIONS = {
@@ -129,8 +129,7 @@ class Root(Group):
 
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> NoReturn:
         arguments = sys.argv[1:] if args is None else list(args)
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        prepare_output()
         options["standalone_mode"] = False
         try:
             if sys.stdout is None:

@@ -29,6 +29,7 @@ def service(manager: str, env_file: Path | None, poll_file: bool, as_json: bool)
     """
     with open_project() as project:
         unit = MANAGERS[manager](describe(project, env_file, poll_file=poll_file))
+    output.warn(unit.warnings)
     hint = f"save it as {unit.path}, then run `{unit.start}`."
     if as_json:
         document = views.ok(changed=False, unit=unit.text, file=unit.path, start=unit.start)

@@ -3,6 +3,7 @@
 import os
 import shlex
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -20,7 +21,7 @@ from clawban.cli.params import agent_name, markdown, ticket_argument, word
 from clawban.cli.work_land import land
 from clawban.cli.work_plan import show_plan
 from clawban.cli.work_records import logs, report
-from clawban.core.errors import ClawbanError, person_only
+from clawban.core.errors import ClawbanError, Code, person_only
 from clawban.core.selection import NoWork
 from clawban.forges.port import Delivery
 from clawban.work import preflight, repository_notes, sources
@@ -111,6 +112,12 @@ def work() -> None:
     \b
     Example: clawban work next --agent codex
     """
+    if sys.platform == "win32":
+        raise ClawbanError(
+            Code.USAGE,
+            "`clawban work` does not run on Windows itself, where it has no sandbox for agents.",
+            "Install Clawban in WSL 2 (`wsl --install`), and run it there, in a clone of its own.",
+        )
 
 
 work.add_command(land)

@@ -1,6 +1,5 @@
 """The `mdbridge` command: parse, call TodoFile, print."""
 
-import io
 import json
 import os
 import sys
@@ -17,7 +16,7 @@ from mdbridge.errors import TodoError
 from mdbridge.file import MAX_BYTES
 from mdbridge.standalone.tasks import Answer, Selector, Task, TaskError
 from mdbridge.standalone.todo_file import TodoFile
-from mdbridge.terminal import escape_controls
+from mdbridge.terminal import escape_controls, prepare_output
 
 _EXIT_CODES = {"usage": 2, "not_found": 4, "inconsistent_state": 5}
 _OUTPUT_FAILURE = 1
@@ -35,8 +34,7 @@ class _Root(click.Group):
             _output_failed(error)
 
     def _run(self, arguments: list[str], *rest: Any, **options: Any) -> NoReturn:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        prepare_output()
         options["standalone_mode"] = False
         failure: TodoError
         try:

@@ -62,6 +62,29 @@ def test_the_launchd_job_runs_a_watcher_with_the_environment_file(shop):
         assert "CLAWBAN_NOTIFY" in process.stderr.readline()
 
 
+@pytest.mark.parametrize(
+    ("project", "todo", "guarded"),
+    [
+        ("code/shop", "code/shop/TODO.md", None),
+        ("Documents/shop", "Documents/shop/TODO.md", "Documents"),
+        ("code/shop", "Library/Mobile Documents/TODO.md", "Library/Mobile Documents"),
+    ],
+)
+def test_launchd_logs_where_it_may_and_a_needed_grant_is_named(tmp_path, project, todo, guarded):
+    for folder in (tmp_path / project, (tmp_path / todo).parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    shop = Clawban(tmp_path / project, {"HOME": str(tmp_path)})
+    shop.ok("setup", "--adapter", "local", "--file", tmp_path / todo)
+
+    result = shop.run("service", "launchd")
+
+    job = plistlib.loads(result.stdout.encode())
+    log = str(tmp_path / "Library" / "Logs" / f"{job['Label']}.log")
+    assert (job["StandardOutPath"], job["StandardErrorPath"]) == (log, log)
+    named = re.findall("out of (.+), where .* Full Disk Access", result.stderr)
+    assert named == ([str(tmp_path / guarded)] if guarded else [])
+
+
 def test_what_a_unit_cannot_hold_is_refused(shop):
     assert shop.fails("service", "systemd", "--env-file", "missing") == (2, "usage")
     shop.env["PATH"] = "/bin\nRestart=no"

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 from http import HTTPStatus
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -101,13 +103,19 @@ def _run(
     command = [program, "request", method, path, "--raw"]
     for key, value in query.items():
         command += ["--query", f"{key}={value}"]
-    if body is not None:
-        command += ["--body-file", "/dev/stdin"]
-    output = process.run(command, "" if body is None else json.dumps(body))
+    output = process.run(command) if body is None else _run_with_body(command, body)
     try:
         return _Response.model_validate_json(output.stdout)
     except ValidationError:
         raise _unanswered(program, output) from None
+
+
+def _run_with_body(command: list[str], body: Mapping[str, object]) -> process.Output:
+    """Hand the body over in a private file, since the CLI reads no stdin."""
+    with TemporaryDirectory(prefix="clawban-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "body.json")
+        path.write_bytes(json.dumps(body).encode())
+        return process.run([*command, "--body-file", str(path)])
 
 
 def _unanswered(program: str, output: process.Output) -> ClawbanError:

@@ -24,7 +24,10 @@ SIGN_IN_SECONDS = 15 * 60
 """How long a command that polls keeps one sign-in, and so how soon it follows a change of login."""
 
 # Where the path is long or has a space, installers put it on a second line for `sh` to run.
-_INTERPRETER_LINE = re.compile(r"#!(?:/bin/sh\n'''exec' )?(.*)")
+_INTERPRETER_LINE = re.compile(rb"#!(?:/bin/sh\n'''exec' )?(.*)")
+# On Windows, pip's launcher is a program, then that line, then a zip file with the script.
+_INTERPRETER_IN_EXE = re.compile(rb'#!"?([^"\0\r\n]+\.exe)"?[^\0\r\n]*[\r\n]+PK\x03\x04')
+_LAUNCHER_BYTES = 2**20
 
 
 class Connection:
@@ -107,10 +110,12 @@ def _find_interpreter() -> str:
         return find_program(PYTHON_VARIABLE, [], failures.INSTALL_HINT)
     launcher = find_program(PROGRAM_VARIABLE, ["planka-cli"], failures.INSTALL_HINT)
     with open(launcher, "rb") as file:
-        start = os.fsdecode(file.read(4096))
-    if line := _INTERPRETER_LINE.match(start):
-        with suppress(ValueError):
-            for word in shlex.split(line[1]):
+        start = file.read(_LAUNCHER_BYTES)
+    with suppress(ValueError):
+        if inside := _INTERPRETER_IN_EXE.search(start):
+            return os.fsdecode(inside[1])
+        if line := _INTERPRETER_LINE.match(start):
+            for word in shlex.split(os.fsdecode(line[1])):
                 if Path(word).name.startswith("python"):
                     return word
     raise failures.wrong_cli(f"{launcher} is no Python script")

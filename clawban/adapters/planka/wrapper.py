@@ -25,8 +25,9 @@ TIMEOUT_SECONDS = 30
 
 def main() -> None:
     # These reach the whole process group. Clawban ends its step, then closes our input.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP"):  # Windows lacks the last.
+            signal.signal(number, signal.SIG_IGN)
     planka = sign_in()
     try:
         say(url=address(planka.client), user_id=planka.current_id)

@@ -36,7 +36,7 @@ def poll(clawban, fake):
 
 def use_up(fake, calls=CALLS_PER_MINUTE):
     for _ in range(calls):
-        fake.run_cli(["request", "GET", "users/me/"], "me", b"")
+        fake.run_cli(["request", "GET", "users/me/"], "me")
 
 
 def test_a_first_next_on_170_items_waits_and_is_never_refused(clawban, platform, fake, waits):

@@ -51,6 +51,33 @@ def test_it_says_who_is_signed_in_keeps_to_the_api_and_signs_out(platform, fake)
     assert set(fake.tokens) == tokens
 
 
+def test_it_needs_no_sighup(platform, fake):
+    as_on_windows = (
+        "import enum, runpy, signal, sys; del signal.SIGHUP; "
+        "signal.Signals = enum.IntEnum('Signals', {'SIGINT': 2, 'SIGTERM': 15}); "
+        "runpy.run_path(sys.argv[1], run_name='__main__')"
+    )
+
+    printed = subprocess.check_output(
+        [platform.cli.with_name("python"), "-I", "-c", as_on_windows, WRAPPER],
+        input=b"",
+        env={name: value for name, value in platform.env.items() if value},
+    )
+
+    assert json.loads(printed)["url"] == fake.url
+
+
+def test_the_interpreter_is_found_in_pips_launcher_for_windows(clawban, platform, tmp_path):
+    (python := platform.cli.with_name("python.exe")).symlink_to(platform.cli.with_name("python"))
+    (launcher := tmp_path / "planka-cli.exe").write_bytes(
+        b'MZ#!\0%s#!"%s"\nPK\x03\x04' % (bytes(100_000), bytes(python))
+    )
+    launcher.chmod(0o755)
+    clawban.env["CLAWBAN_PLANKA"] = str(launcher)
+
+    assert clawban.ok("create", "Carts")["ticket"]["title"] == "Carts"
+
+
 def test_each_refused_sign_in_has_its_remedy(clawban, platform, tmp_path):
     platform.add_user("newcomer")
     for change, remedy in (

@@ -20,7 +20,7 @@ _USAGE = argparse.ArgumentParser("plane", add_help=False, allow_abbrev=False, ex
 _USAGE.add_argument("words", nargs="*")
 _USAGE.add_argument("--raw", action="store_true")
 _USAGE.add_argument("--query", action="append", default=[])
-_USAGE.add_argument("--body-file", choices=["/dev/stdin"])
+_USAGE.add_argument("--body-file", type=Path)
 
 
 class Fault(NamedTuple):
@@ -57,7 +57,7 @@ class FakePlane:
         with self._lock:
             return Api(self.world, key, query or {}, body or {}).answer(method, path)
 
-    def run_cli(self, arguments, key, stdin):
+    def run_cli(self, arguments, key):
         if arguments == ["request", "--help"]:
             return 0, _USAGE.format_help(), ""
         options, unknown = _USAGE.parse_known_args(arguments)
@@ -69,7 +69,7 @@ class FakePlane:
         if empty := [name for name, value in query.items() if not value]:
             return 1, "", f"error: invalid query param: {empty[0]}=\n"
         _, method, path = options.words
-        body = json.loads(stdin) if options.body_file else None
+        body = json.loads(options.body_file.read_bytes()) if options.body_file else None
         status, reply, headers, _ = self._respond(key, method, path, query, body)
         if status is None:
             return 1, "", "error: send request\n"
@@ -105,7 +105,7 @@ class FakePlane:
 @contextmanager
 def running_plane():
     def answer(call):
-        return fake.run_cli(call.arguments, call.key, call.stdin)
+        return fake.run_cli(call.arguments, call.key)
 
     with TemporaryDirectory(prefix="plane-") as folder:
         fake = FakePlane(Path(folder))

@@ -1,0 +1,3 @@
+from tests.support.projects import clawban, fresh
+
+__all__ = ["clawban", "fresh"]
