@@ -101,4 +101,14 @@ def count(number: int, noun: str) -> str:
 def is_at_terminal() -> bool:
     """A person may pipe text in or out, while a program that runs us takes both outputs."""
     streams = (sys.stdin, sys.stdout, sys.stderr)
-    return sum(stream is not None and stream.isatty() for stream in streams) > 1
+    return sum(stream is not None and _is_terminal(stream) for stream in streams) > 1
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    if sys.platform == "win32" and stream.isatty():  # There, NUL passes for one too.
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return stream.isatty()

@@ -129,6 +129,15 @@ def test_the_board_outlives_the_loss_of_its_folder(tmp_path):
     assert not list(tmp_path.rglob("*.tmp"))
 
 
+def test_an_agent_that_drops_its_output_is_still_no_person(shop):
+    command = [sys.executable, "-m", "clawban", "comment", "T-1", "--text", "Yes"]
+    nowhere = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+
+    code = subprocess.call(command, cwd=shop, env=os.environ | {"CLAWBAN_AGENT": "ann"}, **nowhere)
+
+    assert code == 5
+
+
 def test_mcp_over_pipes(shop):
     with running(shop, "mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
 
