@@ -17,12 +17,13 @@ STEPS = {
         ticket thread threads cards closed_cards moves staged_by_members changes queue backlog_at
         search count_unstaged find_created""",
     (LocalBoard, "board-write"): """
-        add_comment remove_comment move close rename set_body create set_due set_parent
+        add_comment remove_comment move close cancel rename set_body create set_due set_parent
         add_blocker remove_blocker reorder""",
     (State, "state"): """
         record_read record_clean given_hints record_hints unsent sent last_sent keep confirm
         record_notes journal created view record_view record_tidied record_attempts record_steps
-        record_added record_written""",
+        record_added record_written is_synced record_synced has_heading record_heading
+        record_upgraded""",
     (IdleItems, "state"): "load replace",
     (file, "file"): "replace",
 }

@@ -13,7 +13,7 @@ from tests.proof.boundaries import GROUPINGS, STEPS
 # These touch no stored data, or only through methods that are steps.
 OTHERS_OF_A_BOARD = """
     ref exact_name allowances put_back require_title_fits require_body_fits
-    can_set_body finish_creating disconnect"""
+    can_set_body finish_creating disconnect relatives"""
 
 
 @pytest.mark.parametrize(
