@@ -142,7 +142,8 @@ class View:
         """Return the view with one more save.
 
         A save with other hidden lines goes on from this view too, since deleting a ticket's lines
-        changes them. After a reload, it just has none of the edited parts.
+        changes them. After a reload, it just has none of the edited parts. But it may as well be
+        from a view that was loaded earlier, so the difference counts as a new edit.
         """
         is_same = save.hidden_lines == self.hidden_lines
         trails = {name: e for name, e in self.trails.items() if is_same or name in save.parts}
@@ -160,7 +161,8 @@ class View:
         # A task that comes or goes changes the order with it, whichever save changed that last.
         has_task = any(name.startswith(_TASK) for name in returns)
         taken_back = {before[name].save for name in returns if not (has_task and name == ORDER)}
-        is_undo = _is_undo(taken_back, kept, has_new_edit=len(changes) > len(returns))
+        has_new_edit = len(changes) > len(returns) or not is_same
+        is_undo = _is_undo(taken_back, kept, has_new_edit=has_new_edit)
         is_old_copy = save.is_by_git or save.saved_ns <= self.saved_ns
         for name, value in changes.items():
             keeps_later_edit = max(kept, default=0) > before[name].save

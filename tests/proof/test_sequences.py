@@ -64,6 +64,18 @@ def test_an_old_copy_that_agrees_with_the_board_takes_new_edits(life):
     assert life.world.tickets()["T-2"].stage == "blocked"
 
 
+def test_a_copy_from_before_a_redrawn_conversation_takes_no_tick_back(life):
+    life.agent_creates()
+    life.agent_creates()
+    life.person_saves_during_a_pass(page.answer, page.answer, 0, 0, ("board-write", 0))
+    life.process_dies(page.retag, 0, 3, ("board-write", 1))
+    life.agent_creates()
+    life.process_dies(page.say_yes, 0, 0, ("board-write", 0))
+    life.person_saves_during_a_pass(page.toggle, page.retag, 0, 0, ("board-write", 0))
+    life.process_dies(page.say_yes, 0, 6, ("board-write", 1))
+    assert life.world.tickets()["T-1"].stage == "closed"
+
+
 def test_a_cut_off_tick_of_a_ticket_with_no_stage_is_not_taken_again(life):
     life.person_acts_on_the_board(None, 0)
     life.a_copy_returns_after_the_board_went_back(page.toggle, 0, ("board-write", 1), False)

@@ -171,6 +171,25 @@ def test_two_views_that_were_loaded_at_different_times_each_have_their_undo(view
     assert (desk.column("closed"), titles(desk)[1]) == ([0, 0, 0], "Two")
 
 
+@each_edit
+@table(
+    ("news", "own"),
+    {
+        "new ticket": (("create", "--title", "Four", "--body", "About four."), "Buy milk"),
+        "comment": (("update", "T-1", "--text", "Half done."), "Buy milk"),
+        "move, and own text": (("start", "T-3"), "Buy oat milk"),
+    },
+)
+def test_a_view_that_was_loaded_before_some_news_undoes_nothing(view, desk, old, new, news, own):
+    desk.ok(*news)
+    desk.sync()
+    View(desk).edit(old, new)
+    edited = board(desk)
+    view.edit("Buy milk", own)
+    assert board(desk) == edited
+    assert SECOND_WINDOW in desk.text
+
+
 def test_a_second_view_adds_to_a_description_and_removes_nothing(view, desk):
     second = View(desk)
     view.edit("About one.", "About one.\n  >\n  > Mine.")
