@@ -8,11 +8,12 @@ import codecs
 import re
 
 _FIRST = 0x10FF00
-_STAND_IN = re.compile("[\U0010ff80-\U0010ffff]")
-_ESCAPE = re.compile("[\udc80-\udcff\U0010ff80-\U0010ffff]")
+# The patterns are not compiled here, since `next` imports this module and rarely uses it.
+_STAND_IN = "[\U0010ff80-\U0010ffff]"
+_ESCAPE = "[\udc80-\udcff\U0010ff80-\U0010ffff]"
 _ENCODED_STAND_IN = (b"\xf4\x8f\xbe", b"\xf4\x8f\xbf")
 # Two characters in a row with a zero byte each, or a line end that has one.
-_UTF_16 = re.compile(rb"[^\0]\0[^\0]\0|\n\0\Z")
+_UTF_16 = rb"[^\0]\0[^\0]\0|\n\0\Z"
 
 
 def decode(data: bytes) -> str:
@@ -22,29 +23,29 @@ def decode(data: bytes) -> str:
             return data.decode()
         except UnicodeDecodeError:
             pass
-    return _ESCAPE.sub(_stand_ins, data.decode(errors="surrogateescape"))
+    return re.sub(_ESCAPE, _stand_ins, data.decode(errors="surrogateescape"))
 
 
 def encode(text: str) -> bytes:
     """Return the bytes of a text, with its stray bytes as they were read."""
-    escaped = _STAND_IN.sub(lambda found: chr(0xDC00 + ord(found[0]) - _FIRST), text)
+    escaped = re.sub(_STAND_IN, lambda found: chr(0xDC00 + ord(found[0]) - _FIRST), text)
     return escaped.encode(errors="surrogateescape")
 
 
 def has_stray_bytes(text: str) -> bool:
-    return _STAND_IN.search(text) is not None
+    return re.search(_STAND_IN, text) is not None
 
 
 def legible(text: str) -> str:
     """Return the text with the replacement character in the place of each stray byte."""
-    return _STAND_IN.sub("\N{REPLACEMENT CHARACTER}", text)
+    return re.sub(_STAND_IN, "\N{REPLACEMENT CHARACTER}", text)
 
 
 def first_utf_16_line(data: bytes) -> int | None:
     """Return the number of the first line that is in UTF-16, if there is one."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return 1
-    found = b"\0" in data and _UTF_16.search(data)
+    found = b"\0" in data and re.search(_UTF_16, data)
     return data.count(b"\n", 0, data.index(b"\0", found.start())) + 1 if found else None
 
 

@@ -65,22 +65,23 @@ def _check_parsed_file(
 
     It parses only the items that have changed, and those whose question was not found without it.
     """
+    from clawban.app.idle_items import items_of
     from mdbridge.sync.read.troubles import named_tickets
 
-    items, tracker = project.sync.items(text), project.sync.tracker()
+    items = items_of(text, project.layout, project.config, project.board)
     unplaced = {ref: each.card for ref, each in placed.items() if not each.line}
     # A task that has lost its hidden line is known by its id.
     ids = (card.id.casefold() for card in unplaced.values())
     items.unskip([*unplaced, *ids, *(answer.ref for answer in project.state.unsent())])
     index = items.index()
-    awake = {*unplaced, *named_tickets(index.document, tracker.profile)} & placed.keys()
+    awake = {*unplaced, *named_tickets(index.document, index.profile)} & placed.keys()
     unsure = [
         ref
         for ref in awake
         if not placed[ref].answered
         and (ref not in index.lines or index.lines[ref].said.needs_ticket)
     ]
-    index = index.with_tickets(tracker.tickets(unsure))
+    index = index.with_tickets(project.sync.tracker().tickets(unsure) if unsure else {})
     project.warnings += index.warnings()
 
     found = dict(placed)

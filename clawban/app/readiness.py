@@ -77,4 +77,6 @@ def _with_current_relatives(card: Card, known: Mapping[str, Card]) -> Card:
 
     if not (lists_relatives(card) and (card.blockers or card.children)):
         return card
-    return card._replace(blockers=now(card.blockers), children=now(card.children))
+    blockers, children = now(card.blockers), now(card.children)
+    is_current = (blockers, children) == (card.blockers, card.children)
+    return card if is_current else card._replace(blockers=blockers, children=children)

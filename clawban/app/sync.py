@@ -4,15 +4,15 @@ import math
 import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from clawban.app.config import Config
-from clawban.app.config.loading import code_digest
 from clawban.app.copies import ConflictCopies, CopiesRead
 from clawban.app.drive import require_drive
 from clawban.app.git import GitFile
+from clawban.app.idle_items import items_of, open_idle_items
 from clawban.app.kept_texts import KeptTexts
 from clawban.app.layout import Layout
 from clawban.app.origins import Origins
@@ -33,15 +33,14 @@ from mdbridge.sync.go_ahead import without_words
 from mdbridge.sync.grace import GRACE_SECONDS, Grace
 from mdbridge.sync.read.index import TicketIndex, read, read_whole
 from mdbridge.sync.read.saves import hidden_lines_digest, note_save
-from mdbridge.sync.read.skipping import IdleItems, Items
+from mdbridge.sync.read.skipping import IdleItems
 from mdbridge.sync.read.todo import Todo
 from mdbridge.sync.report import Event, Report
 from mdbridge.sync.run import Result, run_pass, send_answers, send_kept_answers
 from mdbridge.sync.state import State
+from mdbridge.sync.untouched import untouched_items
 
 _TIDY_ORDER = ("blocked", "inreview", "inprogress", "backlog")
-_PASS_CODE = ("../mdbridge/", "bridge/", "core/")
-"""The code that decides what a pass does."""
 _PATIENCE_IN_SETTLES = 3
 
 
@@ -156,7 +155,7 @@ class Sync:
                 self._send_answers(report, settling)
                 self._reopen(report)
             return None
-        with self._reading(report, settling, dry_run=dry_run) as todo:
+        with self._reading(report, settling, options) as todo:
             if not dry_run:
                 report.warn(*self._texts.see(todo.snapshot.text))
                 report.warn(*self._archive_texts.see_if_resized())
@@ -183,7 +182,9 @@ class Sync:
             last_read_ns = self._state.last_read.modified_ns
             for save in (each for each in saves if each.stamp.modified_ns > last_read_ns):
                 with suppress(FileError):  # The pass reports it, if the file still has the fault.
-                    note_save(save, self.items(without_words(save.text)), self._state)
+                    text = without_words(save.text)
+                    items = items_of(text, self._layout, self._config, self._board)
+                    note_save(save, items, self._state)
 
     def post_answers(self, settling: Settling | None = None) -> Report:
         """Post the file's answers, and leave its other edits and the file as they are."""
@@ -227,11 +228,6 @@ class Sync:
     def index(self) -> TicketIndex:
         """Read the whole file, for a use case that only looks."""
         return read_whole(file.read(self._path).text, profile_of(self._board))
-
-    def items(self, text: str) -> Items:
-        """Cut a text into items, of which the idle ones are parsed only on request."""
-        with self._idle_items() as idle_items:
-            return Items(text, idle_items.load(), profile_of(self._board))
 
     def tracker(self) -> BoardTracker:
         return BoardTracker(self._board, self._catalog, self._rule)
@@ -323,9 +319,12 @@ class Sync:
         reopened = self._catalog.reopen_answered(self._rule, report.warn)
         report.events += (Event("reopened", card.id, "") for card in reopened)
 
-    def _idle_items(self) -> closing[IdleItems]:
-        scope = repr((code_digest(*_PASS_CODE), self._board.name, self._config))
-        return closing(IdleItems(self._layout.cache_db, scope))
+    def _recover(self, idle_items: IdleItems, options: Options) -> None:
+        """Store the items that can be found idle without the parser."""
+        with suppress(FileError):  # The pass reports it.
+            text = file.read(self._path).text
+            if found := untouched_items(text, self.tracker(), self._state, options):
+                idle_items.replace({}, found)
 
     def _patient_settling(self) -> Settling:
         """Return a wait for the file to settle, which gives up after a few `settle` times."""
@@ -333,10 +332,20 @@ class Sync:
 
     @contextmanager
     def _reading(
-        self, report: Report, settling: Settling | None, *, dry_run: bool = False
+        self, report: Report, settling: Settling | None, options: Options | None = None
     ) -> Iterator[Todo]:
-        """Hold the pass lock, and yield the file with its copies once they have settled."""
-        with self._turn(report, settling) as stamps, self._idle_items() as idle_items:
+        """Hold the pass lock, and yield the file with its copies once they have settled.
+
+        `options` are given for a whole pass.
+        """
+        dry_run = bool(options and options.dry_run)
+        with (
+            self._turn(report, settling) as stamps,
+            open_idle_items(self._layout, self._config, self._board) as idle_items,
+        ):
+            # Answers are put on disk before any call to a platform, and this asks the board.
+            if options and idle_items.is_lost and not self._board.calls_cost:
+                self._recover(idle_items, options)
             copies = {path: stamp for path, stamp in stamps.items() if path != self._path}
             last_read = self._state.last_read
             was_read = last_read != file.MISSING

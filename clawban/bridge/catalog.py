@@ -40,6 +40,9 @@ _THRIFTY_READS_PER_MINUTE = 1
 _ACCEPTED_KEPT_SECONDS = 14 * 24 * 3600
 """How long a closed ticket that may yet land stays in the copy, so that notes on that show."""
 
+_STAGES = {None: None, **{stage.value: stage for stage in Stage}}
+_in_order_of_fields = itemgetter(*Card._fields)
+
 _FORMER_BODIES = 20
 _THREADS_AT_ONCE = 5000
 """Bounds the memory that a first read takes."""
@@ -493,18 +496,17 @@ def _dump_comments(comments: Iterable[Comment]) -> str:
 
 def _load_card(text: str) -> Card:
     values = json.loads(text)
-    values.update(
-        stage=values["stage"] and Stage(values["stage"]),
-        updated_at=datetime.fromisoformat(values["updated_at"]),
-        due=values["due"] and date.fromisoformat(values["due"]),
-        assignees=tuple(values["assignees"]),
-        labels=tuple(values["labels"]),
-        parent=values["parent"] and Relative(*values["parent"]),
-    )
+    parent, due = values["parent"], values["due"]
+    values["stage"] = _STAGES[values["stage"]]
+    values["updated_at"] = datetime.fromisoformat(values["updated_at"])
+    values["due"] = due and date.fromisoformat(due)
+    values["parent"] = parent and Relative._make(parent)
+    for name in ("assignees", "labels"):
+        values[name] = tuple(values[name])
     for name in ("children", "blockers"):
         if values[name] is not None:
-            values[name] = tuple(Relative(*each) for each in values[name])
-    return Card(**values)
+            values[name] = tuple(map(Relative._make, values[name]))
+    return Card._make(_in_order_of_fields(values))  # Far faster than by keywords.
 
 
 def _load_thread(row: Row) -> Thread:

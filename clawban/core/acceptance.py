@@ -23,7 +23,7 @@ from clawban.core.marks import (
 )
 from clawban.core.tickets import Comment, Move, Thread, VerbResult
 
-_COMMIT = re.compile(r"`([0-9a-f]{40}|[0-9a-f]{64})`")
+_COMMIT = r"`([0-9a-f]{40}|[0-9a-f]{64})`"
 _SHOWN_DIGITS = 12
 
 
@@ -53,8 +53,10 @@ class Acceptance(NamedTuple):
 
 def receipt_in(comment: Comment) -> Receipt | None:
     """Return what the comment asks the person to accept, or None if it is no receipt."""
-    mark, commits = comment.mark, _COMMIT.findall(comment.body)
-    if not (mark and mark.kind is Kind.COMPLETE and _has_write_access(comment) and commits):
+    mark = comment.mark
+    if not (mark and mark.kind is Kind.COMPLETE and _has_write_access(comment)):
+        return None
+    if not (commits := re.findall(_COMMIT, comment.body)):
         return None
     receipt = Receipt(commits[-1], mark.question == MERGE_RECEIPT_TAG)
     return receipt if mark.question == receipt.tag else None

@@ -43,7 +43,7 @@ class Plan:
     def read(self, uids: Collection[str]) -> list[Card]:
         """Return these tickets with all their relatives, leaving out those that are gone."""
         supposed = self._supposed or {}
-        if missing := [uid for uid in uids if not self._is_at_hand(uid)]:
+        if missing := [uid for uid in uids if uid not in self._cards and uid not in supposed]:
             found = self._board.cards(list(map(self._board.exact_name, dict.fromkeys(missing))))
             self._cards.update(dict.fromkeys(missing) | {card.uid: card for card in found})
         return [card for uid in uids if (card := supposed.get(uid) or self._cards[uid])]
@@ -60,9 +60,9 @@ class Plan:
         """
         awaited: list[Relative] = []
         for whole in self.read([card.uid]):
-            awaited += (each for each in whole.blockers or () if not each.is_done)
-            awaited += self._inherited(whole)
-            awaited += (each for each in whole.children or () if not each.closed)
+            awaited += [each for each in whole.blockers or () if not each.is_done]
+            awaited += self._inherited(whole) if whole.parent else ()
+            awaited += [each for each in whole.children or () if not each.closed]
         return list(dict.fromkeys(awaited))
 
     def ancestors(self, card: Card) -> list[Card]:
@@ -77,13 +77,20 @@ class Plan:
         """Return the ids along any cycle that these tickets wait for, even remotely, or none."""
         from graphlib import CycleError, TopologicalSorter  # No verb that finds work needs it.
 
+        awaited: dict[str, list[str]] = {}
+
         def still_open(card: Card) -> list[Relative]:
-            return [each for each in self.waits_for(card) if not each.closed]
+            found = [each for each in self.waits_for(card) if not each.closed]
+            awaited[card.uid] = [each.uid for each in found]
+            return found
 
         reached = self._reachable(cards, still_open)
-        awaited = {uid: [each.uid for each in still_open(c)] for uid, c in reached.items()}
+        # In a cycle, each ticket waits for one that waits too.
+        waiting = {uid for uid, others in awaited.items() if others}
         try:
-            TopologicalSorter(awaited).prepare()
+            TopologicalSorter(
+                {uid: others for uid, others in awaited.items() if not waiting.isdisjoint(others)}
+            ).prepare()
         except CycleError as error:
             return [reached[uid].id for uid in reversed(error.args[1])]
         return []

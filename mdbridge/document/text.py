@@ -54,9 +54,14 @@ _PARSER = (
 )
 
 
+def printable(text: str) -> str:
+    """Return the text without control characters and the like. White space stays."""
+    return text if text.replace("\n", "").isprintable() else UNPRINTABLE.sub("", text)
+
+
 def plain(text: str) -> str:
     r"""Return the text as one line, with nothing unprintable: " a\n b" gives "a b"."""
-    return " ".join(UNPRINTABLE.sub("", text).split())
+    return " ".join(printable(text).split())
 
 
 def flatten(markdown: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from mdbridge.document.blocks import MAX_NESTING
-from mdbridge.document.text import UNPRINTABLE
+from mdbridge.document.text import printable
 
 # HTML is guarded in the file, so it counts as text both there and on the board.
 PARSER_OPTIONS = {"html": False, "maxNesting": MAX_NESTING + 2}
@@ -38,7 +38,9 @@ def normalized(markdown: str) -> str:
 
     Its lines are then those that Markdown sees. "a\r\n\tb" gives "a\n    b".
     """
-    text = UNPRINTABLE.sub("", re.sub(r"\r\n?", "\n", markdown)).replace("\xa0", " ")
+    text = printable(markdown.replace("\r\n", "\n").replace("\r", "\n")).replace("\xa0", " ")
+    if "\t" not in text:
+        return text
     return re.sub(r"(?m)^[ \t>]*\t", lambda found: found[0].expandtabs(4), text)
 
 

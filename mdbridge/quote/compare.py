@@ -7,7 +7,7 @@ digests of all three, so a change to any makes existing files look edited.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def gist(markdown: str) -> str:
         return plain(text)
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
-    tokens = _PARSER.parse(autolinked(text))
+    tokens = _tokens(autolinked(text))
     return plain(" ".join(map(_token_meaning, tokens, [None, *tokens])))
 
 
@@ -114,9 +114,17 @@ def without_guards(text: str) -> str:
     To a formatter, guarded text is plain prose: it escapes addresses and wraps headings.
     With `¦` for a guard, "https:¦//a.b/c\_d" gives "https://a.b/c_d".
     """
+    if JOINER not in text:
+        return text
     text = _GUARDED_ADDRESS.sub(lambda found: re.sub(r"\\([\W_])", r"\1", found[0]), text)
     text = _GUARDED_BOX.sub("", text)
     return _GUARDED_HEADING.sub(_unwrapped_heading, text).replace(JOINER, "")
+
+
+@lru_cache(maxsize=1)
+def _tokens(text: str) -> Sequence[Token]:
+    """Parse a text. `meaning` mostly asks for the same one twice in a row."""
+    return _PARSER.parse(text)
 
 
 def _code_in(markdown: str) -> Iterator[str]:
@@ -124,7 +132,7 @@ def _code_in(markdown: str) -> Iterator[str]:
     if not _MAY_HAVE_CODE.search(markdown):
         return
     text = unicodedata.normalize("NFC", normalized(without_guards(markdown)))
-    for token in _PARSER.parse(text):
+    for token in _tokens(text):
         yield from (each.content for each in token.children or () if each.type == "code_inline")
         if token.type in ("fence", "code_block"):
             code = "\n".join(map(str.rstrip, token.content.split("\n"))).strip("\n")

@@ -13,7 +13,7 @@ from mdbridge.quote.guards import guard
 _MOST_LINES = 60
 _CUT = "The description goes on in the ticket."
 _CUT_LINE = re.compile(rf"[*_]*{re.escape(_CUT)}[*_]*[ \t]*")
-_NEEDS_PARSING = re.compile(r"#|```|~~~|==|--|\n\s*\n\s*\n|^\s|\s$")  # Most bodies are spared it.
+_NEEDS_PARSING = re.compile(r"#|```|~~~|==|--|\n\s*\n\s*\n")  # Most bodies are spared it.
 
 
 class Merged(NamedTuple):
@@ -30,7 +30,8 @@ def description_of(body: str) -> str:
     A last line says if it is cut. With `¦` for a guard, "# A\n- b" gives "¦# A\n\n- b".
     """
     source = normalized(body)
-    if source.count("\n") < _MOST_LINES and not _NEEDS_PARSING.search(source):
+    is_tidy = source == source.strip() and source.count("\n") < _MOST_LINES
+    if is_tidy and not _NEEDS_PARSING.search(source):
         return guard(source)
     shown: list[str] = []
     for lines in spaced_blocks(source):

@@ -120,9 +120,9 @@ def _guard_prose(text: str) -> str:
     """Guard the HTML, `%%`, headings, checkboxes and labels in a text that holds no code."""
     text = _decode_entities(text)
     text = _TAG_OR_DEFINITION.sub(lambda found: _guard_after(_ADDRESS_START, found[0]), text)
-    for pattern in (_INLINE_START, _BEFORE_SYNTAX, _ESCAPED_BOX_START, _BEFORE_UNDERLINE):
+    for pattern in (_INLINE_START, _BEFORE_SYNTAX, _ESCAPED_BOX_START):
         text = _guard_after(pattern, text)
-    return text
+    return _guard_after(_BEFORE_UNDERLINE, text) if "=" in text or "--" in text else text
 
 
 def _guard_after(pattern: re.Pattern[str], text: str) -> str:

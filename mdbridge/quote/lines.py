@@ -7,7 +7,7 @@ other HTML comments.
 import re
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from mdbridge.document import plain
@@ -99,7 +99,7 @@ def with_hidden_masked(text: str, spans: Iterable[Span]) -> str:
 
 def unmasked(masked: str) -> str:
     """Return a masked text without its NULs, and without the one space before each run of them."""
-    return _MASKED.sub("", masked)
+    return _MASKED.sub("", masked) if "\0" in masked else masked
 
 
 def shared_text(text: str) -> str:
@@ -138,6 +138,9 @@ def without_spare_blanks(texts: Sequence[str]) -> list[str]:
 
     `["", "a", "", "", "b"]` gives `["a", "", "b"]`.
     """
+    texts = _without_blank_ends(texts)
+    if not any(map(str.isspace, texts)) and ("", "") not in pairwise(texts):
+        return texts
     lines, _ = read_lines(texts)
     kept: list[str] = []
     for is_gap, group in groupby(lines, lambda line: line.is_blank and not line.is_code):

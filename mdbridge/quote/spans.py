@@ -1,6 +1,7 @@
 """Finds the code, the markers and the private spans in a text."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _BULLET = r"(?:[-*+]|[0-9]{1,9}[.)])"
@@ -14,11 +15,12 @@ _FENCED_CODE = (
 )
 _INLINE_CODE = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 _SPAN = re.compile(
+    r"(?:(?=[`\\<%])|^)(?:"  # Where one can start, which spares trying each kind everywhere.
     rf"(?P<code>{_FENCED_CODE}|{_INLINE_CODE})"
     r"|\\[<`]"  # An escaped character opens nothing.
     r"|(?P<marker><!--\s*(?i:bot):(?:(?!<!--).)*?-->)"
     r"|(?P<private><!--(?:(?!<!--).)*?-->|%%.*?%%)"
-    rf"|(?P<unclosed><!--|%%|^{MARGIN}(?:`{{3,}}+(?=[^`\n]*$)|~{{3,}}))",
+    rf"|(?P<unclosed><!--|%%|^{MARGIN}(?:`{{3,}}+(?=[^`\n]*$)|~{{3,}})))",
     re.DOTALL | re.MULTILINE,
 )
 _MAY_HAVE_SPANS = re.compile(r"[`%<]|~~~")
@@ -33,12 +35,13 @@ class Span(NamedTuple):
     end: int
 
 
-def find_spans(text: str) -> list[Span]:
+@lru_cache(maxsize=8)  # A text is guarded, checked and then read as a quote.
+def find_spans(text: str) -> tuple[Span, ...]:
     """Return the code, markers, private spans and unclosed openers of a text, in order.
 
     `%%…%%` and HTML comments are private, except in code, where they are displayed.
-    "a %%b%%" gives `[Span("private", 2, 7)]`.
+    "a %%b%%" gives `(Span("private", 2, 7),)`.
     """
     if not _MAY_HAVE_SPANS.search(text):
-        return []
-    return [Span(each.lastgroup, *each.span()) for each in _SPAN.finditer(text) if each.lastgroup]
+        return ()
+    return tuple(Span(e.lastgroup, *e.span()) for e in _SPAN.finditer(text) if e.lastgroup)

@@ -412,6 +412,12 @@ def mistyped_field(title: str, share: Collection[str], known_title: str = "") ->
     return next(filter(None, (field.mistake_in(title, known_title) for field in shared)), None)
 
 
+def supported_shares(share: Collection[str], profile: Profile) -> list[str]:
+    """Return the keys of `share`, less those of the fields that the tracker does not have."""
+    unsupported = {field.share for field in OPTIONAL_FIELDS if not field.is_supported(profile)}
+    return [key for key in share if key not in unsupported]
+
+
 def with_shares(hidden: HiddenLine, share: Collection[str]) -> HiddenLine:
     """Return the hidden line of a task that is new, whose edits are sent as far as `share` says."""
     for key in {field.share for field in OPTIONAL_FIELDS}.intersection(share):

@@ -13,7 +13,7 @@ from mdbridge.document.heading_edits import words_in
 from mdbridge.errors import RefusedError
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
-from mdbridge.sync.fields import AFTER, OPTIONAL_FIELDS
+from mdbridge.sync.fields import AFTER, supported_shares
 from mdbridge.sync.hidden_line import newest_date
 from mdbridge.sync.line_state import CANCELLED, is_parked, state_of
 from mdbridge.sync.plan.matching import (
@@ -40,8 +40,7 @@ _Tickets = Mapping[str, Ticket]
 def gather(todo: Todo, tracker: Tracker, state: State, options: Options) -> Facts:
     """Return the facts for `plan`. Of the file, only the items that need a look get parsed."""
     now, text = datetime.now(UTC), todo.snapshot.text
-    unsupported = {f.share for f in OPTIONAL_FIELDS if not f.is_supported(tracker.profile)}
-    options = options._replace(share=[key for key in options.share if key not in unsupported])
+    options = options._replace(share=supported_shares(options.share, tracker.profile))
 
     held = [each.answer.ref for each in todo.held_answers(state)]
     tracker.refresh(

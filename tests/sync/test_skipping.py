@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from clawban.bridge import catalog
 from clawban.bridge.profile import STAGE_TAGS
 from mdbridge.document import items
+from mdbridge.sync import untouched
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.read.skipping import IdleItems
 from mdbridge.sync.tracker import Profile
@@ -96,6 +97,45 @@ def test_a_changed_config_forgets_the_memory(clawban, parsed):
     clawban.ok("sync")
 
     assert len(parsed) == TICKETS
+
+
+def set_own_tasks_apart(clawban):
+    """A numbered list that a pass has not seen before has its whole section parsed."""
+    clawban.todo.write_text(clawban.todo.read_text().replace(OWN, f"\n## Mine\n\n{OWN}"))
+
+
+def sync_without_cache(clawban):
+    """As on a large file, where a pass first looks for the items that nobody has touched."""
+    (clawban.folder / ".clawban" / "cache.db").unlink()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(untouched, "FEWEST_ITEMS", 0)
+        return result_of_sync(clawban)
+
+
+def test_with_no_cache_only_what_was_touched_on_either_side_is_parsed(clawban, parsed):
+    set_own_tasks_apart(clawban)
+    answer(clawban.todo, "T-5", "This")
+    clawban.ok("edit", "T-3", "--body", "Other details.")
+    sync_without_cache(clawban)
+
+    assert parsed == {"T-3", "T-5", "T-7"}  # The last one has the heading in its item.
+    assert replies(clawban, "T-5") == ["This"]
+    assert "Other details." in entry(clawban.todo, "T-3")
+
+
+def test_with_no_cache_a_line_with_the_digest_of_a_former_description_is_parsed(clawban, parsed):
+    set_own_tasks_apart(clawban)
+    retype(clawban.todo, "T-3", "Details.", "Details. %%")  # Holds the description as it is.
+    clawban.ok("edit", "T-3", "--title", "Work 3", "--body", "Other details.")
+    clawban.ok("sync")
+    held = entry(clawban.todo, "T-3")
+    head = "".join(held.splitlines(keepends=True)[:2])
+    assert "Work 3" in head
+    clawban.todo.write_text(clawban.todo.read_text().replace(held, f"{head}  > Other details.\n"))
+    parsed.clear()
+    sync_without_cache(clawban)
+
+    assert parsed == {"T-3", "T-7"}
 
 
 def test_a_warning_counts_the_lines_that_were_not_parsed(clawban):
@@ -185,11 +225,14 @@ def result_of_sync(clawban):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("sync", [result_of_sync, sync_without_cache])
 @settings(max_examples=60)
 @given(st.lists(st.lists(edits, max_size=3), min_size=2, max_size=4))
-def test_the_result_is_that_of_a_pass_with_no_memory(prepared, rounds):
+def test_the_result_is_that_of_a_pass_with_no_memory(prepared, sync, rounds):
     with tempfile.TemporaryDirectory() as folder:
         clawban = Clawban(shutil.copytree(prepared, Path(folder, "with")))
+        if sync is sync_without_cache:
+            set_own_tasks_apart(clawban)
         for number, changes in enumerate(rounds):
             for change, *arguments in changes:
                 if change is on_board:
@@ -200,6 +243,6 @@ def test_the_result_is_that_of_a_pass_with_no_memory(prepared, rounds):
             twin = Clawban(shutil.copytree(clawban.folder, Path(folder, f"without{number}")))
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(IdleItems, "load", lambda _: {})
-                expected = result_of_sync(twin)
+                expected = sync(twin)
 
-            assert result_of_sync(clawban) == expected
+            assert sync(clawban) == expected

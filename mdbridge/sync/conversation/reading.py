@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -47,6 +48,8 @@ AT_EARLIER_WORDING = "In answer to the question as it read before it was edited:
 _AT_SUGGESTION = "In reply to the suggestion:"
 _STARTS_BLOCK = re.compile(r"\s*(?:```|~~~|[|>]|(?:[-*+]|\d+[.)])\s)")
 _MOST_LINES_TRIED = 100
+_MOST_DESCRIPTIONS = 50_000
+"""Of a full file. A pass asks for all their digests in `plan`, and again in `render`."""
 _IN_DESCRIPTION = "an answer or a suggestion stands inside the description. Move it to the end."
 
 
@@ -117,6 +120,7 @@ def with_what_was_seen(answer: Answer, asked: Entry | None) -> str:
     return f"{AT_EARLIER_WORDING}\n\n{quoted(unguard(answer.seen))}\n\n{answer.text}"
 
 
+@lru_cache(maxsize=_MOST_DESCRIPTIONS)
 def description_digest(description: str) -> str:
     """Return the hidden line's digest of a description, which only a change of `meaning` alters."""
     return digest(meaning(description))

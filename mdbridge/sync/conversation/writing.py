@@ -58,15 +58,21 @@ class Shown(NamedTuple):
 
 
 def show_description(
-    quote: Quote, hidden: HiddenLine, ticket: Ticket, *, is_shared: bool, is_dealt_with: bool
+    quote: Quote,
+    hidden: HiddenLine,
+    ticket: Ticket,
+    *,
+    is_shared: bool,
+    is_dealt_with: bool,
+    known_digest: str | None = None,
 ) -> tuple[Quote, HiddenLine]:
     """Return the quote with the ticket's description, unless the person's edit has to stay.
 
     With `is_dealt_with`, the tracker has that edit. A heading or a checkbox that the person typed
-    gets its guard once the tracker has it.
+    gets its guard once the tracker has it. `known_digest` is that of the ticket's description.
     """
     shown, wanted = description_digest(quote.description), description_of(ticket.body)
-    base = shown if wanted == quote.description else description_digest(wanted)
+    base = shown if wanted == quote.description else known_digest or description_digest(wanted)
     body, sharing = hidden.body, hidden.sharing("description")
     is_ours = sharing in (Sharing.OFF, Sharing.ON) and is_as_written(
         quote.description, hidden, ticket

@@ -11,7 +11,7 @@ from hashlib import blake2b
 from itertools import chain, pairwise
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from mdbridge.database import Database
 from mdbridge.document import Task, cut_items
@@ -45,6 +45,13 @@ class IdleItem(NamedTuple):
     waiting: Mapping[str, tuple[str, str, Need]]
     """By ref, those of its tickets that wait for the person, as the fields of `Waiting`."""
 
+    @classmethod
+    def of_added(cls, ticket: Ticket, rank: int | None) -> Self | None:
+        """Return the record of a ticket's new item, or None if nothing would tell of a change."""
+        if ticket.revision is None:
+            return None
+        return cls({ticket.ref: ticket.revision}, [], [rank], _waiting([ticket]))
+
 
 class IdleItems:
     """The SQLite cache of the list items that a sync can skip, by a digest of their text."""
@@ -60,7 +67,7 @@ class IdleItems:
 
     def load(self) -> dict[bytes, IdleItem]:
         """Return the stored items by digest, or none if the code or the settings have changed."""
-        if not self._is_in_scope():
+        if self.is_lost:
             return {}
         rows = self._db.execute("SELECT * FROM resting_items").fetchall()
         items = json.loads(f"[{','.join(row[1] for row in rows)}]")  # Far faster than row by row.
@@ -69,7 +76,7 @@ class IdleItems:
     def replace(self, old: Mapping[bytes, IdleItem], new: Mapping[bytes, IdleItem]) -> None:
         """Store `new` in the place of `old`, which `load` gave, writing only what differs."""
         with self._db.transaction():
-            if not self._is_in_scope():
+            if self.is_lost:
                 self._db.execute("DELETE FROM resting_items")
                 self._db.execute("DELETE FROM resting_scope")
                 self._db.execute("INSERT INTO resting_scope VALUES (?)", (self._scope,))
@@ -81,8 +88,10 @@ class IdleItems:
                 ((key, json.dumps(item)) for key, item in new.items() if old.get(key) != item),
             )
 
-    def _is_in_scope(self) -> bool:
-        return bool(self._db.value("SELECT scope = ? FROM resting_scope", self._scope))
+    @property
+    def is_lost(self) -> bool:
+        """Whether nothing was stored yet under this code and these settings."""
+        return not self._db.value("SELECT scope = ? FROM resting_scope", self._scope)
 
 
 class Items:
@@ -91,13 +100,13 @@ class Items:
     def __init__(self, text: str, idle: Mapping[bytes, IdleItem], profile: Profile) -> None:
         self.profile = profile
         self._texts = cut_items(text)
-        self._digests = list(map(_digest, self._texts))
+        self._digests = list(map(digest_of_item, self._texts))
         self._skipped = {
             place: item for place, key in enumerate(self._digests) if (item := idle.get(key))
         }
         for place, typed in enumerate(self._texts):
             if place not in self._skipped and (repaired := repair_quotes(typed)) != typed:
-                self._texts[place], self._digests[place] = repaired, _digest(repaired)
+                self._texts[place], self._digests[place] = repaired, digest_of_item(repaired)
         self._index: TicketIndex | None = None
         self._places: dict[str, int] = {}
         """By ref, where each ticket is that is skipped."""
@@ -116,7 +125,7 @@ class Items:
         while self._index is None:
             document = parse_with_boxes_repaired(self._texts, self._skipped)
             for place in document.places:  # Their texts may have been mended.
-                self._digests[place] = _digest(self._texts[place])
+                self._digests[place] = digest_of_item(self._texts[place])
             self._unskip_places(document.places)
             self._index = read(document, self.profile, self._places)
             # A ticket may be in the file a second time, in an item that has not changed.
@@ -223,9 +232,8 @@ class Items:
             if not is_busy and (item := _as_idle(inside, own, tickets)):
                 idle[self._digests[place]] = item
         for ref, text in added.items():
-            if (revision := tickets[ref].revision) is not None:
-                waiting = _waiting([tickets[ref]])
-                idle[_digest(text)] = IdleItem({ref: revision}, [], [ranks.get(ref)], waiting)
+            if item := IdleItem.of_added(tickets[ref], ranks.get(ref)):
+                idle[digest_of_item(text)] = item
         return idle
 
 
@@ -245,6 +253,6 @@ def _waiting(tickets: Iterable[Ticket]) -> dict[str, Waiting]:
     return {ticket.ref: found for ticket in tickets if (found := Waiting.of(ticket))}
 
 
-def _digest(item: str) -> bytes:
+def digest_of_item(item: str) -> bytes:
     """Return a digest of an item, less the blank lines at its end, which apps add everywhere."""
     return blake2b(item.rstrip("\r\n").encode(), digest_size=16).digest()

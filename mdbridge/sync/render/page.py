@@ -5,7 +5,7 @@ tag, optional fields, description and hidden line.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from mdbridge.document import Editor, Task, spelling
@@ -33,8 +33,16 @@ class Page:
     """The todo file as one sync edits it, with the events and warnings that the edits cause."""
 
     def __init__(
-        self, facts: Facts, done: Done, afterwards: Afterwards, *, is_short_of_room: bool = False
+        self,
+        facts: Facts,
+        done: Done,
+        afterwards: Afterwards,
+        *,
+        is_short_of_room: bool = False,
+        known_digests: Mapping[str, str] | None = None,
     ) -> None:
+        """`known_digests` has, by ref, digests of the descriptions that the tickets have now."""
+        self._known_digests = known_digests or {}
         self.facts = facts
         self.done = done
         self.afterwards = afterwards
@@ -120,7 +128,12 @@ class Page:
         """Return the quote with the ticket's description, unless it holds an edit to be kept."""
         is_shared = "description" in self.facts.options.share
         quote, hidden = show_description(
-            shown.quote, shown.hidden, ticket, is_shared=is_shared, is_dealt_with=is_dealt_with
+            shown.quote,
+            shown.hidden,
+            ticket,
+            is_shared=is_shared,
+            is_dealt_with=is_dealt_with,
+            known_digest=self._known_digests.get(ticket.ref),
         )
         return shown._replace(quote=quote, hidden=hidden)
 

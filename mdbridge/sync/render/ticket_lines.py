@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from mdbridge.quote.description import description_of
+from mdbridge.sync.conversation.reading import description_digest
 from mdbridge.sync.conversation.writing import Shown
 from mdbridge.sync.fields import TITLE, Surroundings
 from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing
@@ -25,6 +27,8 @@ def update_line(page: Page, line: TicketLine, ticket: Ticket) -> None:
             ticket.ref in page.accepted or ticket.ref in page.done.overruled or line.outdated
         )
         if is_edited or is_old_copy or old.is_other_base(hidden):
+            if hidden.body != description_digest(description_of(ticket.body)):
+                hidden = hidden.dated(ticket.updated_at)  # So it ends up later than the ticket.
             hidden = page.as_new_base(hidden, ticket)
         if hidden != old or line.task.hidden(page.profile.bot) is None:
             page.set_hidden(line.task, hidden)
