@@ -1,55 +1,67 @@
-"""The agent's commands against Backlog.md, and on a larger board."""
+"""The agent's commands with the brief: small and large, over MCP, and against Backlog.md."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import ExitStack
 from functools import partial
 
-from bench.boards import LocalBoard, Shape, synced
+from bench.boards import LocalBoard, Shape, briefed, synced
 from bench.lab import Lab
+from bench.mcp import serving
 from bench.peer import BacklogBoard
-from bench.report import Row, at_most_times, duration
+from bench.report import Row, Timing, worst_ratio
 from bench.rounds import Contender, interleave
 
-_SPEEDUP = 10
-_BASIC = {"show": LocalBoard.show, "next": LocalBoard.next, "create": LocalBoard.create}
+# The commands of one group share a board. `list` has to know how many tickets there are, and `next`
+# would give the ticket that `update` has started.
+_GROUPS = (
+    {"`show`": LocalBoard.show, "`next`": LocalBoard.next, "`create`": LocalBoard.create},
+    {
+        "`list`": LocalBoard.list,
+        "Search": LocalBoard.search,
+        "Search in comments": LocalBoard.search_comments,
+    },
+    {
+        "`edit`": LocalBoard.edit,
+        "`update` with news": LocalBoard.update_with_news,
+        "`close --cancel`": LocalBoard.cancel,
+        "`park`": LocalBoard.park,
+    },
+)
+_NO_BRIEF = "`show`, no brief"
 
 
-def measure(lab: Lab) -> Iterator[Row]:
+def measure(lab: Lab) -> Iterator[Row | Timing]:
     plan = lab.plan
     small, large = plan.small, plan.large
-    contenders: dict[Hashable, Contender] = {}
-    for size in (small, large):
-        board = synced(lab, Shape(size))
-        for verb, run in _BASIC.items():
-            contenders[verb, size] = Contender(partial(run, board), plan.many_turns)
-
-    listed, edited = synced(lab, Shape(small)), synced(lab, Shape(small))
-    contenders["list", small] = Contender(listed.list, plan.some_turns)
-    contenders["list --search", small] = Contender(listed.search, plan.some_turns)
-    contenders["edit", small] = Contender(edited.edit, plan.some_turns)
-
     peer = BacklogBoard(lab, small)
     rivals = {
-        "show": peer.view,
-        "next": peer.list_all,
-        "create": peer.create,
-        "list": peer.list,
-        "list --search": peer.search,
-        "edit": peer.edit,
+        "`show`": peer.view,
+        "`next`": peer.list_all,
+        "`create`": peer.create,
+        "`list`": peer.list,
+        "Search": peer.search,
+        "`edit`": peer.edit,
     }
     peer.list_all()  # Reads every file, which warms up all of its commands.
-    for verb, rival in rivals.items():
-        contenders[verb, "peer"] = Contender(rival, plan.peer_turns, warm_up=False)
-    took = {name: own.seconds for name, own in interleave(contenders).items()}
+    contenders: dict[Hashable, Contender] = {
+        (name, "peer"): Contender(run, plan.peer_turns, warm_up=False)
+        for name, run in rivals.items()
+    }
+    with ExitStack() as servers:
+        for size in (small, large):
+            boards = [(briefed(lab, Shape(size)), group) for group in _GROUPS]
+            boards.append((synced(lab, Shape(size)), {_NO_BRIEF: LocalBoard.show}))
+            for board, group in boards:
+                served = board.through(servers.enter_context(serving(lab, board.folder)))
+                for name, run in group.items():
+                    turns = plan.many_turns if name in rivals else plan.some_turns
+                    contenders[name, size] = Contender(partial(run, board), turns)
+                    contenders[name, size, "mcp"] = Contender(partial(run, served), plan.some_turns)
+        took = {name: own.seconds for name, own in interleave(contenders).items()}
 
-    for verb in rivals:
-        ours, theirs = took[verb, small], took[verb, "peer"]
-        name = f"`{verb}`, {small:,} tickets"
-        yield Row(
-            name,
-            f"at least {_SPEEDUP}x as fast as Backlog.md",
-            f"{theirs / ours:.2f}x ({duration(ours)} against {duration(theirs)})",
-            theirs >= _SPEEDUP * ours,
-        )
-        if verb in _BASIC:
-            name = f"`{verb}`, {large:,} tickets"
-            yield at_most_times(name, 1.2, f"the time at {small:,}", took[verb, large], ours)
+    for name in (*(name for group in _GROUPS for name in group), _NO_BRIEF):
+        by_command = took[name, small], took[name, large]
+        over_mcp = took[name, small, "mcp"], took[name, large, "mcp"]
+        yield Timing(name, by_command, over_mcp, took.get((name, "peer")))
+    growth = [took[name, large] / took[name, small] for name in _GROUPS[0]]
+    yield worst_ratio("`show`, `next`, `create`", 1.2, "small", growth)

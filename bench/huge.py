@@ -5,7 +5,7 @@ from functools import partial
 
 from bench.boards import LocalBoard, Shape, synced, unsynced
 from bench.lab import Lab
-from bench.report import Row, at_most_times, duration, within_memory
+from bench.report import Row, joined, within_memory, worst_ratio
 from bench.rounds import Contender, interleave
 
 _VERBS = {
@@ -26,13 +26,13 @@ _PATIENCE_SECONDS = 60
 def measure_waiting(lab: Lab) -> Iterator[Row]:
     small, huge = lab.plan.small, lab.plan.huge
     board = unsynced(lab, Shape(huge, mirror="waiting"))
-    passes = {"first mirror": board.first_mirror()}
+    passes = [board.first_mirror()]
 
     # A copy, since an answer returns its ticket to the backlog, and so changes what `next` gives.
     answered = board.copy()
-    passes["one answer"] = answered.post_an_answer()
+    passes.append(answered.post_an_answer())
     answered.forget_cache()
-    passes["one answer and no cache"] = answered.post_an_answer()
+    passes.append(answered.post_an_answer())
 
     boards = {small: synced(lab, Shape(small, mirror="waiting")), huge: board}
     contenders: dict[Hashable, Contender] = {
@@ -42,15 +42,9 @@ def measure_waiting(lab: Lab) -> Iterator[Row]:
     }
     took = {name: own.seconds for name, own in interleave(contenders).items()}
 
-    where = f"{huge:,} tickets, mirror `waiting`"
-    base_name = f"the time at {small:,}"
-    for verb in _VERBS:
-        yield at_most_times(
-            f"`{verb}`, {where}", 1.2, base_name, took[verb, huge], took[verb, small]
-        )
-    for case, run in passes.items():
-        row = within_memory(f"`sync`, {case}, {where}", run.peak_bytes)
-        yield row._replace(figure=f"{row.figure} (in {duration(run.seconds)})")
+    growth = [took[verb, huge] / took[verb, small] for verb in _VERBS]
+    yield worst_ratio("Eight verbs, huge", 1.2, "small", growth)
+    yield within_memory("`sync`, huge", max(run.peak_bytes for run in passes))
 
 
 def measure_refusal(lab: Lab) -> Iterator[Row]:
@@ -62,13 +56,10 @@ def measure_refusal(lab: Lab) -> Iterator[Row]:
         board.folder, "timeout", "--signal=KILL", "--foreground", _PATIENCE_SECONDS, *command
     )
 
-    name = f"`sync`, {size:,} tickets, too many for the file"
-    names_mirror = "mirror" in run.output
-    yield Row(
-        name,
-        f"a refusal (exit {_FILE_EXIT_CODE}) that names `mirror`, within {_QUICK_SECONDS} s",
-        f"exit {run.exit_code} after {duration(run.seconds)}, "
-        f"{'naming' if names_mirror else 'not naming'} it",
-        run.exit_code == _FILE_EXIT_CODE and names_mirror and run.seconds <= _QUICK_SECONDS,
+    name = "Refusing to mirror huge"
+    is_refused = run.exit_code == _FILE_EXIT_CODE and "mirror" in run.output
+    figure = f"{run.seconds:.1f} s" if is_refused else "no refusal"
+    yield joined(
+        Row(name, f"{_QUICK_SECONDS} s", figure, is_refused and run.seconds <= _QUICK_SECONDS),
+        within_memory(name, run.peak_bytes),
     )
-    yield within_memory(name, run.peak_bytes)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from bench.boards import SCRIPTS, Shape, synced, unsynced
 from bench.lab import Lab
-from bench.report import MEGABYTE, Row
+from bench.report import MEGABYTE, Row, joined
 from bench.watcher import processor_seconds, running_watcher
 
+_NAME = "Idle watcher"
 _MEMORY_BOARD_TICKETS = 20
 _POLL_SECONDS = 30
 
@@ -27,10 +28,11 @@ def measure(lab: Lab) -> Iterator[Row]:
         share = (processor_seconds(pid) - used) / seconds
         written = sorted({path.name for path, _ in files ^ _stamps(board.folder)})
 
-    name = f"Idle watcher, {lab.plan.small:,} tickets"
-    yield Row(name, "under 1% of a core", f"{share:.2%} over {seconds:.0f} s", share < 0.01)
-    yield Row(name, "no write", ", ".join(written) or "none", not written)
-    yield memory
+    yield joined(
+        Row(_NAME, "1% CPU", f"{share:.2%}", share < 0.01),
+        Row(_NAME, "0 writes", " ".join(written) or "0", not written),
+        memory,
+    )
 
 
 def _measure_memory(lab: Lab) -> Row:
@@ -38,12 +40,8 @@ def _measure_memory(lab: Lab) -> Row:
     board = synced(lab, Shape(_MEMORY_BOARD_TICKETS))
     printed = lab.output_of(board.folder, lab.python, "-I", SCRIPTS / "repeat_passes.py", passes)
     first, *later = (int(word) / MEGABYTE for word in printed.split())
-    return Row(
-        f"Idle watcher, {_MEMORY_BOARD_TICKETS} tickets, {passes:,} passes",
-        "memory flat (grows under 1 MB)",
-        f"{first:.1f} MB at pass {passes // 10:,}, at most {max(later):.1f} MB after",
-        max(later) - first < 1,
-    )
+    growth = max(later) - first
+    return Row(_NAME, "1 MB growth", f"{growth:.1f} MB", growth < 1)
 
 
 def _stamps(folder: Path) -> set[tuple[Path, int]]:

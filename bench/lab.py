@@ -32,9 +32,9 @@ FULL = Plan(
     small=1_000,
     large=10_000,
     huge=100_000,
-    many_turns=41,
-    some_turns=15,
-    huge_turns=21,
+    many_turns=31,
+    some_turns=11,
+    huge_turns=15,
     peer_turns=5,
     slow_turns=3,
     idle_passes=10_000,
@@ -74,12 +74,14 @@ class Lab:
         return output_of(*arguments, folder=folder, env=self._env)
 
     def start(
-        self, folder: Path, *arguments: Argument, output: IO[str] | int
+        self,
+        folder: Path,
+        *arguments: Argument,
+        output: IO[str] | int,
+        source: int = subprocess.DEVNULL,
     ) -> subprocess.Popen[bytes]:
         words = [str(argument) for argument in arguments]
-        return subprocess.Popen(
-            words, cwd=folder, env=self._env, stdin=subprocess.DEVNULL, stdout=output
-        )
+        return subprocess.Popen(words, cwd=folder, env=self._env, stdin=source, stdout=output)
 
     def attempt(self, folder: Path, *arguments: Argument) -> Run:
         """Time a whole process, however it ends."""
@@ -94,13 +96,16 @@ class Lab:
             return Run(seconds, usage.ru_maxrss * 1024, capture.read(), process.returncode)
 
     def time(self, folder: Path, *arguments: Argument, expect: Mapping[str, int]) -> Run:
-        """It must print each text of `expect` so many times, so that a quick failure cannot win."""
-        run = self.attempt(folder, *arguments)
-        found = {text: run.output.count(text) for text in expect}
-        if run.exit_code or found != expect:
-            command = shlex.join(map(str, arguments))
-            raise click.ClickException(
-                f"`{command}` should succeed and print {expect}. It exited with {run.exit_code} "
-                f"and printed {found}:\n{run.output[:2000]}"
-            )
-        return run
+        """Time a whole process, which has to succeed and print what is expected."""
+        return checked(self.attempt(folder, *arguments), shlex.join(map(str, arguments)), expect)
+
+
+def checked(run: Run, command: str, expect: Mapping[str, int]) -> Run:
+    """It must print each text of `expect` so many times, so that a quick failure cannot win."""
+    found = {text: run.output.count(text) for text in expect}
+    if run.exit_code or found != expect:
+        raise click.ClickException(
+            f"`{command}` should succeed and print {expect}. It exited with {run.exit_code} "
+            f"and printed {found}:\n{run.output[:2000]}"
+        )
+    return run

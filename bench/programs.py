@@ -22,7 +22,7 @@ def install_clawban(environment: Path) -> Path:
     """From a wheel of the work tree, compiled, with no import hook to slow the start."""
     venv.create(environment, symlinks=True)
     pip = (sys.executable, "-m", "pip", "--python", environment / "bin" / "python")
-    output_of(*pip, "install", "--quiet", "--disable-pip-version-check", REPOSITORY)
+    output_of(*pip, "install", "--quiet", "--disable-pip-version-check", f"{REPOSITORY}[mcp]")
     return environment / "bin" / "clawban"
 
 

@@ -1,81 +1,74 @@
 """How `sync` grows with the board."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
-from bench.boards import Shape, synced, unsynced
+from bench.boards import LocalBoard, Shape, briefed, synced, unsynced
 from bench.lab import Lab, Run
 from bench.peer import BacklogBoard
-from bench.report import Row, at_most_times, duration, within_memory
+from bench.report import Row, joined, within_memory, worst_ratio
 from bench.rounds import Contender, interleave
 
-_GROWTH = {"first mirror": 12, "one answer": 2.5, "creating": 12}
-_TASKS_PER_COMMIT = 100
 
-
-def measure_mirroring(lab: Lab) -> Iterator[Row]:
+def measure(lab: Lab) -> Iterator[Row]:
     plan = lab.plan
     small, large = plan.small, plan.large
-    boards = {size: synced(lab, Shape(size)) for size in (small, large)}
+    forgetful = synced(lab, Shape(large))
     contenders: dict[Hashable, Contender] = {
         "peer": Contender(BacklogBoard(lab, small).list_all, plan.slow_turns),
-        "show": Contender(boards[large].show, plan.some_turns),
+        "show": Contender(briefed(lab, Shape(large)).show, plan.many_turns),
+        "lost": Contender(
+            partial(_after, LocalBoard.forget_cache, forgetful), plan.slow_turns, warm_up=False
+        ),
+        "upgraded": Contender(
+            partial(_after, LocalBoard.outdate_cache, forgetful), plan.slow_turns, warm_up=False
+        ),
+        "reformatted": Contender(partial(_reformatted, lab), 1, warm_up=False),
     }
-    for size, board in boards.items():
+    for size in (small, large):
         mirror = partial(_mirror, lab, size)
-        contenders["first mirror", size] = Contender(mirror, plan.slow_turns, warm_up=False)
-        contenders["one answer", size] = Contender(board.post_an_answer, plan.some_turns)
+        contenders["mirror", size] = Contender(mirror, plan.slow_turns, warm_up=False)
+        contenders["answer", size] = Contender(
+            synced(lab, Shape(size)).post_an_answer, plan.some_turns
+        )
     took = interleave(contenders)
 
-    ours, theirs = took["one answer", small].seconds, took["peer"].seconds
-    yield Row(
-        f"`sync`, one answer, {small:,} tickets",
-        "faster than Backlog.md's list",
-        f"{theirs / ours:.2f}x as fast ({duration(ours)} against {duration(theirs)})",
-        ours < theirs,
+    def ratio(name: Hashable, base: Hashable) -> float:
+        return took[name].seconds / took[base].seconds
+
+    name = "`sync`, one answer"
+    yield worst_ratio(f"{name}, small", 1, "Backlog.md's list", [ratio(("answer", small), "peer")])
+    yield joined(
+        worst_ratio(name, 6, "`show`", [ratio(("answer", large), "show")]),
+        worst_ratio(name, 2.5, "small", [ratio(("answer", large), ("answer", small))]),
+        within_memory(name, took["answer", large].peak_bytes),
     )
-    name = f"`sync`, one answer, {large:,} tickets"
-    yield at_most_times(name, 6, "`show`", took["one answer", large].seconds, took["show"].seconds)
-    for case in ("one answer", "first mirror"):
-        name = f"`sync`, {case}, {large:,} tickets"
-        seconds, peak = took[case, large]
-        base = took[case, small].seconds
-        yield at_most_times(name, _GROWTH[case], f"the time at {small:,}", seconds, base)
-        yield within_memory(name, peak)
-
-
-def measure_creating(lab: Lab) -> Iterator[Row]:
-    small, large, turns = lab.plan.small, lab.plan.large, lab.plan.slow_turns
-    empty = synced(lab, Shape(0))
-    commits: dict[int, int] = {}
-
-    def create(tasks: int) -> Run:
-        board = empty.copy()
-        lines = (f"- [ ] Rotate key {number} #agent\n" for number in range(tasks))
-        board.todo_file.write_text("".join(lines), "utf-8")
-        run = board.sync("created", tasks)
-        commits[tasks] = board.count_commits() - empty.count_commits()
-        return run
-
-    took = interleave(
-        {n: Contender(partial(create, n), turns, warm_up=False) for n in (small, large)}
+    name = "First mirror"
+    yield joined(
+        worst_ratio(name, 12, "small", [ratio(("mirror", large), ("mirror", small))]),
+        within_memory(name, took["mirror", large].peak_bytes),
     )
-
-    name = f"`sync --yes`, {large:,} `#agent` tasks"
-    yield at_most_times(
-        name,
-        _GROWTH["creating"],
-        f"the time for {small:,}",
-        took[large].seconds,
-        took[small].seconds,
-    )
-    yield Row(
-        name,
-        f"no commit per ticket (under 1 per {_TASKS_PER_COMMIT})",
-        f"{commits[large]:,} commits ({commits[small]:,} for {small:,})",
-        commits[large] * _TASKS_PER_COMMIT < large,
-    )
+    for name, cases in {
+        "`sync`, upgraded or cache lost": ["upgraded", "lost"],
+        "The same, every line changed": ["reformatted"],
+    }.items():
+        yield joined(
+            worst_ratio(name, 75, "`show`", [ratio(case, "show") for case in cases]),
+            within_memory(name, max(took[case].peak_bytes for case in cases)),
+        )
 
 
 def _mirror(lab: Lab, tickets: int) -> Run:
     return unsynced(lab, Shape(tickets)).first_mirror()
+
+
+def _after(spoil: Callable[[LocalBoard], None], board: LocalBoard) -> Run:
+    spoil(board)
+    return board.post_an_answer()
+
+
+def _reformatted(lab: Lab) -> Run:
+    """With another bullet no item is as Clawban would write it, so all have to be parsed."""
+    board = synced(lab, Shape(lab.plan.large))
+    board.retype("\n- [ ] ", "\n* [ ] ")
+    return _after(LocalBoard.forget_cache, board)

@@ -3,6 +3,7 @@
 QUESTION_EVERY = 20
 RARE_WORD = "Kerberos"
 RARE_WORD_EVERY = 100
+RULES = "- Never print a key.\n- Run the tests before you finish.\n- Keep each commit small.\n"
 
 _BODY = """\
 The key for service {number} expires soon, and **every deploy** fails once it has.

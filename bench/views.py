@@ -2,33 +2,27 @@
 
 from collections.abc import Iterator
 
-from bench.boards import Shape, synced
+from bench.boards import Shape, briefed, synced
 from bench.lab import Lab
-from bench.report import Row, at_most_times
+from bench.report import Row, worst_ratio
 from bench.rounds import Contender, interleave
 
 
-def measure_views(lab: Lab) -> Iterator[Row]:
+def measure(lab: Lab) -> Iterator[Row]:
     size = lab.plan.large
-    board = synced(lab, Shape(size))
-    views = {
-        "inbox": board.inbox,
-        "list": board.list,
-        "list --search": board.search,
-        "board": board.overview,
+    quiet, edited = briefed(lab, Shape(size)), synced(lab, Shape(size))
+    blocked, claimed = (synced(lab, Shape(size, relations="blockers")) for _ in range(2))
+    measures = {
+        "`inbox`, `list`, search, `board`": (
+            3,
+            [quiet.inbox, quiet.list, quiet.search, quiet.overview],
+        ),
+        "`inbox`, an unsynced answer": (3, [edited.inbox_after_an_answer]),
+        "`inbox`, half blocked": (3, [blocked.inbox]),
+        "`next --claim`, half blocked": (1.5, [claimed.claim]),
     }
-    runs = {"show": board.show, **views}
-    took = interleave({name: Contender(run, lab.plan.some_turns) for name, run in runs.items()})
-    for view in views:
-        name = f"`{view}`, {size:,} tickets"
-        yield at_most_times(name, 3, "`show`", took[view].seconds, took["show"].seconds)
-
-
-def measure_claiming(lab: Lab) -> Iterator[Row]:
-    size, turns = lab.plan.large, lab.plan.many_turns
-    board = synced(lab, Shape(size, blockers=True))
-    took = interleave(
-        {"claim": Contender(board.claim, turns), "show": Contender(board.show, turns)}
-    )
-    name = f"`next --claim`, {size:,} tickets, half with blockers"
-    yield at_most_times(name, 1.5, "`show`", took["claim"].seconds, took["show"].seconds)
+    runs = [quiet.show, *(run for _, runs in measures.values() for run in runs)]
+    took = interleave({run: Contender(run, lab.plan.some_turns) for run in runs})
+    for name, (limit, runs) in measures.items():
+        ratios = [took[run].seconds / took[quiet.show].seconds for run in runs]
+        yield worst_ratio(name, limit, "`show`", ratios)

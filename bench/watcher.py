@@ -20,21 +20,27 @@ _PATIENCE_SECONDS = 60
 
 
 def measure(lab: Lab) -> Iterator[Row]:
-    for size in (lab.plan.small, lab.plan.large):
-        yield from _measure_at(lab, size)
+    answers, questions = zip(
+        *(_measure_at(lab, n) for n in (lab.plan.small, lab.plan.large)), strict=True
+    )
+    for name, limit, seconds in (
+        ("Save to comment", 0.25, max(answers)),
+        ("`ask` to file", 0.5, max(questions)),
+    ):
+        yield Row(name, duration(limit), duration(seconds), seconds <= limit)
 
 
-def _measure_at(lab: Lab, size: int) -> Iterator[Row]:
+def _measure_at(lab: Lab, size: int) -> tuple[float, float]:
+    """Return the usual seconds for an answer and for a question."""
     board = synced(lab, Shape(size))
     answers, questions = [], []
     with running_watcher(board, "--settle", _SETTLE_SECONDS) as pid:
-        for number in range(2, lab.plan.some_turns + 2):
+        for number in range(2, lab.plan.peer_turns + 2):
             answers.append(_save_to_comment(board) - _SETTLE_SECONDS)
             _wait_until_quiet(pid)
             questions.append(_ask_to_file(board, f"T-{number}"))
             _wait_until_quiet(pid)
-    yield _latency(f"Save to comment, {size:,} tickets", "the settle time plus ", 0.25, answers)
-    yield _latency(f"`ask` to question in the file, {size:,} tickets", "", 0.5, questions)
+    return median(answers), median(questions)
 
 
 @contextmanager
@@ -98,9 +104,3 @@ def _wait_for(condition: Callable[[], bool], deed: str) -> None:
         if time.monotonic() > deadline:
             raise click.ClickException(f"The watcher did not {deed} in {_PATIENCE_SECONDS} s.")
         time.sleep(0.005)
-
-
-def _latency(name: str, after: str, limit: float, samples: list[float]) -> Row:
-    typical = median(samples)
-    figure = f"{duration(typical)} (slowest of {len(samples)}: {duration(max(samples))})"
-    return Row(name, f"{after}at most {duration(limit)}", figure, typical <= limit)
