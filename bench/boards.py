@@ -113,9 +113,6 @@ class LocalBoard:
     def complete(self) -> Run:
         return self._call("complete", _CHANGED, id=self._last_ready(), summary="Done.")
 
-    def close(self) -> Run:
-        return self._call("close", _CHANGED, id=self._last_ready())
-
     def cancel(self) -> Run:
         expect = {**_CHANGED, '"close_reason": "cancelled"': 1}
         return self._call("close", expect, id=self._last_ready(), cancel=True, reason="Retired.")

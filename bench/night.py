@@ -30,10 +30,7 @@ def _night(board: LocalBoard, number: int) -> Iterator[tuple[str, Run]]:
     board.time("sync", expect={})
     board.retype(f"- [ ] {ticket} ", f"- [x] {ticket} ")
     yield "Syncing a receipt's tick", board.sync("closed", 1)
-    # Accepted work stays in the file until it has landed, so `tidy` needs another closed ticket.
-    board.close()
-    board.time("sync", expect={})
-    yield "`tidy`", board.time("tidy", expect={'"archived"': 1})
+    yield "`tidy`", board.time("tidy", expect={'"dropped"': 1})
 
 
 def _in_repository(lab: Lab, size: int) -> LocalBoard:

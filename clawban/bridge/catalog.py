@@ -40,7 +40,7 @@ _THRIFTY_READS_PER_MINUTE = 1
 _ACCEPTED_KEPT_SECONDS = 14 * 24 * 3600
 """How long a closed ticket that may yet land stays in the copy, so that notes on that show."""
 
-_STAGES = {None: None, **{stage.value: stage for stage in Stage}}
+_STAGES: dict[str | None, Stage | None] = {None: None, **{stage.value: stage for stage in Stage}}
 _in_order_of_fields = itemgetter(*Card._fields)
 
 _FORMER_BODIES = 20
