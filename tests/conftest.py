@@ -65,6 +65,11 @@ def _no_real_notifications(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def _no_real_inhibitor(monkeypatch):
+    monkeypatch.setenv("CLAWBAN_INHIBITOR", "true")
+
+
+@pytest.fixture(autouse=True)
 def _no_inherited_name(monkeypatch):
     monkeypatch.delenv("CLAWBAN_AGENT", raising=False)
     monkeypatch.delenv("CLAWBAN_ROLE", raising=False)

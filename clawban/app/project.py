@@ -15,7 +15,7 @@ from clawban.app.layout import Layout
 from clawban.core import claim_history
 from clawban.core.agent_names import Caller
 from clawban.core.conversation import ReopenBy
-from clawban.core.errors import Code, TransientError, person_only
+from clawban.core.errors import Code, TransientError, person_only, unless_gone
 from clawban.core.marks import Kind
 from clawban.core.tickets import Card, Stage, Thread, Ticket, VerbResult
 from clawban.upgrade.paths import old_databases
@@ -225,6 +225,7 @@ class Project:
         if claim:
             agent = dispatch.require_name(self.caller)
             select = partial(self._claim_next, agent)
+        self._renew_running_claims()
         self._catch_up()
         self.reopen()
         found = select()
@@ -236,6 +237,14 @@ class Project:
         ):
             found = select()
         return self._with_reply_rule(found) if isinstance(found, Ticket) else found
+
+    def _renew_running_claims(self) -> None:
+        """Keep a job's claim from being taken over in the moment after the machine wakes."""
+        from clawban.app import running_claims
+
+        for claim in running_claims.overdue(self.layout, self.caller.claim_minutes / 2):
+            with unless_gone(), self.acting_as(claim.agent):
+                self.renew(claim.uid)
 
     def post_answers(self, settling: "Settling | None" = None) -> None:
         """Send the todo file's answers to the board. A conflict over the file is only a warning."""
@@ -296,6 +305,7 @@ class Project:
             ):
                 self.store_seen(thread.card, thread.wording())
 
+        self._renew_running_claims()
         return self.record_change(verbs.start(self.board, ticket, self.caller, note_first_sight))
 
     def release(self, ticket: str) -> VerbResult:

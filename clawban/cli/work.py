@@ -26,6 +26,7 @@ from clawban.core.selection import NoWork
 from clawban.forges.port import Delivery
 from clawban.work import preflight, repository_notes, sources
 from clawban.work.agents import configured_agent, find_agent
+from clawban.work.awake import staying_awake
 from clawban.work.commands.clean import clean_worktrees
 from clawban.work.commands.loop import Loop
 from clawban.work.commands.plan import plan_goal
@@ -341,7 +342,7 @@ def _running(
     # SIGTERM then unwinds as Ctrl-C does, which ends the agent and charges its time.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with explained():
+        with explained(), staying_awake():
             workspace = Workspace(Path.cwd(), **overrides)
             _warn_of_damage(workspace)
             settings, sandbox = workspace.settings, workspace.sandbox

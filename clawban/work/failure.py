@@ -17,6 +17,7 @@ class Failure:
     """Our own words or an agent's explanation, for a ticket, a pull request or a notification."""
     output: str = field(default="", repr=False)
     """What a command printed. It is only for prompts, the terminal and `work logs`."""
+    exit_code: int | None = None
 
     def __str__(self) -> str:
         return self.summary
@@ -37,7 +38,7 @@ class Failure:
 
     def reworded(self, summary: str) -> Self:
         """Return a failure with this summary and the same output."""
-        return type(self)(summary, self.output)
+        return type(self)(summary, self.output, self.exit_code)
 
     def with_output(self) -> str:
         """Return both parts, for a prompt or `work logs`."""

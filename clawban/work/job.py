@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from tempfile import gettempdir
 
 from clawban.app.config.work import Command
 from clawban.core.marks import derive_key
 from clawban.forges.port import Delivery, Forge
-from clawban.work import history, privacy
+from clawban.work import faults, history, privacy
 from clawban.work.agents.base import Agent
 from clawban.work.channel import Channel
 from clawban.work.failure import Failure
@@ -60,6 +61,8 @@ class Run:
     touched: set[str] = field(default_factory=set)
     """The keys of the tickets that it has done anything about."""
     stopping: threading.Event = field(default_factory=threading.Event)
+    has_tried_hooks: bool = False
+    rehearsal_turn: threading.Lock = field(default_factory=threading.Lock)
     _warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -192,7 +195,7 @@ class Job:
         fate = "ran out of time" if done.killed_for else f"ended with exit code {done.exit_code}"
         output = (done.stdout + done.stderr)[-_KEPT_OUTPUT:]
         self.keep_private(output)
-        return Failure(f"`{shlex.join(command)}` {fate}.", output)
+        return Failure(f"`{shlex.join(command)}` {fate}.", output, done.exit_code)
 
     def private_output(self) -> PrivateOutput:
         return PrivateOutput.load(self.records) or PrivateOutput()
@@ -215,8 +218,14 @@ class Job:
         """Make an agent's text fit to be published."""
         return self.run.masked(self.private_output().without_quotes(text))
 
+    def require_room(self) -> None:
+        """Raise if a disk that the work needs is full, which would explain any failure."""
+        git_dir = self.run.workspace.repository.git_dir
+        faults.require_room(self.folder.parent, self.records, git_dir, Path(gettempdir()))
+
     def count_failure(self, step: str, failure: Failure, cap: int | None = None) -> None:
         """Use up one of the step's tries. Raises `CapError` after the last."""
+        self.require_room()
         failures = self.ledger.count_failure(step)
         reason = failure.with_output()
         self.say(f"{step} failed: {one_line(abridged(reason))}", reason)

@@ -143,6 +143,7 @@ TOOLS = [
     CURL := Program("curl", conda="curl", debian="curl", brew="curl"),
     GH := Program("gh", conda="gh", debian="gh", brew="gh"),
     GIT_LFS := Program("git-lfs", conda="git-lfs", debian="git-lfs", brew="git-lfs"),
+    GPG := Program("gpg", conda="gnupg", debian="gnupg", brew="gnupg"),
     NPM := Program("npm", conda="nodejs", debian="npm", brew="node"),
     SOCAT := Program("socat", conda="socat", debian="socat", brew="socat"),
     SSH_KEYGEN := Program("ssh-keygen", conda="openssh", debian="openssh-client"),

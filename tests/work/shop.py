@@ -86,6 +86,7 @@ class Shop(Clawban):
                 "CLAWBAN_USER": None,
                 # No test may reach a program that is installed on the machine.
                 **{f"CLAWBAN_{name}": missing for name in ("CLAUDE", "CODEX", "JIRA", "GH")},
+                "CLAWBAN_INHIBITOR": missing,
             },
         )
         self.agent = Agent(parent / "agent")

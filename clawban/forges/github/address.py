@@ -28,7 +28,10 @@ def locate(remote_url: str, board_repo: str | None) -> Address:
     # A proxy may stand in for the board's repository, but not under another name.
     if board_repo and (not remote or remote["repo"].casefold() == board_repo.casefold()):
         return Address(board_repo)
-    hint = "Pass --no-pr to stop at the validated branch, or set GH_REPO to [HOST/]OWNER/NAME."
+    hint = (
+        "Pass --push-only to push the validated branch, or --no-pr to keep it here. "
+        "If it is on GitHub, set GH_REPO to [HOST/]OWNER/NAME."
+    )
     if remote:
         hint += f" For an Enterprise Server, run `gh auth login --hostname {remote['host']}`."
     raise ClawbanError(

@@ -20,6 +20,7 @@ from clawban.work.commands.review_monitor import ReviewMonitor
 from clawban.work.commands.started_tickets import ledgers_by_uid, started_here
 from clawban.work.commands.ticket import channel_to, is_taken, is_temporary, run_ticket
 from clawban.work.failure import Failure
+from clawban.work.faults import SetupError
 from clawban.work.forge import stack
 from clawban.work.job import Run
 from clawban.work.names import Names
@@ -276,6 +277,9 @@ class Loop:
             self._paused_until = max(
                 self._paused_until, time.monotonic() + self._announce_pause(error)
             )
+        elif isinstance(error, SetupError):
+            public = self._run.masked(error.message)
+            self._stop = self._stop or ClawbanError(error.code, public, error.hint)
         elif self._run.touched:
             # The message is then sent as a notification, and the error's may quote a program.
             summary = f"The loop stopped: {Failure.of_error(error).summary}"

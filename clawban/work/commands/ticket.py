@@ -1,10 +1,13 @@
 """Runs the pipeline on one ticket of the board. However that ends, the ticket says so."""
 
 import threading
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from clawban.app import running_claims
 from clawban.app.failures import explained
 from clawban.app.project import Project, open_project
 from clawban.core.errors import ClawbanError, Code, TransientError
@@ -13,6 +16,7 @@ from clawban.work import history
 from clawban.work.agents.base import AgentUnavailableError
 from clawban.work.channel import BoardChannel, WithdrawnError
 from clawban.work.failure import Failure
+from clawban.work.faults import SetupError
 from clawban.work.job import Job, Run
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.pipeline import lifecycle
@@ -24,6 +28,7 @@ from clawban.work.workspace import Workspace, branch_name
 
 _LOOKS_PER_CLAIM = 8
 """A claim is renewed once half of its time is up, so several looks in a row may fail."""
+_WAKING_SECONDS = 1.0
 
 
 def run_ticket(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Ending:
@@ -48,6 +53,9 @@ def run_ticket(run: Run, channel: BoardChannel, *, with_feedback: bool) -> Endin
             _report_interruption(
                 job, channel, "The run was stopped. The next one goes on from here."
             )
+            raise
+        except SetupError:
+            _leave_after_fault(job, channel)
             raise
         except ClawbanError as error:
             return _end_after_error(job, channel, error)
@@ -121,6 +129,16 @@ def _known_ledger(workspace: Workspace, channel: BoardChannel, key: str) -> Ledg
         raise
 
 
+def _leave_after_fault(job: Job, channel: BoardChannel) -> None:
+    """Leave the ticket for the next run: in progress if work was done, and else in the backlog."""
+    with suppress(ClawbanError), explained():  # The disk may be full.
+        if job.ledger.total.calls:
+            text = "The machine needs attention. The next run goes on from here."
+            _report_interruption(job, channel, text)
+        else:
+            channel.put_back()
+
+
 def _end_after_error(job: Job, channel: BoardChannel, error: ClawbanError) -> Ending:
     """Say on the ticket that an error ended its run, and raise the error.
 
@@ -170,21 +188,31 @@ def _report_interruption(job: Job, channel: BoardChannel, text: str) -> None:
 def _claim_renewed(run: Run, channel: BoardChannel) -> Iterator[None]:
     """Renew the ticket's claim from a thread while the block runs.
 
-    One agent call or check can outlast a claim.
+    One agent call or check can outlast a claim. The thread goes by the wall clock, since a timer
+    stands still while the machine sleeps.
     """
     name, minutes = channel.project.caller
-    over = threading.Event()
+    if name is None:
+        yield
+        return
+    over, seconds = threading.Event(), minutes * 60 / _LOOKS_PER_CLAIM
 
-    def renew() -> None:
-        seconds = min(minutes * 60 / _LOOKS_PER_CLAIM, threading.TIMEOUT_MAX)
-        while name and not over.wait(seconds):
+    def renew(note: Path) -> None:
+        looked_at = time.time()
+        while not over.wait(min(seconds, _WAKING_SECONDS)):
+            if abs(time.time() - looked_at) < seconds:
+                continue
+            looked_at = time.time()
             with suppress(ClawbanError), open_project(run.workspace.start, agent=name) as project:
                 project.renew(channel.card.uid)
+                note.touch()
 
-    renewer = threading.Thread(target=renew, daemon=True)
-    renewer.start()
-    try:
-        yield
-    finally:
-        over.set()
-        renewer.join()
+    claim = running_claims.RunningClaim(name, channel.card.uid)
+    with running_claims.announced(run.workspace.layout, claim) as note:
+        renewer = threading.Thread(target=renew, args=[note], daemon=True)
+        renewer.start()
+        try:
+            yield
+        finally:
+            over.set()
+            renewer.join()

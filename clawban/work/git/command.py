@@ -17,6 +17,7 @@ _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
+    "GPG_TTY": "",
     "GCM_INTERACTIVE": "never",
     "GIT_EDITOR": "true",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -92,6 +93,7 @@ class Git:
     settings: Mapping[str, str] = field(default_factory=dict)
     mutes_hooks: bool = True
     """An agent may have written them. Turn this off only to ask git where they are."""
+    timeout_seconds: float | None = None
 
     @classmethod
     def confined_to(cls, worktree: Path, settings: Mapping[str, str] = {}) -> "Git":
@@ -114,13 +116,14 @@ class Git:
         return result.stdout.removesuffix("\n")
 
     def attempt(self, *arguments: str) -> GitResult:
+        seconds = self.timeout_seconds or TIMEOUT_SECONDS
         with self._start(arguments) as process:
             try:
-                streams = process.communicate(timeout=TIMEOUT_SECONDS)
+                streams = process.communicate(timeout=seconds)
             except subprocess.TimeoutExpired:
                 raise TransientError(
                     Code.UNREACHABLE,
-                    f"`git {arguments[0]}` did not end within {TIMEOUT_SECONDS:g} seconds.",
+                    f"`git {arguments[0]}` did not end within {seconds:g} seconds.",
                     "Check the network and the repository's hooks, then try again.",
                 ) from None
             finally:

@@ -40,7 +40,7 @@ def commit_staged(
         return refusal
     for name, source in (("prepare-commit-msg", ["message"]), ("commit-msg", [])):
         if name in found:
-            text, refusal = _through_hook(git, hooks, found[name], text, source)
+            text, refusal = through_hook(git, hooks, found[name], text, source)
             if refusal:
                 return refusal
     with TemporaryDirectory(prefix="clawban-") as folder:
@@ -51,7 +51,7 @@ def commit_staged(
     return result.refusal_by("git commit")
 
 
-def _through_hook(
+def through_hook(
     git: Git, hooks: Hooks, hook: Path, message: bytes, arguments: Sequence[str]
 ) -> tuple[bytes, Refusal | None]:
     """Return the message as the hook has left it. Its file is where a container finds it too."""

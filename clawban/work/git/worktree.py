@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from clawban.core.errors import ClawbanError, Code
+from clawban.work import disk
 from clawban.work.git import links
 from clawban.work.git.command import Git, PrintedError, Refusal
 from clawban.work.git.commit import Hooks, commit_staged
@@ -61,7 +62,7 @@ class Worktree:
         if self._is_empty():
             self._register(start_commit)
         for name in ("index", "HEAD", "ORIG_HEAD", self._ref):
-            self.git.path_of(f"{name}.lock").unlink(missing_ok=True)
+            disk.delete(self.git.path_of(f"{name}.lock"))
         # Git writes the index last, so a checkout that was cut short has none.
         if not self.git.path_of("index").exists():
             self.git.run("read-tree", "--reset", "-u", "HEAD")
@@ -119,7 +120,7 @@ class Worktree:
                 f"{nested[0]} is a git repository of its own, so its files cannot be part of this "
                 "branch. Delete its .git, or have git ignore the folder."
             )
-        if refusal := self.git.attempt("add", "--all").refusal_by("git add"):
+        if refusal := self.git.attempt("add", "--all", "--sparse").refusal_by("git add"):
             return refusal
         self.git.run("reset", "--quiet", private_from, "--", *self._private.pathspecs)
         return None
@@ -205,7 +206,7 @@ class Worktree:
         if self.path.exists():
             shutil.rmtree(self.path)
         git = self.repository.git
-        git.path_of(f"{self._ref}.lock").unlink(missing_ok=True)
+        disk.delete(git.path_of(f"{self._ref}.lock"))  # With reftable, its folder is a file.
         with self.repository.lock:
             if not git.commit_of(self._ref):
                 git.run("branch", "--no-track", "--", self.branch, start_commit)
@@ -255,7 +256,7 @@ class Worktree:
             index = Path(shutil.copy2(self.git.path_of("index"), folder))
             git = self.git.using_index(index)
             # What git cannot add, such as a nested repository with no commit, `commit_all` reports.
-            git.attempt("add", "--all", "--ignore-errors")
+            git.attempt("add", "--all", "--sparse", "--ignore-errors")
             yield git, git.run("write-tree")
 
     def _return_to(self, branch: str | None, commit: str) -> None:

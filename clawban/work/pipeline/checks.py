@@ -5,6 +5,7 @@ from pathlib import Path
 from clawban.work import history
 from clawban.work.failure import Failure
 from clawban.work.job import Job
+from clawban.work.preflight import recheck
 from clawban.work.proof.runs import INIT, failures_on
 from clawban.work.sandbox import Place
 from clawban.work.state import StateFile
@@ -71,6 +72,7 @@ def holding_up(records: Path) -> list[str]:
 def _run_on(job: Job, commit: str) -> dict[str, Failure]:
     """Run every check, record in the ledger whether all passed, and return the failures."""
     failed = failures_on(job, commit)
+    recheck.compare_with_base(job, failed)
     job.ledger.record_checks(None if failed else job.checks_on(commit))
     return failed
 

@@ -8,6 +8,7 @@ from clawban.app.config.work import Role
 from clawban.work.failure import Failure
 from clawban.work.git.command import Refusal
 from clawban.work.job import CapError, Job
+from clawban.work.preflight import recheck
 from clawban.work.results import Development
 from clawban.work.roles.call import call_role
 from clawban.work.state import CurrentTask, LastTry, Notes
@@ -102,6 +103,8 @@ def _commit(job: Job, title: str, body: str = "", *, spare: str | None = None) -
 
 def _commit_all(job: Job, message: str) -> Refusal | None:
     refusal = job.worktree.commit_all(job.run.masked(message))
+    if refusal and refusal.command and not refusal.hook:
+        recheck.require_signing(job.worktree.git, "HEAD")
     if refusal and refusal.command:
         job.keep_private(refusal.reason, echoed=message)
     return refusal

@@ -8,12 +8,15 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.work import history, receipt, state
 from clawban.work.channel import LEFT_OUT, BoardChannel, WithdrawnError
 from clawban.work.failure import Failure
+from clawban.work.faults import SetupError
 from clawban.work.forge import branch_comments, foundations, pull_request, remote_branch, stack
 from clawban.work.git.command import PrintedError
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job, QuestionError
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.pipeline import checks, moving_base, steps
+from clawban.work.preflight import recheck
+from clawban.work.preflight.rehearsal import rehearsed
 from clawban.work.privacy import paragraphs
 from clawban.work.results import Sketch
 from clawban.work.roles.call import call_role
@@ -45,12 +48,13 @@ def _work_or_wait(job: Job, *, with_feedback: bool) -> Ending:
     ledger = job.ledger
     calls_before = ledger.total.calls
     try:
-        _work(job, with_feedback=with_feedback)
+        with recheck.unless_the_machine_fails(job):
+            _work(job, with_feedback=with_feedback)
     except QuestionError as question:
         return wait(job, Failure(str(question)), is_cap=False)
     except CapError as cap:
         return stop(job, cap.failure)
-    except RunBudgetError:
+    except (RunBudgetError, SetupError):
         raise
     except ClawbanError as error:
         failure = Failure.of_error(error)
@@ -76,7 +80,9 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     _take_answer(job)
     went_on_elsewhere = len(ledger.ticket.handovers) > our_handovers
     base = _choose_base(job, base, went_on_elsewhere=went_on_elsewhere)
-    _prepare(job, base)
+    with rehearsed(job):
+        _prepare(job, base)
+    _describe_sketch(job)
     moving_base.resume(job, base)
     remote_branch.catch_up(job, base)
     if with_feedback and ledger.pull_url:
@@ -152,6 +158,10 @@ def _prepare(job: Job, base: Base) -> None:
         job.run.warn(f"The submodule {name} cannot be cloned, so it stays empty in the worktrees.")
     if not ledger.is_initialised:
         _initialise(job)
+
+
+def _describe_sketch(job: Job) -> None:
+    ledger = job.ledger
     if job.image and not ledger.ticket.description:
         seen = call_role(job, Role.TICKET_CREATOR, Sketch, {}, "describing the sketch")
         ledger.hear(ledger.ticket.reworded(seen.summary, seen.description))
@@ -169,7 +179,7 @@ def _refuse_leftovers(job: Job) -> None:
     if job.run.workspace.settings.init and (files := job.worktree.uncommitted_files()):
         raise CapError(
             f"the init command changed files that git does not ignore: {abridged(', '.join(files))}"
-            ". They will be committed, unless you undo that or add them to .git/info/exclude."
+            ". They would be committed, unless you undo that or add them to .git/info/exclude."
         )
 
 

@@ -20,6 +20,7 @@ from clawban.work.processes import Finished, Supervision, not_started, supervise
 from clawban.work.sandbox import known_agents, variables
 from clawban.work.sandbox.access import Access, Place
 from clawban.work.sandbox.home import Home
+from clawban.work.sandbox.own_code import OwnCode
 from clawban.work.sandbox.policy import Needs, Policy
 from clawban.work.sandbox.private_git import private_gits
 from clawban.work.state import FOLDER
@@ -54,6 +55,7 @@ class Sandbox:
         places = settings.sandbox
         self._places = SandboxSettings() if isinstance(places, bool) else places
         self._policy = Policy(self._places, settings.network, project, private)
+        self._own_code = OwnCode(project)
 
     @property
     def where(self) -> str:
@@ -118,6 +120,10 @@ class Sandbox:
             self._turn(place, Home(folder)),
             self.prepared(place, folder, Needs([command], reads)) as prepared,
         ):
+            if not self.wrap:  # Its own program must not be looked for in the worktree.
+                inherited = prepared.access.env if prepared.access else os.environ
+                own = self._own_code.variables(command, folder, inherited, prepared.scratch)
+                env = {**own, **env}
             return self.start(prepared, command, env, **supervision)
 
     @contextmanager
@@ -162,7 +168,7 @@ class Sandbox:
         else:
             environment = access.env
             confinement = system.confining(_program(), access, folder, prepared.scratch)
-            _require_program(command, folder, environment["PATH"])
+            _require_program(command, folder, env.get("PATH", environment["PATH"]))
         with confinement as prefix:
             return supervise(
                 [*prefix, *command],

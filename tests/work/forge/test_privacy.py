@@ -47,8 +47,8 @@ def failing_check(shop):
 
 
 def failing_init(shop):
-    commit_script(shop, FAIL)
-    return {"init": ["./verify"]}, "`./verify` ended with exit code 3"
+    commit_script(shop, f"test -e change-1.txt || exit 0; {FAIL}")
+    return {"init": ["./verify"], "checks": [["true"]]}, "`./verify` ended with exit code 3"
 
 
 def hook(name, told):
@@ -96,6 +96,15 @@ def test_output_stays_on_this_machine(shop, board, push_only, arrange):
     assert (told in question, "`clawban work logs T-1`" in question) == (True, True)
     assert_private(board.comments("T-1"), notifications, shop.ok("work", "report"))
     assert "Ada Quill" in shop.run("work", "logs", "T-1").stdout
+
+
+def test_the_output_of_a_fault_stays_on_this_machine(shop, board, push_only):
+    commit_script(shop, FAIL)
+    shop.settings(init=["./verify"])
+    notifications = night(shop)
+
+    assert "`./verify` ended with exit code 3" in json.dumps(notifications)
+    assert_private(board.comments("T-1"), notifications, shop.ok("work", "report"))
 
 
 def test_an_agents_quotes_are_not_published(shop, agent, board, github, remote):

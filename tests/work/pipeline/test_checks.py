@@ -34,7 +34,7 @@ def test_the_terminal_names_the_sandboxs_settings(shop, board, place, flags):
 
     assert f"`env`, `paths` and `ports` in `work.sandbox.{place}`" in result.stderr
     assert "`work.network`" in result.stderr
-    assert "sandbox" not in board.comments("T-1")[-1]
+    assert "sandbox" not in " ".join(board.comments("T-1"))
 
 
 def test_a_sandbox_that_is_off_is_not_blamed(shop, board):

@@ -51,16 +51,16 @@ def test_with_no_sandbox_a_hook_sees_no_token(shop, agent, remote, tmp_path):
         shop.git("-c", "core.hooksPath=/dev/null", *command)
     shop.ok("work", *TASK, "--agent-command", agent.command, "--push-only")
 
-    assert seen.read_text().split() == ["pre-commit[]", "pre-push[]"]
+    assert seen.read_text().split() == ["pre-commit[]", "pre-push[]"] * 2  # First rehearsed.
 
 
-def test_what_init_leaves_for_git_to_commit_is_asked_about(shop, agent):
+def test_what_init_leaves_for_git_to_commit_stops_the_run(shop, agent):
     shop.settings(init=python("open('.env.local', 'w').write('SECRET=1')"))
     assert ".env.local" in shop.stops(*TASK)
     assert agent.roles() == []
 
     (shop.folder / ".git" / "info" / "exclude").write_text(".env.local")
-    shop.work(*TASK, "--answer", "It is ignored now.")
+    shop.work(*TASK)
     assert shop.changed_files() == ["change-1.txt"]
 
 

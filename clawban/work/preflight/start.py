@@ -1,6 +1,7 @@
 """Finds what would fail every ticket, before one is taken and before an agent is paid."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from clawban.work.job import Job, Run
 from clawban.work.sandbox import Sandbox
 from clawban.work.workspace import Workspace
 
+_OLDEST_GIT = (2, 38)
 _PLAIN_FILE, _FOLDER = "100644", "040000"
 
 
@@ -20,12 +22,15 @@ def check(run: Run) -> None:
     """Raises the first thing that is wrong. It calls no model, and writes to no board."""
     workspace = run.workspace
     settings, repository = workspace.settings, workspace.repository
+    _require_recent_git(repository)
     commands = [*filter(None, [settings.init]), *settings.checks]
     on_machine = (command for command in commands if not _is_in_worktree(command))
     _require_installed(on_machine, repository.folder, workspace.sandbox)
     repository.require_identity()
     run.forge.check()
-    run.forge.check_push(_usable_base(run).commit)
+    base = _usable_base(run)
+    _require_lfs(repository, base)
+    run.forge.check_push(base.commit)
     check_agent(run)
 
 
@@ -42,6 +47,26 @@ def check_kept_commands(job: Job) -> None:
     settings = job.run.workspace.settings
     kept = (command for command in job.checks if command not in settings.checks)
     _require_installed(kept, job.folder, job.run.workspace.sandbox)
+
+
+def _require_recent_git(repository: Repository) -> None:
+    version = repository.git.run("version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        oldest = ".".join(map(str, _OLDEST_GIT))
+        message = f"`clawban work` needs git {oldest} or newer, and this is {version}."
+        raise ClawbanError(Code.CLI_MISSING, message, "Update it: https://git-scm.com/downloads.")
+
+
+def _require_lfs(repository: Repository, base: Base) -> None:
+    """No rehearsal shows this: without its filter, git takes the pointers for the files."""
+    search = ("grep", "--quiet", "--basic-regexp", "^[^#]*filter=lfs", base.commit)
+    uses_lfs = repository.git.attempt(*search, "--", ":(glob)**/.gitattributes").ok
+    if uses_lfs and not repository.git.attempt("lfs", "version").ok:
+        raise ClawbanError(
+            Code.CLI_MISSING,
+            "The repository uses Git LFS, which is not installed.",
+            "Install it from https://git-lfs.com, and run `git lfs install`.",
+        )
 
 
 def _usable_base(run: Run) -> Base:

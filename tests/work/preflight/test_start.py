@@ -1,7 +1,10 @@
 """What would fail every ticket is found before one is taken."""
 
+import shutil
+
 import pytest
 
+from tests.work.preflight.conftest import commit
 from tests.work.shop import asks, python
 
 SCRIPT = "#!/bin/sh\n"
@@ -110,6 +113,32 @@ def test_a_missing_gh(shop, remote, refusal):
     assert refusal()[0] == "cli_missing"
 
 
+def test_a_remote_that_is_not_github(shop, remote):
+    result = shop.run("work", "task", "Keep carts", "--agent-command", shop.agent.command)
+
+    assert "--push-only" in result.stderr
+
+
+@pytest.mark.parametrize("version", ["2.37.1 (Apple Git-137.1)", "1.99.0"])
+def test_a_git_that_is_too_old(stand_in, refusal, version):
+    old = f'case "$*" in *" version") echo "git version {version}"; exit;; esac'
+    stand_in("git", f'{old}; exec {shutil.which("git")} "$@"')
+
+    assert refusal() == (
+        "cli_missing",
+        f"`clawban work` needs git 2.38 or newer, and this is git version {version}.",
+    )
+
+
+@pytest.mark.parametrize("file", [".gitattributes", "art/.gitattributes"])
+def test_git_lfs_is_not_installed(shop, stand_in, refusal, file):
+    commit(shop, {file: "*.png filter=lfs diff=lfs merge=lfs -text\n"})
+    without = 'case "$*" in *" lfs "*) exit 1;; esac'
+    stand_in("git", f'{without}; exec {shutil.which("git")} "$@"')
+
+    assert refusal() == ("cli_missing", "The repository uses Git LFS, which is not installed.")
+
+
 def test_no_name_to_commit_in(shop, refusal):
     shop.git("config", "user.name", "")
 
@@ -120,13 +149,13 @@ def test_a_kept_check_that_has_gone_is_found_before_the_work_resumes(shop, agent
     check = tmp_path / "check"
     check.write_text(SCRIPT)
     check.chmod(0o755)
-    agent.follows(plan_creator=[asks("Redis or Postgres?")])
+    agent.follows(developer=[asks("Redis or Postgres?")])
     shop.stops("task", "Keep carts", "--check", str(check), code="needs_answer")
     check.unlink()
 
     resume = ("work", "task", "Keep carts", "--answer", "Redis", *shop.flags)
     assert shop.fails(*resume) == (6, "cli_missing")
-    assert agent.roles() == ["plan_creator"]
+    assert agent.roles() == ["developer"]
 
 
 def test_a_resumed_ticket_needs_no_base_again(shop, agent):
