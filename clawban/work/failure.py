@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from clawban.core.errors import ClawbanError
+from clawban.work.agents.base import AgentUnavailableError
 from clawban.work.git.command import PrintedError
 from clawban.work.text import abridged
 
@@ -27,6 +28,8 @@ class Failure:
         """Tell an error by its code, unless its message is known to quote no program."""
         if isinstance(error, PrintedError):
             return cls(error.message, f"{error.output}\n{error.hint}")
+        if isinstance(error, AgentUnavailableError):
+            return cls(f"The agent cannot work (`{error.code}`). {error.hint}", error.message)
         return cls(f"Clawban met an error (`{error.code}`).", f"{error.message}\n{error.hint}")
 
     @classmethod

@@ -46,7 +46,7 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           bwrap --unshare-user --unshare-net --ro-bind / / true
       - name: Install Claude Code
-        run: npm install -g @anthropic-ai/claude-code
+        run: npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code
       # Install here what your init command and checks need.
       - name: Work until nothing is ready
         env:

@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.support.local import LocalPlatform
@@ -8,6 +11,15 @@ from tests.work.shop import Shop
 def shop(tmp_path):
     """A repository with one commit, no remote and no config."""
     return Shop(tmp_path)
+
+
+@pytest.fixture
+def tmp_path_outside_dev(monkeypatch):
+    """Not in /dev/shm, wherever TMPDIR points: the agents' sandboxes have a /dev of their own."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        monkeypatch.setenv("TMPDIR", folder)
+        monkeypatch.setattr(tempfile, "tempdir", folder)
+        yield Path(folder).resolve()
 
 
 @pytest.fixture

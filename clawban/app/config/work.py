@@ -124,7 +124,7 @@ class WorkSettings(BaseModel, extra="forbid", use_attribute_docstrings=True):
     command_seconds: float = Field(default=1800, gt=0)
     """The time limit of the init command, of each check, and of `--until-empty`'s wait for CI."""
     pause_seconds: float = Field(default=300, gt=0)
-    """How long `--loop` waits after an agent's quota, sign-in or network error."""
+    """How long `--loop` waits after an agent's outage, or at a limit with no stated reset."""
 
     @field_validator("sandbox", mode="before")
     @classmethod

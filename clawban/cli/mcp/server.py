@@ -112,7 +112,9 @@ def _describe(name: str, verb: type[Verb]) -> types.Tool:
         description=verb.__doc__,
         input_schema=verb.model_json_schema(),
         annotations=types.ToolAnnotations(
-            read_only_hint=verb in (Show, List), destructive_hint=verb is Edit
+            read_only_hint=verb in (Show, List),
+            destructive_hint=verb is Edit,  # It alone overwrites what someone has written.
+            open_world_hint=False,  # Each tool reaches only the project's own board.
         ),
     )
 

@@ -13,10 +13,9 @@ from clawban.work.agents.base import Agent
 from clawban.work.agents.claude import Claude
 from clawban.work.agents.codex import Codex
 from clawban.work.agents.custom import CustomAgent
+from clawban.work.agents.installation import INSTALL_COMMANDS, refuse_stub
 from clawban.work.agents.launcher import Launcher
 from clawban.work.sandbox import Sandbox
-
-PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
 
 
 def configured_agent(settings: WorkSettings, project: Path, sandbox: Sandbox) -> Agent:
@@ -43,9 +42,11 @@ def find_agent(
     located = _located(
         [os.environ.get(variable) or name],
         sandbox,
-        f"Run `npm install -g {PACKAGES[name]}`, set {variable} to its path, "
+        f"Run `{INSTALL_COMMANDS[name]}`, set {variable} to its path, "
         "or choose another with --agent, --acp or --agent-command.",
     )
+    if name == "claude" and not sandbox.wrap:
+        refuse_stub(located[0])
     launcher = Launcher(located, sandbox, has_own_sandbox=True)
     return Claude(launcher) if name == "claude" else Codex(launcher)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from clawban.app.config.work import Role
-from clawban.core.errors import ClawbanError
+from clawban.core.errors import ClawbanError, Code
 
 
 class Call(NamedTuple):
@@ -52,6 +52,20 @@ class Reply(NamedTuple):
 
 class AgentUnavailableError(ClawbanError):
     """A quota, a sign-in or an outage: no fault of the ticket's."""
+
+    def __init__(self, code: Code, message: str, hint: str, resets_at: float | None = None) -> None:
+        super().__init__(code, message, hint)
+        self.resets_at = resets_at
+        """When a usage limit ends, in epoch seconds, if the agent has said so."""
+
+    @property
+    def is_outage(self) -> bool:
+        return True
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether waiting may cure it. A bad key and empty credit need the person."""
+        return self.code in (Code.RATE_LIMITED, Code.UNREACHABLE)
 
 
 class Agent(Protocol):

@@ -14,10 +14,12 @@ QUOTED_CHARACTERS = 800
 _OBJECT_START = re.compile(r'\{\s*"')
 _STATUS = r"\b(?:status|error|http):? "
 _SIGNS = {
-    Code.RATE_LIMITED: (
-        rf"{_STATUS}(?:402|429)\b|rate.limit|usage.limit|hit your .*limit|quota|credit balance"
-        "|out of credits"
+    Code.FORBIDDEN: (
+        rf"{_STATUS}402\b|credit balance|out of credits|insufficient.quota"
+        # Gemini's limit per minute has all these words too, but not in this order.
+        r"|quota exceeded\. check your plan"
     ),
+    Code.RATE_LIMITED: rf"{_STATUS}429\b|rate.limit|usage.limit|hit your .*limit|quota",
     Code.NOT_AUTHENTICATED: (
         rf"{_STATUS}40[13]\b|unauthorized|authentication|api.key|/login|not logged in"
         "|(?:sign|log) ?in again|missing environment variable"
@@ -28,8 +30,9 @@ _SIGNS = {
     ),
 }
 _HINTS = {
+    Code.FORBIDDEN: "Add credit to its account, then run the command again.",
     Code.RATE_LIMITED: "Wait until its quota is back, then run the command again.",
-    Code.NOT_AUTHENTICATED: "Sign in to it, then run the command again.",
+    Code.NOT_AUTHENTICATED: "Sign in to it or correct its key, then run the command again.",
     Code.UNREACHABLE: "Check the network and the model's service, then run the command again.",
 }
 
@@ -81,8 +84,13 @@ def killed(finished: Finished, call: Call, last_words: str) -> Reply:
     return Reply(problem=f"The agent {reason}, and was killed.{_quoted(last_words)}")
 
 
-def failed(name: str, error: str, last_words: str = "") -> Reply:
-    """Raises if the CLI's own `error` (never a model's words) tells of an outage."""
+def failed(name: str, error: str, last_words: str = "", resets_at: float | None = None) -> Reply:
+    """Raises if the CLI's own `error` (never a model's words) tells of an outage.
+
+    `resets_at` is when a usage limit ends, if the CLI has said so.
+    """
+    if resets_at and re.search(_SIGNS[Code.RATE_LIMITED], error, re.IGNORECASE):
+        raise unavailable(Code.RATE_LIMITED, name, error, resets_at)
     for code, signs in _SIGNS.items():
         if re.search(signs, error, re.IGNORECASE):
             raise unavailable(code, name, error)
@@ -93,8 +101,11 @@ def stopped(name: str, reason: str, last_words: str) -> Reply:
     return Reply(problem=f"{name} stopped early: {excerpt(reason)}{_quoted(last_words)}")
 
 
-def unavailable(code: Code, name: str, error: str) -> AgentUnavailableError:
-    return AgentUnavailableError(code, f"{name} cannot work now: {excerpt(error)}", _HINTS[code])
+def unavailable(
+    code: Code, name: str, error: str, resets_at: float | None = None
+) -> AgentUnavailableError:
+    message = f"{name} cannot work now: {excerpt(error)}"
+    return AgentUnavailableError(code, message, _HINTS[code], resets_at)
 
 
 def cannot_start(name: str, finished: Finished) -> ClawbanError:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from clawban.app.platforms import Sessions
 from clawban.app.project import Project, open_project
-from clawban.core.errors import ClawbanError, Code, TransientError
+from clawban.core.errors import ClawbanError, Code
 from clawban.core.pacing import Pace
 from clawban.core.selection import NoWork
 from clawban.core.tickets import WAITING, Card
 from clawban.work import preflight, processes
 from clawban.work.channel import sync_file
 from clawban.work.commands.land import Lander
+from clawban.work.commands.pauses import Pauses
 from clawban.work.commands.review_monitor import ReviewMonitor
 from clawban.work.commands.started_tickets import ledgers_by_uid, started_here
 from clawban.work.commands.ticket import channel_to, is_taken, is_temporary, run_ticket
@@ -65,7 +66,7 @@ class Loop:
         self._given_up: set[str] = set()
         """The uids of tickets that failed, and could not even be blocked."""
         self._failures = 0
-        self._paused_until = 0.0
+        self._pauses = Pauses(run, self._poll)
         self._stop: ClawbanError | None = None
         """Why no more is started. The jobs that run may finish."""
         self._idle_news: str | None = None
@@ -102,7 +103,8 @@ class Loop:
             except ClawbanError as error:
                 if self._until_empty or not is_temporary(error):
                     raise
-                time.sleep(self._announce_pause(error))
+                self._pauses.begin(error)
+                self._pauses.sleep()
 
     def _turn(self, pool: ThreadPoolExecutor) -> bool:
         """Start what can be started, and return False once the run is over."""
@@ -113,7 +115,7 @@ class Loop:
         if self._stop:
             return bool(self._running)
         is_busy = len(self._running) == self._jobs and not self._run.lands
-        if is_busy or time.monotonic() < self._paused_until:
+        if is_busy or self._pauses.sleep_seconds:
             return True
         try:
             self._start_jobs(pool)
@@ -228,8 +230,7 @@ class Loop:
 
     def _wait(self) -> None:
         """Wait until a job ends or it is time to look at the board, and collect the ended jobs."""
-        pause = self._paused_until - time.monotonic()
-        seconds = pause if pause > 0 else self._pace.seconds
+        seconds = self._pauses.sleep_seconds or self._pace.seconds
         if self._running:
             for job in wait(self._running, seconds, FIRST_COMPLETED).done:
                 self._collect(job, self._running.pop(job).card)
@@ -256,6 +257,7 @@ class Loop:
     def _handle_ending(self, ending: Ending) -> None:
         """Report a job's ending, and count a failure. Stop if a check fails on the base too."""
         self._on_ending(ending)
+        self._pauses.note_progress()
         if not ending.failed:
             self._failures = 0
             return
@@ -272,30 +274,20 @@ class Loop:
             self._stop_for(f"{self._failures} tickets in a row failed")
 
     def _handle_outage(self, error: ClawbanError) -> None:
-        """Pause the loop if the error is temporary, and otherwise stop it."""
-        if is_temporary(error):
-            self._paused_until = max(
-                self._paused_until, time.monotonic() + self._announce_pause(error)
-            )
+        """Pause the loop if waiting may cure the error, and otherwise stop it."""
+        if self._stop:
+            return
+        if is_temporary(error) and not (self._until_empty and self._pauses.are_in_vain):
+            self._pauses.begin(error)
         elif isinstance(error, SetupError):
             public = self._run.masked(error.message)
-            self._stop = self._stop or ClawbanError(error.code, public, error.hint)
+            self._stop = ClawbanError(error.code, public, error.hint)
         elif self._run.touched:
             # The message is then sent as a notification, and the error's may quote a program.
             summary = f"The loop stopped: {Failure.of_error(error).summary}"
-            hint = f"{error.message} {error.hint}"
-            self._stop = self._stop or ClawbanError(error.code, summary, hint)
+            self._stop = ClawbanError(error.code, summary, f"{error.message} {error.hint}")
         else:
-            self._stop = self._stop or error
-
-    def _announce_pause(self, error: ClawbanError) -> float:
-        """Say that the loop pauses for an error, and return for how many seconds."""
-        if isinstance(error, TransientError):
-            seconds = max(self._poll, error.retry_after or 0)
-        else:
-            seconds = self._run.workspace.settings.pause_seconds
-        self._run.say(f"Paused for {seconds:g} seconds: {error.message} {error.hint}")
-        return seconds
+            self._stop = error
 
     def _stop_for(self, reason: str, advice: str = "") -> None:
         """Start no more jobs, and end with this reason unless there is one already."""

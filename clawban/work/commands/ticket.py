@@ -93,7 +93,9 @@ def new_ledger(ticket: WorkTicket, board_ref: str | None = None) -> Ledger:
 
 def is_temporary(error: ClawbanError) -> bool:
     """Tell whether an error is no fault of the ticket's, so that waiting may cure it."""
-    return isinstance(error, AgentUnavailableError | TransientError)
+    if isinstance(error, AgentUnavailableError):
+        return error.may_pass
+    return isinstance(error, TransientError)
 
 
 def is_taken(error: ClawbanError) -> bool:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -32,10 +32,19 @@ class Turn(NamedTuple):
     """Having sent the result's text, and before it ends its reply."""
     uses: Sequence[Use] = ()
     """More tools to use, one after another."""
+    error: Mapping[str, object] = {}
+    """The fields of the error that comes with a `status` other than 200."""
+    headers: Mapping[str, str] = {}
+    """Those that come with that error."""
 
     @property
     def text(self):
         return self.result if isinstance(self.result, str) else json.dumps(self.result)
+
+
+class Failure(NamedTuple):
+    error: Mapping[str, object]
+    headers: Mapping[str, str] = {}
 
 
 class ScriptedModel:
@@ -65,12 +74,12 @@ class ScriptedModel:
         return self.dialect.outputs(self.requests[-1])[-1]
 
     def respond(self, request):
-        """The status, and the events."""
+        """The status, and the events or the failure."""
         if self.refuses and self.refuses in json.dumps(request):
-            return 400, "This conversation has expired."
+            return 400, Failure({"message": "This conversation has expired."})
         role = _role(self.dialect.prompt(request))
         if not self.turns or self.turns[0].role != role:
-            return 400, f"The script has no turn for {role} here."
+            return 400, Failure({"message": f"The script has no turn for {role} here."})
         turn = self.turns[0]
         outputs = len(self.dialect.outputs(request))
         if self._outputs_before is None or outputs < self._outputs_before:
@@ -81,7 +90,7 @@ class ScriptedModel:
         self.turns.popleft()
         self.requests.append(request)
         if turn.status != 200:
-            return turn.status, "Scripted."
+            return turn.status, Failure({"message": "Scripted.", **turn.error}, turn.headers)
         events = self.dialect.answer(turn, request)
         return 200, self._hang(events) if turn.hangs else events
 
@@ -114,20 +123,21 @@ class _Handler(BaseHTTPRequestHandler):
         model.posts += 1
         model.headers = self.headers
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        is_served = model.dialect.serves(self.path)
-        status, events = model.respond(request) if is_served else (404, f"No {self.path} here.")
+        unknown = 404, Failure({"message": f"No {self.path} here."})
+        status, reply = model.respond(request) if model.dialect.serves(self.path) else unknown
         if status == 200:
             self._start(status, "text/event-stream")
-            for event in events:
+            for event in reply:
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         elif status:
-            self._start(status, "application/json")
-            self.wfile.write(json.dumps({"error": {"code": status, "message": events}}).encode())
+            self._start(status, "application/json", reply.headers)
+            self.wfile.write(json.dumps({"error": {"code": status, **reply.error}}).encode())
 
-    def _start(self, status, content_type):
+    def _start(self, status, content_type, headers=None):
         self.send_response_only(status)
-        self.send_header("Content-Type", content_type)
+        for name, value in {"Content-Type": content_type, **(headers or {})}.items():
+            self.send_header(name, value)
         self.end_headers()
 
     def log_message(self, *args):

@@ -65,3 +65,15 @@ def test_an_acp_agent_can_be_configured(shop):
     failure = json.dumps(shop.run("work", "task", "Use francs", "--json").json)
 
     assert "No session could be opened" in failure
+
+
+def test_a_missing_claude_code_and_its_stub_get_a_line_that_installs_it(shop, tmp_path):
+    missing = shop.run("work", "task", "Use francs", "--no-pr", "--json").json
+    stub = tmp_path / "not-installed"
+    stub.write_text('echo "Error: claude native binary not installed." >&2\nexit 126\n')
+    stub.chmod(0o755)
+    unfinished = shop.run("work", "task", "Use francs", "--no-pr", "--json").json
+
+    assert (unfinished["code"], "only a stub" in unfinished["message"]) == ("cli_missing", True)
+    for failure in (missing, unfinished):
+        assert "--allow-scripts=@anthropic-ai/claude-code`" in failure["hint"]

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -32,12 +31,8 @@ DONE = {"done": True, "summary": "Done."}
 
 
 @pytest.fixture
-def tmp_path(monkeypatch):
-    """Not in /dev/shm, wherever TMPDIR points: nothing under /dev is writable in its sandbox."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        monkeypatch.setenv("TMPDIR", folder)
-        monkeypatch.setattr(tempfile, "tempdir", folder)
-        yield Path(folder)
+def tmp_path(tmp_path_outside_dev):
+    return tmp_path_outside_dev
 
 
 @pytest.fixture

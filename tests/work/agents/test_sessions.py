@@ -2,8 +2,6 @@
 
 import json
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -20,12 +18,8 @@ own_sandboxes = pytest.mark.parametrize("dialect", [Claude, Codex])
 
 
 @pytest.fixture
-def tmp_path(monkeypatch):
-    """Not in /dev/shm, wherever TMPDIR points: their sandboxes have a /dev of their own."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        monkeypatch.setenv("TMPDIR", folder)
-        monkeypatch.setattr(tempfile, "tempdir", folder)
-        yield Path(folder).resolve()
+def tmp_path(tmp_path_outside_dev):
+    return tmp_path_outside_dev
 
 
 @pytest.fixture(params=[Claude, Codex, Gemini])

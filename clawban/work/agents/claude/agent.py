@@ -161,8 +161,17 @@ def _reply(finished: Finished, call: Call) -> Reply:
         return replies.stopped(NAME, reasons, last_words)
     if result.get("is_error"):
         status = result.get("api_error_status")
-        return replies.failed(NAME, f"{text} (status {status})" if status else text)
+        error = f"{text} (status {status})" if status else text
+        return replies.failed(NAME, error, resets_at=_reset_in(finished.stdout))
     return replies.reply_from_text(text or last_words, call)
+
+
+def _reset_in(stdout: str) -> float | None:
+    """Return when the usage limit ends that refused the call, in epoch seconds."""
+    match list(replies.events(stdout, "rate_limit_event")):
+        case [*_, {"rate_limit_info": {"status": "rejected", "resetsAt": int(resets_at)}}]:
+            return resets_at
+    return None
 
 
 def _last_words(stdout: str) -> str:

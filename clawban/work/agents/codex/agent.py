@@ -11,7 +11,7 @@ from pathlib import Path
 
 from clawban.work.agents import replies
 from clawban.work.agents.base import Call, Reply
-from clawban.work.agents.codex import rollouts, sandboxing, usage
+from clawban.work.agents.codex import limits, rollouts, sandboxing, usage
 from clawban.work.agents.codex.config import kept_config, overrides
 from clawban.work.agents.config_folder import ConfigFolder
 from clawban.work.agents.launcher import Launcher
@@ -126,7 +126,8 @@ def _outcome(finished: Finished, call: Call) -> Reply:
     if finished.killed_for:
         return replies.killed(finished, call, last_words)
     if failure := next(replies.events(finished.stdout, "turn.failed"), None):
-        return replies.failed(NAME, failure["error"]["message"], last_words)
+        error = failure["error"]["message"]
+        return replies.failed(NAME, error, last_words, limits.reset_in(error))
     if finished.exit_code:
         finished = finished._replace(stderr=_LOG_LINE.sub("", finished.stderr))
         return replies.failed(NAME, replies.exit_report(finished), last_words)
