@@ -61,23 +61,27 @@ class AdapterSpec(NamedTuple):
         """Tell whether the board is a local file, which needs no CLI and costs no calls."""
         return self.database is not None
 
+    def lacks_database(self, state_dir: Path) -> bool:
+        """Tell whether the board is a local file, and that file is missing or empty."""
+        if self.database is None:
+            return False
+        path = state_dir / self.database
+        # `sqlite3` leaves an empty file where it found none.
+        return not path.exists() or not path.stat().st_size
+
     def require_database(self, state_dir: Path) -> None:
         """Raise if the board is a local file, and that file is missing or empty.
 
         An empty board in place of a lost one would hide the loss.
         """
-        if self.database is None:
-            return
-        path = state_dir / self.database
-        # `sqlite3` leaves an empty file where it found none.
-        if not path.exists() or not path.stat().st_size:
+        if self.database and self.lacks_database(state_dir):
             raise ClawbanError(
                 Code.INVALID_CONFIG,
-                f"The board's file {path} is missing or empty. It holds all the tickets, and git "
-                "ignores it: a fresh clone has none.",
-                "To get the tickets back, copy a backup or another checkout's file there. "
-                "To start with an empty board, run `clawban setup --adapter local --force` in "
-                f"{state_dir.parent}, adding any options that the config was made with.",
+                f"The board's file {state_dir / self.database} is missing or empty. It holds all "
+                "the tickets, and git ignores it: a fresh clone has none.",
+                "If the board was yours, put its file or a backup there. For an empty board of "
+                f"your own, run `clawban setup --adapter local` in {state_dir.parent}. "
+                "Only a board on a platform can be shared with colleagues.",
             )
 
     def repository(self, settings: Mapping[str, Any]) -> str | None:
@@ -95,6 +99,8 @@ class Site(NamedTuple):
     """Whether an embedded board is made if there is none."""
     sessions: "Sessions | None" = None
     """The connections that a polling command keeps. The board's `disconnect` leaves them open."""
+    numbers_taken: int = 0
+    """An embedded board that has never had a ticket counts on from this number."""
 
 
 def spec_of(adapter: str) -> AdapterSpec:

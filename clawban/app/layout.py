@@ -81,6 +81,11 @@ class Layout(NamedTuple):
         """
         return (self.home / CONFIG_PATH if self.spares else self.config).with_name("rules.md")
 
+    def has_seen_any(self, agent: str | None) -> bool:
+        """Tell whether there is a `seen_file` of this agent's for any ticket."""
+        pattern = self.seen_file("*", agent)
+        return any(pattern.parent.glob(pattern.name))
+
     def read_rules(self) -> str:
         """Return the text of the standing rules, or "" if there are none."""
         try:
@@ -157,7 +162,8 @@ class Layout(NamedTuple):
         `settings` is a file to read in place of the state folder's `local.json`.
         """
         try:
-            return Path(json.loads((settings or self._local_settings).read_bytes())["file"])
+            named = json.loads((settings or self._local_settings).read_bytes())["file"]
+            return self.home / Path(named)
         except FileNotFoundError:
             return self.home / configured
         except (ValueError, LookupError, TypeError):
@@ -183,13 +189,19 @@ class Layout(NamedTuple):
         )
         return [c for c in copies if os.path.isfile(c) and c.resolve() != todo.resolve()]
 
-    def remember_todo_file(self, outside_path: Path | None) -> None:
-        """Store the path of a todo file outside the project in `local.json`. None forgets it.
+    def remembers(self, todo: Path) -> bool:
+        """Tell whether `local.json` names this todo file."""
+        with suppress(ClawbanError):
+            return self._local_settings.exists() and self.todo_file("") == todo
+        return False
 
-        Such a path belongs to this machine, so it stays out of the config.
+    def remember_todo_file(self, own_path: Path | None) -> None:
+        """Store in `local.json` a todo file that only this clone uses. None forgets it.
+
+        A path inside the project is given relative to it, since the project may move.
         """
-        if outside_path:
-            self._local_settings.write_text(json.dumps({"version": 1, "file": str(outside_path)}))
+        if own_path:
+            self._local_settings.write_text(json.dumps({"version": 1, "file": str(own_path)}))
         else:
             self.delete(LOCAL_SETTINGS)
         self.prepare_state_dir()  # Setup ends here, and what it has made needs spares at once.

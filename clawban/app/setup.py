@@ -3,15 +3,16 @@
 import json
 import os
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from clawban import adapters
 from clawban.adapters import Site
 from clawban.adapters.setup_types import SetupRequest, SetupResult
-from clawban.app import known_projects
+from clawban.app import known_projects, new_board
 from clawban.app.config import VERSION, Mirror, Share
+from clawban.app.config.loading import load_config
 from clawban.app.failures import explained
 from clawban.app.git import GitFile
 from clawban.app.layout import CONFIG_PATH, Layout
@@ -23,6 +24,7 @@ from mdbridge.errors import FileError
 from mdbridge.file import MISSING, Snapshot, replace, write_atomically
 from mdbridge.sync.state import State
 
+DEFAULT_FILE = "TODO.md"
 _NEW_FILE = "# To do\n"
 
 
@@ -33,7 +35,7 @@ class Choices(NamedTuple):
     flags: Mapping[str, str] = {}
     stages: Mapping[Stage, str] = {}
     order_by_update: bool = False
-    file: str = "TODO.md"
+    file: str | None = None
     pick: Pick = Pick.MINE_OR_UNASSIGNED
     reopen_by: ReopenBy = ReopenBy.MEMBERS
     share: tuple[Share, ...] | None = None
@@ -52,6 +54,7 @@ class Summary(NamedTuple):
     unchecked: list[str]
     """What could not be checked."""
     warnings: list[str]
+    wrote_config: bool = True
 
 
 @explained()
@@ -62,9 +65,11 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
 
     layout = Layout.at(folder)
     request = _request(choices)
-    todo = _todo_path(folder, choices.file)
+    todo = _todo_path(folder, DEFAULT_FILE if choices.file is None else choices.file)
     inside = todo.is_relative_to(folder)
     if is_set_up(layout.config) and not force:
+        if choices == Choices(choices.adapter) and _lacks_board(layout, choices.adapter):
+            return _start_board(layout, request)
         raise ClawbanError(
             Code.CONFIG_EXISTS,
             f"{layout.config} exists already.",
@@ -79,7 +84,7 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
         "adapter": choices.adapter,
         "board": result.settings,
         "stages": {stage.word: result.stages[stage] for stage in Stage},
-        "file": todo.relative_to(folder).as_posix() if inside else "TODO.md",
+        "file": todo.relative_to(folder).as_posix() if inside else DEFAULT_FILE,
         "pick": choices.pick,
         "reopen_by": choices.reopen_by,
         **_privacy_settings(layout, choices),
@@ -87,7 +92,13 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     values = validate(json.dumps(draft).encode(), layout.config)
 
     layout.prepare_state_dir()
-    site = Site(values["board"], result.stages, layout.state_dir, may_create=True)
+    spec, path = adapters.spec_of(choices.adapter), layout.home / values["file"] if inside else todo
+    taken = new_board.highest_number(path) if spec.lacks_database(layout.state_dir) else 0
+    may_get_own = spec.is_embedded and choices.file is None
+    own = new_board.own_file(layout, path, is_anothers=taken > 0) if may_get_own else None
+    site = Site(
+        values["board"], result.stages, layout.state_dir, may_create=True, numbers_taken=taken
+    )
     board = adapters.open_board(choices.adapter, site)
     try:
         unchecked = _try_reads(board)
@@ -104,12 +115,11 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
     write_atomically(layout.config, f"{json.dumps(values, indent=2)}\n".encode())
     layout.remember_todo_file(None if inside else todo)
     known_projects.record(layout)
-    path = layout.todo_file(values["file"])
-    file_warnings = _create_todo_file(layout, path)
+    file_warnings = _use_todo_file(layout, path, own)
     return Summary(
         board=board.present_name,
         config=layout.config,
-        file=path,
+        file=own or path,
         order=result.order,
         unstaged=unstaged,
         staging_hint=board.staging_hint,
@@ -121,6 +131,40 @@ def set_up(folder: Path, choices: Choices, *, force: bool = False) -> Summary:
             *(_public_warnings(choices.reopen_by) if result.public else ()),
             *map(" ".join, result.caveats),
         ],
+    )
+
+
+def _lacks_board(layout: Layout, adapter: str) -> bool:
+    """Tell whether the config is valid and names this adapter's local board, which is not here."""
+    with suppress(ClawbanError):
+        config = load_config(layout)
+        layout.prepare_state_dir()
+        return config.adapter == adapter and config.spec.lacks_database(layout.state_dir)
+    return False
+
+
+def _start_board(layout: Layout, request: SetupRequest) -> Summary:
+    """Make the local board that the config names, as on a fresh clone. The config is kept."""
+    config = load_config(layout)
+    path = layout.todo_file(config.file)
+    own = new_board.own_file(layout, path, is_anothers=True)
+    file_warnings = _use_todo_file(layout, path, own)  # First, in case this is cut off.
+    taken = new_board.highest_number(path)
+    site = Site(config.board, config.stages, layout.state_dir, may_create=True, numbers_taken=taken)
+    board = adapters.open_board(config.adapter, site)
+    board.disconnect()
+    layout.prepare_state_dir()
+    known_projects.record(layout)
+    return Summary(
+        board=board.present_name,
+        config=layout.config,
+        file=own or path,
+        order=adapters.load(config.adapter, "setup").set_up(request).order,
+        unstaged=0,
+        staging_hint=board.staging_hint,
+        unchecked=[],
+        warnings=file_warnings,
+        wrote_config=False,
     )
 
 
@@ -159,6 +203,15 @@ def _todo_path(folder: Path, file: str) -> Path:
     if path.suffix.lower() != ".md" or path.is_dir():
         raise _usage(f"--file must name a .md file, and {file} is not one.")
     return path
+
+
+def _use_todo_file(layout: Layout, path: Path, own: Path | None) -> list[str]:
+    """Make ready the todo file at `path`, or the clone's `own` in its place. Return warnings."""
+    if own is None:
+        return _create_todo_file(layout, path)
+    layout.remember_todo_file(own.relative_to(layout.home))
+    GitFile(own).keep_out()
+    return [new_board.own_file_warning(layout, path, own), *_create_todo_file(layout, own)]
 
 
 def _create_todo_file(layout: Layout, path: Path) -> list[str]:

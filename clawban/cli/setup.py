@@ -7,7 +7,7 @@ import click
 
 from clawban.app import platforms, views
 from clawban.app.config import Mirror, Share
-from clawban.app.setup import Choices, set_up
+from clawban.app.setup import DEFAULT_FILE, Choices, set_up
 from clawban.cli import output
 from clawban.cli.output import json_option
 from clawban.cli.params import word
@@ -44,7 +44,7 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Sh
 )
 @click.option("--force", is_flag=True, help="Replace an existing config.")
 @click.option(
-    "--file", metavar="PATH", type=word, default="TODO.md", show_default=True, help="The todo file."
+    "--file", metavar="PATH", type=word, help=f"The todo file. The default is {DEFAULT_FILE}."
 )
 @click.option(
     "--pick",
@@ -82,7 +82,7 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Sh
 def setup(
     adapter: str,
     force: bool,
-    file: str,
+    file: str | None,
     pick: str,
     reopen_by: str,
     share: tuple[Share, ...] | None,
@@ -114,8 +114,12 @@ def setup(
     summary = set_up(Path.cwd(), choices, force=force)
     output.warn(summary.warnings)
     paths = {"config": str(summary.config), "file": str(summary.file)}
+    fields = summary._asdict() | paths
+    wrote_config = fields.pop("wrote_config")
     lines = [
-        f"Wrote {summary.config} for the board {summary.board}.",
+        f"Wrote {summary.config} for the board {summary.board}."
+        if wrote_config
+        else f"Made the empty board {summary.board} for {summary.config}.",
         f"The todo file is {summary.file}.",
         f"`next` takes tickets {summary.order}.",
     ]
@@ -128,7 +132,7 @@ def setup(
             "Try `clawban show` on the first one."
         )
     output.result(
-        views.ok(changed=True, adapter=adapter, **summary._asdict() | paths),
+        views.ok(changed=True, adapter=adapter, **fields),
         "\n".join(lines),
         "`clawban watch` keeps the todo file in step; an agent begins with `clawban next`.",
         as_json=as_json,

@@ -1,5 +1,7 @@
 """Hands SKILL.md to the coding agents on this machine."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -8,6 +10,8 @@ from clawban.app import skill, views
 from clawban.cli import output
 from clawban.cli.group import Group
 from clawban.cli.output import json_option
+from clawban.cli.params import agent_option
+from clawban.core.errors import ClawbanError
 
 
 @click.group("skill", cls=Group)
@@ -44,3 +48,31 @@ def install(folder: Path | None, force: bool, as_json: bool) -> None:
     )
     hint = "start your agent anew, and ask it to take the next ticket."
     output.result(document, text, hint, as_json=as_json)
+
+
+@skill_group.command()
+@agent_option
+@json_option
+def remind(agent: str | None, as_json: bool) -> None:
+    """Name the ticket that an agent has begun here, for a start-up hook.
+
+    It prints nothing if there is none, if the board cannot be read, or under `clawban work`.
+
+    \b
+    Example: clawban skill remind
+    """
+    from clawban.app.reminder import tickets_in_progress
+
+    ids = []
+    if not os.environ.get("CLAWBAN_ROLE"):
+        with suppress(ClawbanError, OSError):
+            ids = tickets_in_progress(Path.cwd(), agent)
+    if as_json:
+        output.result(views.ok(changed=False, tickets=ids), "", "", as_json=True)
+        return
+    # Never a title: a model trusts a hook's words, and anyone may have written that.
+    for ticket in ids:
+        output.say(
+            f"Clawban: {ticket} was begun here, and is still in progress. If you go on with it, "
+            f"first run `clawban show {ticket}`, and end with `ask` or `complete`."
+        )

@@ -162,7 +162,7 @@ def _guarded_candidates(
 
     def guard(threads: Iterable[Thread]) -> None:
         _require_none_in_progress(
-            [thread.card for thread in threads if _is_callers_work(board, thread, caller)]
+            [thread.card for thread in threads if is_callers_work(board, thread, caller)]
         )
 
     guard(started)
@@ -171,7 +171,7 @@ def _guarded_candidates(
     )
 
 
-def _is_callers_work(board: Board, thread: Thread, caller: Caller) -> bool:
+def is_callers_work(board: Board, thread: Thread, caller: Caller) -> bool:
     """Tell whether the ticket is in progress under the caller's name.
 
     With no name, the caller's tickets are those that nobody holds.

@@ -58,6 +58,7 @@ def test_real_output_fits(clawban):
     for command in ("reopen", "tidy", "doctor", "service systemd"):
         run("ok", command)
     run("ok", "skill install --dir skills")
+    run("ok", "skill remind")
     with clawban.todo.open("a") as stream:
         stream.writelines(f"\n- [ ] Task {number} #agent\n" for number in range(11))
     assert run("sync", "sync")["held"]

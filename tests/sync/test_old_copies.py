@@ -139,7 +139,9 @@ def test_tickets_of_a_board_that_is_gone_never_attach_to_a_new_one(clawban):
     tick(clawban.todo, "T-1")
     foreign = entry(clawban.todo, "T-1")
     shutil.rmtree(clawban.folder / ".clawban")
+    away = clawban.todo.rename(clawban.folder / "away.md")  # Or the new board would skip T-1.
     clawban.ok("setup", "--adapter", "local", "--force")
+    away.replace(clawban.todo)
     clawban.ok("create", "--title", "Keep carts")
 
     assert "another board" in " ".join(clawban.ok("sync")["warnings"])
@@ -150,7 +152,8 @@ def test_tickets_of_a_board_that_is_gone_never_attach_to_a_new_one(clawban):
 
 def test_two_boards_share_a_file(clawban, tmp_path_factory):
     other = Clawban(tmp_path_factory.mktemp("other"))
-    other.ok("setup", "--adapter", "local", "--file", clawban.todo)
+    other.ok("setup", "--adapter", "local")  # So that it has a T-1 too.
+    other.ok("setup", "--adapter", "local", "--force", "--file", clawban.todo)
     other.ok("create", "--title", "Export")
     answer(clawban.todo, "T-1", "Postgres")
     foreign = entry(clawban.todo, "T-1")

@@ -67,6 +67,12 @@ class LocalBoard(BaseBoard):
         if not site.may_create:
             SPEC.require_database(site.state_dir)
         self._db = Database(site.state_dir / DATABASE, MIGRATIONS)
+        if site.numbers_taken:
+            self._db.execute(
+                """INSERT INTO sqlite_sequence SELECT 'tickets', ?
+                WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'tickets')""",
+                (site.numbers_taken,),
+            )
         self._state_names = site.stages
         self._user = os.environ.get(USER_VARIABLE) or "me"
         self.name = f"local:{self._db.value('SELECT id FROM board')}"

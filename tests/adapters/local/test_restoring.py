@@ -140,7 +140,7 @@ def test_only_setup_replaces_a_missing_board(clawban, platform, database, lose):
         reply = clawban.run(*command, "--json").json
         assert reply["code"] == "invalid_config", command
         assert str(database) in reply["message"]
-        assert "setup --adapter local --force" in reply["hint"]
+        assert "`clawban setup --adapter local`" in reply["hint"]
 
     set_up(clawban, platform)
     assert clawban.ok("create", "--title", "Dark mode")["ticket"]["id"] == "T-1"

@@ -46,6 +46,8 @@ class Use(NamedTuple):
 
     tool: str
     arguments: dict
+    namespace: str | None = None
+    """Codex has one for each MCP server."""
 
 
 def _write(path, text):
@@ -93,6 +95,7 @@ class Codex:
     @classmethod
     def use_tool(cls, use, request):
         call = {"name": use.tool, "arguments": json.dumps(use.arguments)}
+        call |= {"namespace": use.namespace} if use.namespace else {}
         return cls._events(
             {"type": "function_call", "call_id": f"c{len(request['input'])}", **call}
         )
@@ -152,7 +155,7 @@ class Claude:
 
     @classmethod
     def use_tool(cls, use, request):
-        return cls._tool(request, *use)
+        return cls._tool(request, use.tool, use.arguments)
 
     @classmethod
     def answer(cls, turn, request):
