@@ -33,6 +33,8 @@ def rehearsed(job: Job) -> Iterator[None]:
         yield
         recheck.require_signing(job.worktree.git, "HEAD")
         return
+    if job.ledger.is_initialised:  # A rehearsal was cut off, and a hook may have left files.
+        job.run.workspace.repository.discard_worktree(job.folder, job.ledger.branch)
     try:
         with explained(), recheck.unless_the_machine_fails(job):
             yield

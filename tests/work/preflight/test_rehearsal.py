@@ -190,6 +190,17 @@ def test_hooks_that_refuse_only_the_rehearsal_are_no_fault(shop, board):
     assert ("the pre-commit hook" in told, "commit-msg" in told) == (True, False)
 
 
+def test_a_rehearsal_that_is_killed_leaves_nothing_to_commit(shop, board, tmp_path):
+    hook = write_script(shop.folder / ".git" / "hooks" / "pre-commit", "touch litter; sleep 600")
+    with shop.spawn("work", "next", *shop.flags) as run:
+        wait_until(lambda: any(tmp_path.glob(".local/state/clawban/worktrees/*/T-1/litter")), run)
+        run.kill()
+    hook.unlink()
+    shop.work("next")
+
+    assert (board.stage("T-1"), shop.changed_files()) == ("in-review", ["change-1.txt"])
+
+
 def test_nothing_is_run_for_the_rehearsal_alone(shop, agent, board):
     shop.settings(init=["echo"], checks=[["true"]])
     agent.follows(developer=[asks("Which file?")])
