@@ -23,6 +23,7 @@ _VARIABLES = {"GIT_EDITOR": ":", "GIT_LFS_SKIP_PUSH": "1"}
 """Clawban uploads the files of Git LFS itself, since a hook has no network and no login."""
 _AS_GIT_DOES = ("sh", "-c", '"$0" "$@"')
 """A hook need not start with `#!`."""
+_POST_CHECKOUT = "post-checkout"
 _COPY = ".clawban-hooks"
 
 
@@ -48,11 +49,14 @@ class SandboxedHooks:
 
     def folders(self) -> list[Path]:
         """Return where hooks are looked for. A relative path starts at the repository's top."""
-        unmuted = replace(self.worktree, mutes_hooks=False)
-        persons = _hooks_path(unmuted) or unmuted.path_of("hooks")
-        if not _is_inside(persons):
-            persons = self.checkout.folder.absolute() / persons
-        return [persons, self._installed_path() or self._kept / "hooks"]
+        return [self._persons_folder(), self._installed_path() or self._kept / "hooks"]
+
+    def after_checkout(self) -> Refusal | None:
+        """Run the person's `post-checkout` hook, if they have one, as `git worktree add` does."""
+        if _POST_CHECKOUT not in self._names_in(folder := self._persons_folder()):
+            return None
+        head = self.worktree.run("rev-parse", "HEAD")
+        return self.run(folder / _POST_CHECKOUT, ["0" * len(head), head, "1"])
 
     def keep_installed(self) -> None:
         """Remember what `init` has installed. A later `init`, on an agent's files, only adds."""
@@ -88,6 +92,11 @@ class SandboxedHooks:
     @property
     def _kept(self) -> Path:
         return Home(self.worktree.folder).installed_hooks
+
+    def _persons_folder(self) -> Path:
+        unmuted = replace(self.worktree, mutes_hooks=False)
+        folder = _hooks_path(unmuted) or unmuted.path_of("hooks")
+        return folder if _is_inside(folder) else self.checkout.folder.absolute() / folder
 
     def _installed_path(self) -> Path | None:
         """Return the `core.hooksPath` that `init` has set."""
@@ -168,8 +177,7 @@ def _with_scripts(folder: Path) -> Path:
 
 
 def _ignored_files(git: Git, folder: Path) -> list[str]:
-    ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-    return git.attempt(*ignored, "--", f":(literal){folder}").stdout.split("\0")[:-1]
+    return git.ignored_files(f":(literal){folder}")
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -78,8 +78,9 @@ class Run:
         return self.workspace.forge(self.delivery)
 
     def masked(self, text: str) -> Public:
-        """Hide the passed variables' values. All that is posted or committed goes through this."""
-        return privacy.masked(text, self.workspace.sandbox.secrets)
+        """Hide the values of passed variables and secret files, in all that is published."""
+        workspace = self.workspace
+        return privacy.masked(text, workspace.sandbox.secrets | workspace.secret_files.values)
 
     def sandbox_advice(self, place: Place) -> str:
         """Name the settings that may mend a command which fails on the base, if any apply."""
@@ -171,10 +172,21 @@ class Job:
         init = self.run.workspace.settings.init
         if not init:
             return None
-        failure = self._failure_of(Place.INIT, init, folder or self.folder)
+        with self.run.workspace.secret_files.included.withheld_from(folder or self.folder):
+            failure = self._failure_of(Place.INIT, init, folder or self.folder)
         if folder is None:
             self.worktree.hooks.keep_installed()
         return failure
+
+    def run_checkout_hook(self, folder: Path) -> None:
+        """Run any `post-checkout` hook. As in git, the checkout stands even if it fails."""
+        workspace = self.run.workspace
+        with preserved(self.state), workspace.secret_files.included.withheld_from(folder):
+            refusal = workspace.hooks(self.ledger, folder).after_checkout()
+        if refusal:
+            history.record(self.records, f"{refusal.command} {refusal.fate}", refusal.reason)
+            advice = self.run.sandbox_advice(Place.CHECKS)
+            self.run.warn(f"The post-checkout hook {refusal.fate}. {advice}".strip())
 
     def run_check(self, check: Sequence[str], folder: Path) -> Failure | None:
         return self._failure_of(Place.CHECKS, check, folder)
@@ -187,6 +199,7 @@ class Job:
                 place,
                 command,
                 folder=folder,
+                package=self.run.workspace.package,
                 log=self.records / "commands.log",
                 timeout_seconds=self.run.workspace.settings.command_seconds,
             )
@@ -207,9 +220,9 @@ class Job:
         """
         ticket, printed = self.ledger.ticket, self.private_output()
         lines = map(str.strip, output.splitlines())
-        files = (
-            line for line in lines if not os.path.isabs(line) and os.path.exists(self.folder / line)
-        )
+        folders = {self.folder, self.folder / self.run.workspace.package.path}
+        names = (line for line in lines if not os.path.isabs(line))
+        files = (name for name in names if any(os.path.exists(each / name) for each in folders))
         known = (ticket.summary, ticket.description, *map(" ".join, self.checks), *files, echoed)
         printed.add(output.encode(errors="replace").decode(), known="\n".join(known))
         printed.save(self.records)

@@ -19,12 +19,15 @@ from clawban.forges.git import LocalGit, RemoteGit
 from clawban.forges.github.forge import GitHub
 from clawban.forges.port import Delivery, Forge, PullStatus, Trust
 from clawban.upgrade.paths import old_worktrees_folder
+from clawban.work.git.included import IncludedFiles
 from clawban.work.git.repository import Repository, top_folder
+from clawban.work.git.secret_files import SecretFiles
 from clawban.work.git.trees import Tree
 from clawban.work.git.worktree import Worktree
 from clawban.work.git.worktrees_folder import worktrees_folder
 from clawban.work.hooks import SandboxedHooks
 from clawban.work.ledger import Ledger
+from clawban.work.package import Package
 from clawban.work.sandbox import Sandbox
 from mdbridge.file import archive_of
 
@@ -53,12 +56,20 @@ class Workspace:
         self.repository = Repository(top, self.settings.remote)
         self.project_name = self.layout.home.name
         self._top = Layout.at(top).home
+        is_inside = self._top in self.layout.home.parents
+        place = self.layout.home.relative_to(self._top).as_posix() if is_inside else ""
+        self.package = Package(place)
 
     @cached_property
     def sandbox(self) -> Sandbox:
         layout, repository = self.layout, self.repository
         checkouts = (self._top, repository.folder, repository.git_dir)
         return Sandbox(self.settings, layout.home, [*checkouts, layout.state_dir, *self.todo_files])
+
+    @cached_property
+    def secret_files(self) -> SecretFiles:
+        git, private = self.repository.git, [self.layout.state_dir, *self.todo_files]
+        return SecretFiles(git, IncludedFiles(git, private))
 
     def forge(self, delivery: Delivery) -> Forge:
         """Return the forge that delivers work in that way."""
@@ -114,13 +125,19 @@ class Workspace:
     def worktree(self, ledger: Ledger) -> Worktree:
         files = self.todo_files
         private = [file.relative_to(self._top) for file in files if file.is_relative_to(self._top)]
-        repository, key = self.repository, ledger.ticket.key
-        path, log = self.worktree_path(key).absolute(), self.records(key) / "commands.log"
-        base = partial(self._base_of, ledger)
-        hooks = SandboxedHooks(self.sandbox, repository.git, repository.git_in(path), base, log)
-        worktree = Worktree(repository, path, ledger.branch, private, hooks, base)
+        path = self.worktree_path(ledger.ticket.key).absolute()
+        hooks = self.hooks(ledger, path)
+        worktree = Worktree(
+            self.repository, path, ledger.branch, private, hooks, hooks.base, self.secret_files
+        )
         worktree.reconnect()
         return worktree
+
+    def hooks(self, ledger: Ledger, folder: Path) -> SandboxedHooks:
+        """Return the hooks of a ticket's base, to run in its worktree or the clean checkout."""
+        repository, log = self.repository, self.records(ledger.ticket.key) / "commands.log"
+        base = partial(self._base_of, ledger)
+        return SandboxedHooks(self.sandbox, repository.git, repository.git_in(folder), base, log)
 
     @contextmanager
     def claim(self, key: str) -> Iterator[None]:

@@ -142,6 +142,7 @@ TOOLS = [
     BUBBLEWRAP := Program("bwrap", conda="bubblewrap", debian="bubblewrap", linux_only=True),
     CURL := Program("curl", conda="curl", debian="curl", brew="curl"),
     GH := Program("gh", conda="gh", debian="gh", brew="gh"),
+    GIT_CRYPT := Program("git-crypt", debian="git-crypt", brew="git-crypt"),
     GIT_LFS := Program("git-lfs", conda="git-lfs", debian="git-lfs", brew="git-lfs"),
     GPG := Program("gpg", conda="gnupg", debian="gnupg", brew="gnupg"),
     NPM := Program("npm", conda="nodejs", debian="npm", brew="node"),

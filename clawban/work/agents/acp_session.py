@@ -109,7 +109,7 @@ class Conversation:
         us = schema.Implementation(name="clawban", version=__version__)
         greeting = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=us)
         abilities = greeting.agent_capabilities or schema.AgentCapabilities()
-        folder = str(self.call.folder.absolute())
+        folder = str(self.call.package.folder_in(self.call.folder.absolute()))
         if self._resumed:
             session_id = self._resumed.id
             resume = (
@@ -159,7 +159,8 @@ class Conversation:
         if kind in _WRITING:
             places = (*tool.get("locations", ()), *tool.get("content", ()))
             folder = self.call.folder.resolve()
-            paths = ((folder / place["path"]).resolve() for place in places if "path" in place)
+            start = folder / self.call.package.path
+            paths = ((start / place["path"]).resolve() for place in places if "path" in place)
             return all(path.is_relative_to(folder) for path in paths)
         return kind != "fetch" or self._network
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from clawban.app.config.work import Role
 from clawban.core.errors import ClawbanError, Code
+from clawban.work.package import WHOLE_REPOSITORY, Package
 
 
 class Call(NamedTuple):
@@ -35,6 +36,8 @@ class Call(NamedTuple):
     """An earlier reply's, to go on with. If it is lost, the agent starts afresh from `prompt`."""
     follow_up: str = ""
     """What a resumed conversation is told in place of `prompt`."""
+    package: Package = WHOLE_REPOSITORY
+    """Where in `folder` the agent starts."""
 
 
 class Reply(NamedTuple):

@@ -65,6 +65,7 @@ class Launcher:
             [*self.command, *arguments],
             {"CLAWBAN_ROLE": call.role.value, **env},
             has_own_sandbox=self.has_own_sandbox,
+            package=call.package,
             log=call.transcript,
             timeout_seconds=call.timeout_seconds,
             silence_seconds=call.silence_seconds,

@@ -2,9 +2,11 @@
 
 from clawban.core.errors import ClawbanError
 from clawban.work.forge import merges
+from clawban.work.ignored_files import IgnoredFiles
 from clawban.work.ledger import Ledger
 from clawban.work.proof.checkout import CleanCheckout
 from clawban.work.sandbox.home import Home
+from clawban.work.text import abridged
 from clawban.work.workspace import Workspace
 
 
@@ -40,18 +42,24 @@ def clean_worktrees(workspace: Workspace) -> tuple[list[str], dict[str, str]]:
 def _reason_to_keep(workspace: Workspace, ledger: Ledger) -> str | None:
     """Return why a ticket's worktree must stay, or None if it is merged and has no changes."""
     worktree = workspace.worktree(ledger)
-    if not worktree.is_on_its_branch():
+    if not (worktree.is_on_its_branch() and (head := worktree.shared_branch.newest_commit())):
         return f"it has left the branch {ledger.branch}"
     if worktree.uncommitted_files():
         return "it has changes that are not committed"
-    head = worktree.head()
+    if not _is_merged(workspace, ledger, head):
+        return "it is not merged"
+    if left := IgnoredFiles(worktree.path).persons():
+        return f"it has ignored files that may be yours: {abridged(', '.join(left))}"
+    return None
+
+
+def _is_merged(workspace: Workspace, ledger: Ledger, head: str) -> bool:
     if head != ledger.start_commit and merges.base_has(workspace, ledger, head):
-        return None
+        return True
     # A squash that was edited, or whose lines have changed since, leaves no trace in git.
     pull = workspace.forge_of(ledger).find(ledger.branch)
-    is_merged = head == ledger.landed_commit or (
+    return head == ledger.landed_commit or (
         pull is not None
         and pull.state == "MERGED"
         and workspace.repository.git.is_ancestor(head, pull.head_commit)
     )
-    return None if is_merged else "it is not merged"

@@ -152,6 +152,15 @@ class Git:
         status = self.run("status", "--porcelain", "--untracked-files=all", "--", *pathspecs)
         return [line[3:] for line in status.splitlines()]
 
+    def files(self, *arguments: str) -> list[str]:
+        """Return what `git ls-files` lists."""
+        return self.run("ls-files", "-z", *arguments).split("\0")[:-1]
+
+    def ignored_files(self, *pathspecs: str) -> list[str]:
+        """Return the untracked files that git ignores. A worktree that is not there has none."""
+        ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+        return self.attempt(*ignored, "--", *pathspecs).stdout.split("\0")[:-1]
+
     def _start(self, arguments: tuple[str, ...]) -> subprocess.Popen[bytes]:
         inherited = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
         # With an entry such as `node_modules/.bin`, git would find the worktree's `ssh` or `gpg`.

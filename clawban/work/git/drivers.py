@@ -5,10 +5,12 @@ Git starts them in the worktree, where `./clean.sh` or `python -m strip` is what
 
 import shlex
 
-from clawban.work.git.command import Git
+from clawban.work.git.command import LOCATION_VARIABLES, Git
 
 _DRIVERS = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$"
 _PLAIN_MERGE = "git merge-file --marker-size=%L %A %O %B"
+_FORGET_WORKTREE = f"unset {' '.join(LOCATION_VARIABLES)}"
+"""git-crypt, for one, looks for its key in the git folder that these name."""
 _LOAD_NOTHING = {"git-lfs", "true", "false"}
 
 
@@ -25,5 +27,5 @@ def safe_drivers(checkout: Git) -> dict[str, str]:
             settings[key] = _PLAIN_MERGE
         else:
             spelled = folder if key.endswith(".process") else folder.replace("%", "%%")
-            settings[key] = f"cd {spelled} || exit; {command}"
+            settings[key] = f"cd {spelled} || exit; {_FORGET_WORKTREE}; {command}"
     return settings

@@ -30,12 +30,17 @@ def worktree_of(record: Path) -> Path | None:
     return dot_git.parent if dot_git and is_mutual else None
 
 
+def ref_checked_out(record: Path) -> str | None:
+    head = _read_line(record / "HEAD")
+    return head.removeprefix("ref: ") if head.startswith("ref: refs/heads/") else None
+
+
 def drop_stale_records(git_dir: Path, name: str, branch: str) -> None:
     """Free the branch from its worktree that is gone, or that stayed with a copy's original."""
     for head in git_dir.glob("worktrees/*/HEAD"):
         record, dot_git = head.parent, _read(head.with_name("gitdir"))
         was_named_so = dot_git and dot_git.parent.name == name
-        holds_branch = _read_line(head) == f"ref: refs/heads/{branch}"
+        holds_branch = ref_checked_out(record) == f"refs/heads/{branch}"
         if was_named_so and holds_branch and not worktree_of(record):
             shutil.rmtree(record)
 

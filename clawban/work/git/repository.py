@@ -1,6 +1,7 @@
 """The repository as a whole, and its remote. Only `fast_forward` changes a person's checkout."""
 
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,7 +73,7 @@ class Repository:
             branch = base or self._default_branch()
             commit = self.fetch(branch) if branch else None
         else:
-            branch = base or self.git.current_branch()
+            branch = base or self._persons_branch()
             commit = self.local_tip(branch) if branch else None
         if not (branch and commit):
             place = f"The remote {self.remote}" if self.has_remote else "The repository"
@@ -165,6 +166,17 @@ class Repository:
         if copy.exists() and not (original.exists() and copy.read_bytes() == original.read_bytes()):
             files.append(LOCAL_NOTES)
         return files
+
+    def _persons_branch(self) -> str | None:
+        """Return the branch that they are on, or were on before they switched to a ticket's."""
+        branch, switches = self.git.current_branch(), count(1)
+        while branch and branch.startswith("clawban/"):
+            switch = f"@{{-{next(switches)}}}"
+            if not (earlier := self.git.attempt("check-ref-format", "--branch", switch)).ok:
+                break
+            if self.local_tip(name := earlier.stdout.strip()):
+                branch = name
+        return branch
 
     def _default_branch(self) -> str | None:
         match self._ask_remote("ls-remote", "--symref", "--", self.remote, "HEAD").split():

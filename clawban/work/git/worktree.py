@@ -12,12 +12,15 @@ from tempfile import TemporaryDirectory
 from clawban.core.errors import ClawbanError, Code
 from clawban.work import disk
 from clawban.work.git import links
+from clawban.work.git.branch import SharedBranch
 from clawban.work.git.command import Git, PrintedError, Refusal
 from clawban.work.git.commit import Hooks, commit_staged
+from clawban.work.git.locks import remove_stale_locks
 from clawban.work.git.placeholders import remove_placeholders
 from clawban.work.git.private import PrivateFiles
 from clawban.work.git.push import push
 from clawban.work.git.repository import LOCAL_NOTES, Base, Repository
+from clawban.work.git.secret_files import SecretFiles
 from clawban.work.git.submodules import Submodules, relink_submodules, set_aside_foreign_git_folders
 from clawban.work.git.trees import Tree
 from clawban.work.state import FOLDER
@@ -41,6 +44,7 @@ class Worktree:
         private: Sequence[Path],
         hooks: Hooks,
         base: Callable[[], Tree],
+        secrets: SecretFiles,
     ) -> None:
         """`private` paths, relative to the top, are never committed and never count as changes.
 
@@ -53,7 +57,10 @@ class Worktree:
         self.git = repository.git_in(self.path)
         self.hooks = hooks
         self.base = base
-        names = [FOLDER, LOCAL_NOTES, *(each.as_posix() for each in private)]
+        self.shared_branch = SharedBranch(repository, self.git, branch)
+        self._secrets = secrets
+        included = secrets.included.names
+        names = [FOLDER, LOCAL_NOTES, *included, *(each.as_posix() for each in private)]
         self._private = PrivateFiles(self.git, branch, names)
         self._submodules = Submodules(repository, self.git)
 
@@ -61,15 +68,21 @@ class Worktree:
         """Make whatever is missing."""
         if self._is_empty():
             self._register(start_commit)
-        for name in ("index", "HEAD", "ORIG_HEAD", self._ref):
-            disk.delete(self.git.path_of(f"{name}.lock"))
+        remove_stale_locks(self.path)
         # Git writes the index last, so a checkout that was cut short has none.
         if not self.git.path_of("index").exists():
             self.git.run("read-tree", "--reset", "-u", "HEAD")
+        self._secrets.included.copy_into(self.path, keep_newer=True)
+        self._secrets.take_note(self.git)
         notes = self.repository.folder / LOCAL_NOTES
         if notes.is_file() and not os.path.lexists(self.path / LOCAL_NOTES):
             shutil.copyfile(notes, self.path / LOCAL_NOTES)
         remove_placeholders(self.git)
+        self.update_submodules()
+
+    def take_branch(self) -> None:
+        """Get back on the branch for a new round, with what the person has committed to it."""
+        self.shared_branch.take()
         self.update_submodules()
 
     def reconnect(self) -> None:
@@ -97,7 +110,7 @@ class Worktree:
         return self.git.run("rev-parse", f"{commit}^{{tree}}")
 
     def is_on_its_branch(self) -> bool:
-        return self.git.current_branch() == self.branch
+        return self.shared_branch.is_followed()
 
     def uncommitted_files(self) -> list[str]:
         return self.git.changes(*self._private.all_others)
@@ -120,10 +133,11 @@ class Worktree:
                 f"{nested[0]} is a git repository of its own, so its files cannot be part of this "
                 "branch. Delete its .git, or have git ignore the folder."
             )
+        self._secrets.decrypt_restored(self.git)
         if refusal := self.git.attempt("add", "--all", "--sparse").refusal_by("git add"):
             return refusal
         self.git.run("reset", "--quiet", private_from, "--", *self._private.pathspecs)
-        return None
+        return self._secrets.refuse_staged(self.git, private_from)
 
     def commit_all(self, message: str) -> Refusal | None:
         """Commit what changed, if anything did."""
@@ -234,7 +248,11 @@ class Worktree:
 
     def _add_at(self, path: Path) -> None:
         self.repository.forget_worktree(path, self.branch)
-        self.repository.git.run("worktree", "add", "--no-checkout", "--", str(path), self.branch)
+        add = ("worktree", "add", "--no-checkout")
+        if not self.repository.git.attempt(*add, "--", str(path), self.branch).ok:
+            # The person may be on the branch.
+            self.repository.git.run(*add, "--detach", "--", str(path), self._ref)
+            SharedBranch(self.repository, Git.confined_to(path), self.branch).detach()
 
     def _integrate(self, verb: str, *arguments: str) -> None:
         a_person_is_merging = self.git.commit_of("MERGE_HEAD")

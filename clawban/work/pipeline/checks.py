@@ -10,7 +10,7 @@ from clawban.work.proof.runs import INIT, failures_on
 from clawban.work.sandbox import Place
 from clawban.work.state import StateFile
 
-_WHERE = "It ran in a clean checkout of the commit, which has no file that git ignores."
+_WHERE = "It ran in a clean checkout of the commit, without the worktree's ignored files."
 
 
 class BaseFailures(StateFile):

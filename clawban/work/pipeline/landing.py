@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from clawban.forges.port import Forge, Landing, NotYetError
+from clawban.work import state
 from clawban.work.forge import branch_comments, merges, stack
 from clawban.work.git.combining import merge_commit, merged_tree, own_commits
 from clawban.work.git.repository import Base
+from clawban.work.ignored_files import IgnoredFiles
 from clawban.work.job import Job
 from clawban.work.ledger import Ledger
 from clawban.work.pipeline import checks
@@ -67,7 +69,7 @@ def prepare(job: Job, accepted: str, red: set[str]) -> Landing:
             "and reply to get a new receipt, or merge the pull request yourself."
         )
     merged = _merge(job, tree, base, head)
-    job.worktree.ensure(ledger.shared_commit or accepted)  # The checks and hooks start from it.
+    _ensure_worktree(job, ledger.shared_commit or accepted)
     to_check = accepted if _tree_of(job, accepted) == tree else merged
     if merged in red or not checks.pass_on(job, to_check):
         if merged in red or not checks.pass_on(job, base.commit):
@@ -77,6 +79,16 @@ def prepare(job: Job, accepted: str, red: set[str]) -> Landing:
     is_plain = not forks or merged_tree(git, base.commit, head) == tree
     push = partial(_push, job, merged)
     return Landing(ledger.branch, base.branch, base.commit, head, merged, is_plain, push)
+
+
+def _ensure_worktree(job: Job, commit: str) -> None:
+    """The checks and hooks start from it. One that is made anew leaves the branch free."""
+    is_new = not job.folder.exists()
+    with IgnoredFiles(job.folder).made_by_commands():
+        job.worktree.ensure(commit)
+    state.prepare(job.state)
+    if is_new:
+        job.worktree.shared_branch.release()
 
 
 def _base_and_head(job: Job, forge: Forge, accepted: str) -> tuple[Base, str]:
@@ -157,6 +169,8 @@ def _tree_of(job: Job, commit: str) -> str:
 
 
 def _push(job: Job, commit: str, branch: str) -> None:
-    if refusal := job.worktree.push_to(branch, commit):
+    with IgnoredFiles(job.folder).made_by_commands():
+        refusal = job.worktree.push_to(branch, commit)
+    if refusal:
         reason = f"The push to `{branch}` was refused: {refusal.command} {refusal.fate}."
         raise NotYetError(reason, refusal.reason)

@@ -12,6 +12,7 @@ from clawban.work.faults import SetupError
 from clawban.work.forge import branch_comments, foundations, pull_request, remote_branch, stack
 from clawban.work.git.command import PrintedError
 from clawban.work.git.repository import Base
+from clawban.work.ignored_files import IgnoredFiles
 from clawban.work.job import CapError, Job, QuestionError
 from clawban.work.ledger import Ledger, Phase
 from clawban.work.pipeline import checks, moving_base, steps
@@ -48,7 +49,7 @@ def _work_or_wait(job: Job, *, with_feedback: bool) -> Ending:
     ledger = job.ledger
     calls_before = ledger.total.calls
     try:
-        with recheck.unless_the_machine_fails(job):
+        with recheck.unless_the_machine_fails(job), IgnoredFiles(job.folder).made_by_commands():
             _work(job, with_feedback=with_feedback)
     except QuestionError as question:
         return wait(job, Failure(str(question)), is_cap=False)
@@ -102,6 +103,11 @@ def _work(job: Job, *, with_feedback: bool) -> None:
     # A comment that came during the last calls must not end up before "Completed", unread.
     if job.current_ticket() != ledger.ticket:
         return _work(job, with_feedback=False)
+    if not job.worktree.shared_branch.release():
+        job.run.warn(
+            f"Your checkout of {ledger.branch} has changes that are in the way of the new work. "
+            f"`git merge {delivered[:12]}` brings it in."
+        )
     where = branch_comments.describe(ledger, is_pushed=job.run.forge.shares_branches)
     ledger.keep_receipt(text := receipt.write(job, where))
     job.channel.finish(text, Receipt(delivered, job.run.lands))
@@ -153,6 +159,7 @@ def _prepare(job: Job, base: Base) -> None:
     if not job.folder.exists():
         ledger.lose_worktree()
     job.worktree.ensure(ledger.shared_commit or ledger.start_commit or base.commit)
+    job.worktree.take_branch()
     state.prepare(job.state)
     for name in job.worktree.empty_submodules():
         job.run.warn(f"The submodule {name} cannot be cloned, so it stays empty in the worktrees.")
@@ -168,6 +175,7 @@ def _describe_sketch(job: Job) -> None:
 
 
 def _initialise(job: Job) -> None:
+    job.run_checkout_hook(job.folder)
     if failure := job.run_init():
         advice = job.run.sandbox_advice(Place.INIT)
         raise CapError(f"the init command failed. {failure}", f"{failure.output}\n{advice}")

@@ -46,7 +46,7 @@ def check_kept_commands(job: Job) -> None:
     """A ticket keeps the checks of an earlier `--check`, which `check` knows nothing of."""
     settings = job.run.workspace.settings
     kept = (command for command in job.checks if command not in settings.checks)
-    _require_installed(kept, job.folder, job.run.workspace.sandbox)
+    _require_installed(kept, job.folder / job.run.workspace.package.path, job.run.workspace.sandbox)
 
 
 def _require_recent_git(repository: Repository) -> None:
@@ -86,7 +86,7 @@ def _base_with_scripts(workspace: Workspace, branch: str | None) -> Base:
     settings, base = workspace.settings, workspace.repository.fetch_base(branch)
     # What `init` makes, such as .venv/bin/pytest, shows only when the checks are tried on the base.
     for command in filter(_is_in_worktree, [settings.init] if settings.init else settings.checks):
-        _require_committed(command, workspace.repository, base)
+        _require_committed(command, workspace, base)
     return base
 
 
@@ -101,10 +101,10 @@ def _require_installed(commands: Iterable[Command], folder: Path, sandbox: Sandb
             raise _cannot_run(command, fault, "Install it, or correct the command.")
 
 
-def _require_committed(command: Command, repository: Repository, base: Base) -> None:
+def _require_committed(command: Command, workspace: Workspace, base: Base) -> None:
     """A script that only the person's own checkout has is in no worktree."""
-    path = PurePath()
-    for part in PurePath(os.path.normpath(command[0])).parts:
+    path, repository = PurePath(), workspace.repository
+    for part in PurePath(workspace.package.from_top(command[0])).parts:
         path /= part
         mode = repository.git.attempt("ls-tree", base.commit, "--", str(path)).stdout[:6]
         if not mode:

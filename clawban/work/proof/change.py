@@ -1,11 +1,13 @@
 """A branch's change, with its files sorted into tests, check scripts and the rest."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from clawban.app.config.work import Command
 from clawban.work.git.trees import Tree
+from clawban.work.package import WHOLE_REPOSITORY, Package
 from clawban.work.proof import manifests
 from clawban.work.proof.definitions import tests_in
 from clawban.work.proof.named_files import NamedFiles
@@ -39,18 +41,24 @@ _WHERE_TESTS_ARE = re.compile(
 
 class Change:
     def __init__(
-        self, base: Tree, branch: Tree, checks: Sequence[Command], patterns: Sequence[str]
+        self,
+        base: Tree,
+        branch: Tree,
+        checks: Sequence[Command],
+        patterns: Sequence[str],
+        package: Package = WHOLE_REPOSITORY,
     ) -> None:
         """`patterns` are those of `work.tests`."""
         self.base = base
         self.branch = branch
         self.files = base.differences(branch)
-        self._ruled_in = [each for each in patterns if not each.startswith("!")]
-        self._ruled_out = [each[1:] for each in patterns if each.startswith("!")]
+        self._ruled_in = package.patterns(each for each in patterns if not each.startswith("!"))
+        self._ruled_out = package.patterns(each[1:] for each in patterns if each.startswith("!"))
+        self._package = package
         self._named = (NamedFiles(base), NamedFiles(branch))
         for named in self._named:
             for check in checks:
-                named.follow([check])
+                named.follow([check], package.path)
         self._npm_scripts = {script for named in self._named for script in named.npm_scripts}
 
     @cached_property
@@ -118,13 +126,14 @@ class Change:
     def _configured(self) -> set[str]:
         """The patterns by which the checks, or their test runners' settings, find tests."""
         found = {pattern for named in self._named for pattern in named.tests}
+        configured, folders = set[str](), {"", self._package.path}
         for tree in (self.base, self.branch):
-            for name in (name for name in tree.entries if "/" not in name):
+            for name in (name for name in tree.entries if posixpath.dirname(name) in folders):
                 if manifests.is_manifest(name):
-                    found |= _patterns_in(self._check_settings(name, tree.text(name)))
+                    configured |= _patterns_in(self._check_settings(name, tree.text(name)))
                 elif matches(name, _CHECKERS_FILES):
-                    found |= _patterns_in(tree.text(name))
-        return found
+                    configured |= _patterns_in(tree.text(name))
+        return found.union(self._package.patterns(configured))
 
     @property
     def _python_names(self) -> list[str]:

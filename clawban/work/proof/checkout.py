@@ -17,6 +17,7 @@ from clawban.core.errors import ClawbanError, Code
 from clawban.work import disk
 from clawban.work.failure import Failure
 from clawban.work.git import links
+from clawban.work.git.locks import remove_stale_locks
 from clawban.work.git.submodules import Submodules
 from clawban.work.git.trees import Tree
 from clawban.work.proof.init_inputs import digest_of_inputs
@@ -50,21 +51,30 @@ class CleanCheckout:
         with self._lock:
             yield
 
-    def prepare(self, tree: Tree, run_init: Callable[[Path], Failure | None]) -> Failure | None:
-        """Make the checkout hold `tree` with `init` done. Returns the failure of `init`, if any."""
+    def prepare(
+        self,
+        tree: Tree,
+        run_init: Callable[[Path], Failure | None],
+        run_hook: Callable[[Path], None],
+    ) -> Failure | None:
+        """Make the checkout hold `tree`, ready for the checks. Returns any failure of `init`."""
         self._register(tree.commit)
         settings = self._workspace.settings
-        inputs = digest_of_inputs(settings, tree)
+        inputs = digest_of_inputs(settings, tree, self._workspace.package)
         installed = self._intact_installation()
         if installed and inputs and installed.inputs == inputs:
             self._delete_all_but(installed.stamps)
-            self._check_out(tree)
-            return None
-        self._record.unlink(missing_ok=True)
-        caches, made = f"{self._home.caches}{os.sep}", installed.stamps if installed else {}
-        self._delete_all_but(path for path in made if path.startswith(caches))
-        self._check_out(tree)
-        return self._install(inputs, run_init) if settings.init else None
+            self._check_out(tree, run_hook)
+        else:
+            self._record.unlink(missing_ok=True)
+            caches, made = f"{self._home.caches}{os.sep}", installed.stamps if installed else {}
+            self._delete_all_but(path for path in made if path.startswith(caches))
+            self._check_out(tree, run_hook)
+            if settings.init and (failure := self._install(inputs, run_init)):
+                return failure
+        self._workspace.secret_files.included.copy_into(self.path)
+        self._workspace.secret_files.take_note(self._git)
+        return None
 
     def remove(self) -> None:
         """Delete the checkout and its home folder, unless a run is using them."""
@@ -83,18 +93,19 @@ class CleanCheckout:
         record = links.git_dir_named_in(self.path)
         is_ours = record and record.parent == self._repository.git_dir / "worktrees"
         if record and is_ours and links.worktree_of(record) and self._git.commit_of("HEAD"):
-            for name in ("index", "index.lock", "HEAD.lock"):
-                (record / name).unlink(missing_ok=True)
+            remove_stale_locks(self.path)
+            (record / "index").unlink(missing_ok=True)
             return
         self._remove()
         with self._repository.lock:
             add = ("worktree", "add", "--detach", "--no-checkout", "--", str(self.path), commit)
             self._repository.git.run(*add)
 
-    def _check_out(self, tree: Tree) -> None:
+    def _check_out(self, tree: Tree, run_hook: Callable[[Path], None]) -> None:
         self._git.run("update-ref", "--no-deref", "HEAD", tree.commit)
         self._git.run("read-tree", "--reset", "-u", "HEAD")
         Submodules(self._repository, self._git).update()
+        run_hook(self.path)
 
     def _install(
         self, inputs: str | None, run_init: Callable[[Path], Failure | None]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from clawban.app.config.work import WorkSettings
 from clawban.work.git.trees import Tree
+from clawban.work.package import WHOLE_REPOSITORY, Package
 from clawban.work.proof.patterns import matches
 from clawban.work.proof.shell import SHELLS, commands_in
 
@@ -69,7 +70,9 @@ _INSTALLERS = (
 _STAYS_IN_THE_PROJECT = re.compile(r"(npm|pnpm|yarn|bun|cargo|go) |uv sync|\.venv/")
 
 
-def digest_of_inputs(settings: WorkSettings, tree: Tree) -> str | None:
+def digest_of_inputs(
+    settings: WorkSettings, tree: Tree, package: Package = WHOLE_REPOSITORY
+) -> str | None:
     """Return a digest that is the same only if `init` would give the same. None if in doubt."""
     commands = _simple_commands(settings.init or [])
     is_confined = settings.sandbox is not False or settings.wrap
@@ -77,7 +80,7 @@ def digest_of_inputs(settings: WorkSettings, tree: Tree) -> str | None:
         return None  # As `pip install -e .` does, it may write where any ticket's `init` does too.
     inputs: dict[str, object] = {}
     for command in commands if settings.init else ():
-        inputs |= _inputs_of(command, tree)
+        inputs |= _inputs_of(command, tree, package)
     how = settings.model_dump(mode="json", include={"init", "sandbox", "wrap"})
     return hashlib.sha256(json.dumps([how, inputs], sort_keys=True).encode()).hexdigest()
 
@@ -90,14 +93,15 @@ def _simple_commands(init: list[str]) -> list[list[str]]:
     return [init]
 
 
-def _inputs_of(command: list[str], tree: Tree) -> dict[str, object]:
+def _inputs_of(command: list[str], tree: Tree, package: Package) -> dict[str, object]:
     """Return by path what a command depends on: a file's content, or only its presence."""
     line = " ".join([PurePosixPath(command[0]).name, *command[1:]])
     installer = next((each for each in _INSTALLERS if re.fullmatch(each.command, line)), None)
-    named = {word.rpartition("=")[2].removeprefix("./") for word in command} & tree.entries.keys()
-    if not installer or command[0].removeprefix("./") in named or _builds(installer, named, tree):
+    named = {package.from_top(word.rpartition("=")[2]) for word in command} & tree.entries.keys()
+    if not installer or package.from_top(command[0]) in named or _builds(installer, named, tree):
         return dict(tree.entries)
-    return {f"{name}/": True for name in tree.entries if matches(name, installer.listed)} | {
+    listed = package.patterns(installer.listed)
+    return {f"{name}/": True for name in tree.entries if matches(name, listed)} | {
         name: entry
         for name, entry in tree.entries.items()
         if name in named or entry.mode == "160000" or matches(name, installer.manifests)

@@ -1,6 +1,5 @@
 """Puts the proof of a ticket's newest commit together."""
 
-import os
 import shlex
 
 from clawban.core.marks import derive_key
@@ -23,7 +22,9 @@ def prove(job: Job) -> Proof:
     if (kept := Proof.load(job.records)) and kept.inputs == inputs:
         return kept
     git = job.run.workspace.repository.git
-    change = Change(Tree(git, start), Tree(git, commit), job.checks, patterns)
+    change = Change(
+        Tree(git, start), Tree(git, commit), job.checks, patterns, job.run.workspace.package
+    )
     failed = failures_on(job, commit)
     statements = [] if failed else try_mixtures(job, change)
     listing = job.worktree.base().compare("--numstat", start, commit)
@@ -54,6 +55,4 @@ def _hook_folders(job: Job) -> list[str]:
 
 def _config_folders(job: Job) -> list[str]:
     """Return the repository's `config/`, and that of a project in one of its folders."""
-    workspace = job.run.workspace
-    own = os.path.relpath(workspace.layout.home / "config", workspace.repository.folder)
-    return ["/config/", f"/{own}/"]
+    return job.run.workspace.package.patterns(["/config/"])

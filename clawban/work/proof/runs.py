@@ -35,7 +35,8 @@ def _known(job: Job, key: str) -> dict[str, Failure] | None:
 
 def _run(job: Job, checkout: CleanCheckout, commit: str) -> dict[str, Failure]:
     base = job.worktree.base()
-    if failure := checkout.prepare(Tree(base.git, commit).with_attributes_of(base), job.run_init):
+    tree = Tree(base.git, commit).with_attributes_of(base)
+    if failure := checkout.prepare(tree, job.run_init, job.run_checkout_hook):
         return {INIT: failure}
     results = {shlex.join(check): job.run_check(check, checkout.path) for check in job.checks}
     return {name: failure for name, failure in results.items() if failure}

@@ -189,6 +189,7 @@ def _call(
             prompt=prompts.whole,
             schema=schema,
             folder=job.folder,
+            package=job.run.workspace.package,
             may_write=role is Role.DEVELOPER,
             model=settings.models.get(role),
             image=job.image if role is Role.TICKET_CREATOR else None,

@@ -65,8 +65,9 @@ def diff_since(job: Job, commit: str) -> str:
     # The prompt cuts it, and a lock file must not push the code out of sight.
     write_atomically(job.folder / _WHOLE_DIFF, diff.encode())
     by_size = sorted(re.split("^(?=diff --git )", f"{diff}\n", flags=re.MULTILINE), key=len)
+    whole = job.run.workspace.package.from_here(_WHOLE_DIFF)
     return (
-        f"This diff is long, so its smallest files come first. All of it is in {_WHOLE_DIFF}.\n\n"
+        f"This diff is long, so its smallest files come first. All of it is in {whole}.\n\n"
         f"{job.worktree.diff(commit, '--name-status')}\n\n{''.join(by_size)}"
     )
 

@@ -73,6 +73,7 @@ def shared(job: Job) -> dict[str, Section]:
         "The person's standing rules, which all work has to keep": brief["rules"] or "",
         _REPOSITORY_NOTES: repository_notes.read(job.run),
         _PLAN_AROUND: [Quote(*part) for part in in_parts(brief)],
+        "Where you are": _package(job),
         "Branch": _branch(job) if job.ledger.base else "",
         "Ticket": _ticket(job.ledger.ticket),
         "Conversation, oldest first": [
@@ -167,9 +168,19 @@ def checks_run(job: Job) -> str:
     return "\n".join(f"passed: {shlex.join(check)}" for check in job.checks) or _NO_CHECKS
 
 
+def _package(job: Job) -> str:
+    if not (path := job.run.workspace.package.path):
+        return ""
+    return (
+        f"The project is the folder {path} of a larger repository. You start there, and so do the "
+        "checks. Diffs name files from the repository's top. Change the rest of the repository "
+        "only where the ticket needs it, as for a shared lock file."
+    )
+
+
 def _branch(job: Job) -> str:
     ledger = job.ledger
-    lines = [f"This folder is the branch {ledger.branch}. Its base is {ledger.base}."]
+    lines = [f"This checkout is the branch {ledger.branch}. Its base is {ledger.base}."]
     if ledger.stack:
         lines.append(f"It builds on {ledger.stack[0]}, another ticket's unmerged work.")
     if ledger.start_commit and not ledger.merge:

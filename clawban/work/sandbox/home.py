@@ -54,6 +54,11 @@ class Home:
         return self._own_folder / "hooks"
 
     @property
+    def records(self) -> Path:
+        """What Clawban knows of the worktree's files, out of every command's reach."""
+        return self._own_folder / "records"
+
+    @property
     def checks_lock(self) -> Path:
         return self._storage / "checks.lock"
 

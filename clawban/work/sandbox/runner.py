@@ -15,7 +15,9 @@ from clawban.app.config.work import SandboxSettings, WorkSettings
 from clawban.core.errors import ClawbanError, Code
 from clawban.work.git import links
 from clawban.work.git.command import Git
+from clawban.work.git.locks import remove_stale_locks
 from clawban.work.git.submodules import set_aside_foreign_git_folders
+from clawban.work.package import WHOLE_REPOSITORY, Package
 from clawban.work.processes import Finished, Supervision, not_started, supervise
 from clawban.work.sandbox import known_agents, variables
 from clawban.work.sandbox.access import Access, Place
@@ -113,6 +115,7 @@ class Sandbox:
         folder: Path,
         reads: Sequence[Path] = (),
         env: Mapping[str, str] = {},
+        package: Package = WHOLE_REPOSITORY,
         **supervision: Unpack[Supervision],
     ) -> Finished:
         """Run `init`, a check or a hook in a worktree. It may also read the folders `reads`."""
@@ -124,7 +127,7 @@ class Sandbox:
                 inherited = prepared.access.env if prepared.access else os.environ
                 own = self._own_code.variables(command, folder, inherited, prepared.scratch)
                 env = {**own, **env}
-            return self.start(prepared, command, env, **supervision)
+            return self.start(prepared, command, env, package=package, **supervision)
 
     @contextmanager
     def prepared(self, place: Place, folder: Path, needs: Needs) -> Iterator[Prepared]:
@@ -135,6 +138,8 @@ class Sandbox:
             if is_agents and (record := links.git_dir_named_in(folder)):
                 stack.callback(set_aside_foreign_git_folders, Git.confined_to(folder), record)
                 stack.enter_context(links.kept(folder / ".git"))
+            if folder not in self._policy.private:
+                stack.callback(remove_stale_locks, folder)
             # A container has only the worktree.
             parent = folder / FOLDER if self.wrap and (folder / FOLDER).is_dir() else ours
             scratch = stack.enter_context(_temporary_folder(parent))
@@ -149,6 +154,7 @@ class Sandbox:
         command: Sequence[str],
         env: Mapping[str, str] = {},
         *,
+        package: Package = WHOLE_REPOSITORY,
         has_own_sandbox: bool = False,
         **supervision: Unpack[Supervision],
     ) -> Finished:
@@ -156,13 +162,16 @@ class Sandbox:
 
         One that `has_own_sandbox` must itself hold the commands that it runs to `prepared.access`.
         """
-        folder, access = prepared.folder, prepared.access
+        folder, access = package.folder_in(prepared.folder), prepared.access
         confinement: AbstractContextManager[Sequence[str]]
         no_logins = prepared.out_of_reach / "empty"
         no_logins.mkdir(exist_ok=True)
         environment: Mapping[str, str] = variables.all_but_tokens(no_logins)
-        if access is None:
-            confinement = nullcontext(self._wrapping(folder, env))
+        if self.wrap:
+            folder = prepared.folder
+            confinement = nullcontext(_wrapping(self.wrap, folder, package, env))
+        elif access is None:
+            confinement = nullcontext([])
         elif has_own_sandbox:
             confinement = system.placing_stand_ins(_program(), access, folder)
         else:
@@ -210,12 +219,15 @@ class Sandbox:
             return nullcontext()
         return FileLock(home.checks_lock)
 
-    def _wrapping(self, folder: Path, env: Mapping[str, str]) -> list[str]:
-        if not self.wrap:
-            return []
-        prefix = [word.replace("{worktree}", str(folder.absolute())) for word in self.wrap]
-        # A container does not inherit our environment.
-        return [*prefix, "env", *(f"{k}={v}" for k, v in env.items())] if env else prefix
+
+def _wrapping(
+    wrap: Sequence[str], worktree: Path, package: Package, env: Mapping[str, str]
+) -> list[str]:
+    """Return the words before a command. A container has its own folder and environment."""
+    prefix = [word.replace("{worktree}", str(worktree.absolute())) for word in wrap]
+    if package.path:
+        prefix += ["sh", "-c", 'cd "./$0" && exec "$@"', package.path]
+    return [*prefix, "env", *(f"{k}={v}" for k, v in env.items())] if env else prefix
 
 
 @contextmanager

@@ -63,3 +63,20 @@ def test_a_later_round_starts_from_the_base_as_it_then_is(shop, board):
 
     assert (shop.worktree() / "change-1.txt").exists()
     assert sum("Plan:" in comment for comment in board.comments("T-1")) == 2
+
+
+def test_an_ignored_file_stays_if_the_person_left_it(shop, agent, board):
+    (shop.folder / ".git" / "info" / "exclude").write_text("build/\n")
+    shop.settings(init=["sh", "-c", "mkdir -p build; touch build/installed"])
+    agent.follows(developer=[{"run": [["touch", "build/compiled"]]}])
+    shop.work("next")
+    (mine := shop.worktree() / "build" / "mine").write_text("Mine.")
+    board.let_time_pass()
+    board.comment("T-1", "Expire them too")
+    shop.work("next")
+    shop.git("merge", *shop.branches())
+
+    reason = "it has ignored files that may be yours: build/mine"
+    assert shop.ok("work", "clean")["kept"] == {"T-1": reason}
+    mine.unlink()
+    assert shop.ok("work", "clean")["removed"] == ["T-1"]

@@ -6,7 +6,9 @@ import pytest
 
 from clawban.app.config.work import WorkSettings
 from clawban.work.git.command import Git
+from clawban.work.git.included import IncludedFiles
 from clawban.work.git.repository import Repository
+from clawban.work.git.secret_files import SecretFiles
 from clawban.work.git.trees import Tree
 from clawban.work.git.worktree import Worktree
 from clawban.work.hooks import SandboxedHooks
@@ -19,7 +21,8 @@ def worktree_of(repository, path, branch):
     sandbox = Sandbox(WorkSettings(), repository.folder, [repository.folder])
     base, log = partial(Tree, repository.git, "HEAD"), Path(os.devnull)
     hooks = SandboxedHooks(sandbox, repository.git, repository.git_in(path), base, log)
-    return Worktree(repository, path, branch, [Path("TODO.md")], hooks, base)
+    secrets = SecretFiles(repository.git, IncludedFiles(repository.git, []))
+    return Worktree(repository, path, branch, [Path("TODO.md")], hooks, base, secrets)
 
 
 @pytest.fixture

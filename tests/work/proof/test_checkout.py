@@ -106,7 +106,7 @@ def test_jobs_take_turns_and_each_sees_only_its_own_commit(shop, agent, board):
     shop.work("next", "--until-empty", "--jobs", "3")
 
     assert [board.stage(key) for key in keys] == ["in-review"] * 3
-    assert shop.git("worktree", "list").count("(detached HEAD)") == 1
+    assert shop.git("worktree", "list").count("+checks") == 1
     assert len(shop.branches()) == len(keys)
 
 

@@ -21,11 +21,12 @@ _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
 _SCOPED = (f":(glob)*/**/{FILE}", ":(glob).claude/rules/**/*.md")
 
 
-def compose(personal: ConfigFolder, worktree: Path) -> str:
+def compose(personal: ConfigFolder, worktree: Path, package: Path) -> str:
     """Return the text of a CLAUDE.md with the person's instructions, and the worktree's others."""
     rules = [] if personal.sandbox.wrap else sorted(personal.path.glob("rules/**/*.md"))
     texts = _with_imports(personal, [personal.path / FILE, *rules], seen=set())
-    return "\n\n".join(filter(None, [*texts, *_imports_from(worktree), _scoped_in(worktree)]))
+    imports = [*_imports_from(worktree), *_imports_from_package(package, worktree)]
+    return "\n\n".join(filter(None, [*texts, *imports, _scoped_in(worktree)]))
 
 
 def _with_imports(personal: ConfigFolder, files: list[Path], seen: set[Path]) -> Iterator[str]:
@@ -44,7 +45,19 @@ def _imports_from(worktree: Path) -> Iterator[str]:
     has_own = (worktree / FILE).exists() or (worktree / ".claude" / FILE).exists()
     for name in (LOCAL_NOTES,) if has_own else ("AGENTS.md", LOCAL_NOTES):
         if (worktree / name).exists():
-            yield "@" + str(worktree / name).replace(" ", "\\ ")
+            yield _import_of(worktree / name)
+
+
+def _imports_from_package(package: Path, worktree: Path) -> Iterator[str]:
+    """Yield an import for each folder on the way from the worktree's top to the package."""
+    for folder in reversed((package, *package.parents)):
+        files = (folder / name for name in (FILE, f".claude/{FILE}", "AGENTS.md"))
+        if worktree in folder.parents and (file := next(filter(Path.exists, files), None)):
+            yield _import_of(file)
+
+
+def _import_of(file: Path) -> str:
+    return "@" + str(file).replace(" ", "\\ ")
 
 
 def _scoped_in(worktree: Path) -> str:

@@ -16,6 +16,7 @@ _SIGN_IN_COMMANDS = (
     *("proxyAuthHelper", "otelHeadersHelper"),
 )
 _RULE_FROM_OWN_FOLDER = re.compile(r"^(Read|Edit)\(/(?!/)")
+_RULE_FROM_START = re.compile(r"^(Read|Edit)\((?:\./|(?![/~]))")
 _PATTERN_CHARACTER = re.compile(r"[\\*?\[\]]")
 
 
@@ -27,14 +28,18 @@ class KeptSettings(NamedTuple):
     """Permission rules, such as `Read(./.env)`."""
 
 
-def kept_settings(personal: ConfigFolder, worktree: Path) -> KeptSettings:
+def kept_settings(personal: ConfigFolder, worktree: Path, package: Path) -> KeptSettings:
     """Pick them from the person's `settings.json`. A repository's can only add denials."""
     own = _parsed(personal.read("settings.json"))
-    project = _parsed(text_of(worktree / ".claude" / "settings.json"))
     gateway = {name: own[name] for name in _SIGN_IN_COMMANDS if isinstance(own.get(name), str)}
     if models := _strings(own.get("modelOverrides")):
         gateway["modelOverrides"] = models
-    denials = [*_denials(own, personal.path), *_denials(project, worktree)]
+    denials = _denials(own, personal.path)
+    for folder in dict.fromkeys((worktree, package)):
+        project = _parsed(text_of(folder / ".claude" / "settings.json"))
+        denials += _denials(project, folder)
+        if folder != package:  # `./` would start at the package.
+            denials += _denials(project, folder, _RULE_FROM_START)
     return KeptSettings(gateway, _strings(own.get("env")), denials)
 
 
@@ -56,12 +61,14 @@ def _strings(table: object) -> dict[str, str]:
     return {name: value if isinstance(value, str) else json.dumps(value) for name, value in entries}
 
 
-def _denials(settings: dict[str, Any], folder: Path) -> list[str]:
+def _denials(
+    settings: dict[str, Any], folder: Path, relative: re.Pattern[str] = _RULE_FROM_OWN_FOLDER
+) -> list[str]:
     """Return the rules that deny, with each path that starts at `folder` spelled in full."""
     match settings:
         case {"permissions": {"deny": [*rules]}}:
             return [
-                _RULE_FROM_OWN_FOLDER.sub(lambda start: f"{start[1]}({rule_path(folder)}/", rule)
+                relative.sub(lambda start: f"{start[1]}({rule_path(folder)}/", rule)
                 for rule in rules
                 if isinstance(rule, str) and rule.isprintable()
             ]

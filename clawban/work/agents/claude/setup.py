@@ -76,10 +76,11 @@ def set_up(call: Call, prepared: Prepared, sandbox: Sandbox) -> Iterator[Setup]:
 
 def _write(files: _Files, call: Call, prepared: Prepared, sandbox: Sandbox) -> Setup:
     worktree = call.folder.resolve()
+    package = call.package.folder_in(worktree)
     personal = ConfigFolder.of_claude(call.folder, sandbox)
-    kept = kept_settings(personal, worktree)
+    kept = kept_settings(personal, worktree, package)
     files.instructions.mkdir()
-    text = instructions.compose(personal, worktree)
+    text = instructions.compose(personal, worktree, package)
     (files.instructions / instructions.FILE).write_text(text, encoding="utf-8")
     image = Path(shutil.copy(call.image, files.instructions)) if call.image else None
 
