@@ -11,14 +11,13 @@ _FIRST = 0x10FF00
 # The patterns are not compiled here, since `next` imports this module and rarely uses it.
 _STAND_IN = "[\U0010ff80-\U0010ffff]"
 _ESCAPE = "[\udc80-\udcff\U0010ff80-\U0010ffff]"
-_ENCODED_STAND_IN = (b"\xf4\x8f\xbe", b"\xf4\x8f\xbf")
 # Two characters in a row with a zero byte each, or a line end that has one.
 _UTF_16 = rb"[^\0]\0[^\0]\0|\n\0\Z"
 
 
 def decode(data: bytes) -> str:
     """Return the text, from which `encode` gives exactly these bytes again."""
-    if not any(start in data for start in _ENCODED_STAND_IN):
+    if not _may_have_stand_ins(data):
         try:
             return data.decode()
         except UnicodeDecodeError:
@@ -28,6 +27,8 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     """Return the bytes of a text, with its stray bytes as they were read."""
+    if not _may_have_stand_ins(data := text.encode(errors="surrogateescape")):
+        return data
     escaped = re.sub(_STAND_IN, lambda found: chr(0xDC00 + ord(found[0]) - _FIRST), text)
     return escaped.encode(errors="surrogateescape")
 
@@ -47,6 +48,11 @@ def first_utf_16_line(data: bytes) -> int | None:
         return 1
     found = b"\0" in data and re.search(_UTF_16, data)
     return data.count(b"\n", 0, data.index(b"\0", found.start())) + 1 if found else None
+
+
+def _may_have_stand_ins(data: bytes) -> bool:
+    """In UTF-8, this byte starts only the last 65,536 code points. One byte is found fastest."""
+    return b"\xf4" in data
 
 
 def _stand_ins(found: re.Match[str]) -> str:

@@ -59,8 +59,12 @@ class KeptTexts:
 
 def _is_lost(old: str, new: str) -> bool:
     """Tell whether nothing is left of a text. If it had just one line, that may be an edit."""
-    lines = set(map(str.strip, _WORDS.findall(old)))
-    return len(lines) > bool(new) and not any(line in new for line in lines)
+    gone = set()
+    for line in (found[0].strip() for found in _WORDS.finditer(old)):
+        if line not in gone and line in new:
+            return False
+        gone.add(line)
+    return len(gone) > bool(new)
 
 
 def _texts(folder: Path) -> list[Path]:

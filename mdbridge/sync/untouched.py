@@ -51,8 +51,9 @@ def _as_if_added(
     journal = state.journal(lines)
 
     def is_as_last_written(ticket: Ticket) -> bool:
-        at = HiddenLine(ticket.ref).dated(ticket.updated_at).at
-        is_newest = at == lines[ticket.ref].at == journal.bases.get(ticket.ref)
+        """Tell whether its line is the newest, and has sent nothing. The text tells the rest."""
+        at = lines[ticket.ref].at
+        is_newest = at is not None and at == journal.bases.get(ticket.ref)
         return is_newest and not (ticket.gates or journal.last_values(ticket.ref, at or ""))
 
     tickets = {

@@ -193,7 +193,8 @@ def _logged_question(ticket: Ticket, asked: str | None, shown: str | None) -> st
 
 def _new_entries(quote: Quote, hidden: HiddenLine, ticket: Ticket) -> list[Entry]:
     """Return the comments for the quote: those after its cursor, or else the last few."""
-    entries = list(ticket.entries)
+    if not (entries := list(ticket.entries)):
+        return []
     if (shown := shown_entries(hidden, ticket)) is not None:
         return entries[len(shown) :]
     present, sent = _wordings(quote), quote.typed
