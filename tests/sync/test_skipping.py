@@ -10,10 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clawban.app.project import open_project
 from clawban.bridge import catalog
 from clawban.bridge.profile import STAGE_TAGS
 from mdbridge.document import items
 from mdbridge.sync import untouched
+from mdbridge.sync.facts import Options
 from mdbridge.sync.hidden_line import HiddenLine
 from mdbridge.sync.read.skipping import IdleItems
 from mdbridge.sync.tracker import Profile
@@ -123,19 +125,23 @@ def test_with_no_cache_only_what_was_touched_on_either_side_is_parsed(clawban, p
     assert "Other details." in entry(clawban.todo, "T-3")
 
 
-def test_with_no_cache_a_line_with_the_digest_of_a_former_description_is_parsed(clawban, parsed):
-    set_own_tasks_apart(clawban)
+def test_a_line_with_the_digest_of_a_former_description_is_not_untouched(clawban, monkeypatch):
     retype(clawban.todo, "T-3", "Details.", "Details. %%")  # Holds the description as it is.
-    clawban.ok("edit", "T-3", "--title", "Work 3", "--body", "Other details.")
+    for number in (3, 4):
+        clawban.ok("edit", number, "--title", f"Work {number}", "--body", "Other details.")
     clawban.ok("sync")
     held = entry(clawban.todo, "T-3")
     head = "".join(held.splitlines(keepends=True)[:2])
-    assert "Work 3" in head
-    clawban.todo.write_text(clawban.todo.read_text().replace(held, f"{head}  > Other details.\n"))
-    parsed.clear()
-    sync_without_cache(clawban)
+    text = clawban.todo.read_text().replace(held, f"{head}  > Other details.\n")
+    monkeypatch.setattr(untouched, "FEWEST_ITEMS", 0)
 
-    assert parsed == {"T-3", "T-7"}
+    with open_project(clawban.folder) as project:
+        options = Options(share=project.config.share)
+        found = untouched.untouched_items(text, project.sync.tracker(), project.state, options)
+
+    numbers = {re.search(r"#(\d)", ref)[1] for item in found.values() for ref in item.revisions}
+    assert "Work 3" in head
+    assert numbers == {"1", "2", "4", "5", "6", "7"}
 
 
 def test_a_warning_counts_the_lines_that_were_not_parsed(clawban):
