@@ -31,7 +31,7 @@ class Reviews(Machine):
 
     @rule(edit=st.sampled_from([page.toggle, page.toggle, page.answer]), age=ages)
     def person_saves(self, edit, age):
-        self.save(edit, 0, age)
+        self.save(edit, self.line_of(TICKET), age)
         for item in items(self.saved):
             if item.startswith(f"- [x] {TICKET} "):
                 self.ticked.update(re.findall(r"`(\w{12})f{28}`", item)[-1:])

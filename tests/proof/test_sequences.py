@@ -92,6 +92,16 @@ def test_a_changed_line_above_the_label_sends_the_answer_whole(prepared):
     assert answers == [["said2x", "said1x"], ["said2x", "said3x", "said1x"]]
 
 
+def test_a_tick_accepts_a_receipt_that_a_new_file_shows_last(prepared):
+    reviews = Reviews(prepared)
+    reviews.an_unopposed_tick_accepts()
+    reviews.something_is_deleted("file")
+    reviews.an_unopposed_tick_accepts()
+    line, stages = reviews.line_of("T-1"), [e.stage for e in reviews.world.tickets().values()]
+    reviews.teardown()
+    assert (line, stages) == (1, ["closed", "backlog"])
+
+
 @pytest.fixture
 def team(prepared):
     team = Teamwork(prepared)
