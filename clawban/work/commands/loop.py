@@ -115,26 +115,27 @@ class Loop:
         if self._stop:
             return bool(self._running)
         is_busy = len(self._running) == self._jobs and not self._run.lands
-        if is_busy or self._pauses.sleep_seconds:
+        if is_busy or self._pauses.holds_board:
             return True
+        is_paused = self._pauses.sleep_seconds > 0
         try:
-            self._start_jobs(pool)
+            self._start_jobs(pool, 0 if is_paused else self._jobs - len(self._running))
         except ClawbanError as error:
             self._handle_outage(error)
             # The monitor takes each round for begun, and the claim for one may be what failed.
             self._reviews = ReviewMonitor(self._run, self._names, self._poll)
             return True
-        return bool(self._running) or self._keeps_waiting()
+        return bool(self._running) or is_paused or self._keeps_waiting()
 
-    def _start_jobs(self, pool: ThreadPoolExecutor) -> None:
-        """Sync the todo file, land what is due, and claim a ticket for each free job."""
+    def _start_jobs(self, pool: ThreadPoolExecutor, most: int) -> None:
+        """Sync the todo file, land what is due, and claim up to `most` tickets for jobs."""
         if self._until_empty and not self._running:
             self._reviews.look_again()  # The run may end on what this look finds.
         with open_project(self._run.workspace.start, sessions=self._sessions) as project:
             sync_file(project, self._run.warn)
             if self._run.lands:
                 self._land(project)
-            for claimed in islice(self._claim_work(project), self._jobs - len(self._running)):
+            for claimed in islice(self._claim_work(project), most):
                 self._running[pool.submit(self._work, claimed)] = claimed
                 self._given_up.discard(claimed.card.uid)
                 self._idle_news = None

@@ -22,6 +22,7 @@ class Pauses:
         self._run = run
         self._poll = poll
         self._until = 0.0
+        self._board_until = 0.0
         self._seconds_in_vain = 0.0
         self._calls = 0
 
@@ -29,6 +30,11 @@ class Pauses:
     def sleep_seconds(self) -> float:
         """How long to sleep before asking again, which is 0 once the pause is over."""
         return min(max(self._until - time.time(), 0), _LONGEST_SLEEP_SECONDS)
+
+    @property
+    def holds_board(self) -> bool:
+        """Whether the board or the remote is out too, and not only the agent."""
+        return time.time() < self._board_until
 
     @property
     def are_in_vain(self) -> bool:
@@ -48,6 +54,8 @@ class Pauses:
         if not self.sleep_seconds:  # Several jobs meet one outage.
             self._seconds_in_vain += min(seconds, _MOST_COUNTED_SECONDS)
         self._until = max(self._until, now + seconds)
+        if isinstance(error, TransientError):
+            self._board_until = max(self._board_until, now + seconds)
         until = datetime.fromtimestamp(self._until).astimezone()
         self._run.say(f"Paused until {until:%a %d %b %H:%M %Z}: {error.message}")
 

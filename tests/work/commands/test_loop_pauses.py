@@ -62,6 +62,7 @@ def clock(monkeypatch):
     clock = Clock()
     for module in ("loop", "pauses"):
         monkeypatch.setattr(f"clawban.work.commands.{module}.time", clock)
+    monkeypatch.setattr("clawban.work.commands.pauses._LONGEST_SLEEP_SECONDS", HOUR)
     return clock
 
 
@@ -121,6 +122,22 @@ def test_at_a_usage_limit_it_sleeps_until_the_reset(shop, board, model, clock, s
     until = datetime.fromtimestamp(clock.now).astimezone()
     assert result.stderr.count("Paused") == 1
     assert f"Paused until {until:%a %d %b %H:%M}" in result.stderr
+
+
+def test_the_file_is_synced_while_only_the_agent_is_out(shop, agent, board, clock, monkeypatch):
+    agent.follows(developer=[OUTAGE])
+    titles = []
+
+    def type_and_look(seconds):
+        titles.append(board.titles())
+        if len(titles) == 2:
+            raise KeyboardInterrupt
+        shop.todo.write_text(f"- [ ] Dark mode #agent\n{shop.todo.read_text()}")
+
+    monkeypatch.setattr(clock, "sleep", type_and_look)
+    shop.work("next", "--until-empty")
+
+    assert (titles[-1], agent.roles()) == (["Keep carts", "Dark mode"], ["developer"])
 
 
 def test_an_endless_outage_ends_until_empty_after_an_hour(shop, agent, board, clock):
