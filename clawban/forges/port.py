@@ -44,8 +44,11 @@ class PullRequest(NamedTuple):
     number: int
     url: str
     state: PullState
+    branch: str
     head_commit: str
     base: str
+    lost_its_base: bool = False
+    """Nobody closed it: the forge did, because its base was deleted."""
 
 
 class CheckState(StrEnum):
@@ -64,6 +67,8 @@ class Check(NamedTuple):
     """What the check says of itself. Like its log, it may hold secrets."""
     job: int | None = None
     """Only a job of GitHub Actions has a log."""
+    event: str | None = None
+    """What started it, if it is such a job."""
 
 
 class Feedback(BaseModel):
@@ -108,10 +113,14 @@ class PullStatus(NamedTuple):
     feedback: list[Feedback]
     left_out: list[str]
     """The author and URL of each text that is not trusted, and never the text."""
+    lacks_ci: bool = False
+    """A workflow that should run for the newest commit has not started, and is overdue."""
 
     def checks_that(self, outcome: CheckState) -> list[Check]:
         return [check for check in self.checks if check.outcome is outcome]
 
+
+HOW_TO_START_CI = "To start it, close and reopen the pull request."
 
 Describe = Callable[[Address], tuple[str, str]]
 """Returns the title and the body for a pull request in that repository."""
@@ -176,6 +185,10 @@ class Forge(ABC):
     def check(self) -> None:
         """Fail if nothing could be delivered here."""
 
+    def caveats(self) -> list[str]:
+        """Return what the person may not expect of delivering here. It costs no call."""
+        return []
+
     @abstractmethod
     def check_push(self, commit: str) -> None:
         """Fail if a branch at `commit` could not be shared. Nothing is sent."""
@@ -219,9 +232,12 @@ class Forge(ABC):
         """
         return None
 
-    def retarget(self, pull: PullRequest, base: str) -> None:
-        """Change the branch into which a pull request is to be merged."""
-        return
+    def retarget(self, pull: PullRequest, base: str) -> PullRequest:
+        """Aim a pull request at another base, or open a copy there of one that lost its base.
+
+        Do so before a push, because a change of base starts no CI.
+        """
+        return pull
 
     def end_of_log(self, check: Check) -> str:
         """Return the end of a check's log. It is untrusted text, and may hold secrets."""

@@ -58,4 +58,5 @@ def _check(node: CheckNode) -> Check:
         url=node.url,
         report="\n\n".join(filter(None, (node.title, node.summary, node.text))),
         job=node.database_id if node.workflow else None,
+        event=node.event,
     )

@@ -30,9 +30,21 @@ class GitHub(RemoteGit):
         super().__init__(clone)
         self._address = locate(clone.require_remote(), board_repo)
         self._remote = Remote(self._address, state_dir)
+        self._board_repo = board_repo
+        self._fork_of: str | None = None
 
     def check(self) -> None:
-        publishing.check(self._remote)
+        self._fork_of = publishing.check(self._remote).fork_of
+
+    def caveats(self) -> list[str]:
+        fork, board = self._address.repo, self._fork_of
+        if not (board and board.casefold() == (self._board_repo or "").casefold()):
+            return []
+        return [
+            f"The remote {fork} is a fork of the board's repository, so pull requests are opened "
+            f"and merged in the fork, and name their issues as {board}#N. To have them in {board}, "
+            "add a git remote for that, and give its name as `work.remote` in the config."
+        ]
 
     def land(self, landing: Landing) -> None:
         if (pull := self.find(landing.branch)) is None:
@@ -53,8 +65,10 @@ class GitHub(RemoteGit):
     def status(self, branch: str, url: str | None, trust: Trust) -> PullStatus | None:
         return status.read(self._remote, branch, _number_in(url), trust)
 
-    def retarget(self, pull: PullRequest, base: str) -> None:
-        publishing.retarget(self._remote, pull, base)
+    def retarget(self, pull: PullRequest, base: str) -> PullRequest:
+        if pull.lost_its_base:
+            return publishing.open_again(self._remote, pull.branch, base)
+        return publishing.retarget(self._remote, pull, base)
 
     def end_of_log(self, check: Check) -> str:
         return checks.end_of_log(self._remote, check)

@@ -11,7 +11,16 @@ from clawban.core.errors import ClawbanError
 from clawban.forges.github import queries, status
 from clawban.forges.github.queries import MergeRules
 from clawban.forges.github.remote import Remote
-from clawban.forges.port import CheckState, Landing, NotYetError, PullRequest, Trust
+from clawban.forges.port import (
+    HOW_TO_START_CI,
+    CheckState,
+    Landing,
+    NotYetError,
+    PullRequest,
+    PullStatus,
+    Trust,
+)
+from clawban.forges.workflow_scope import scope_advice
 
 _PAUSES_SECONDS = (1.0, 2.0, 4.0)
 """After each push and each merge, GitHub takes a moment to work out whether it can merge."""
@@ -32,10 +41,13 @@ def merge(remote: Remote, pull: PullRequest, landing: Landing) -> None:
     if rules.is_in_merge_queue:
         raise NotYetError(f"{pull.url} is in the merge queue.", is_brief=True)
     # A push starts CI again and can dismiss a review, so it is made only if GitHub needs it.
-    if landing.merged != head and (not landing.is_plain or rules.state in _LACKS_THE_BASE):
+    found = status.read(remote, pull.branch, pull.number, Trust())
+    is_needed = not landing.is_plain or rules.state in _LACKS_THE_BASE or (found and found.lacks_ci)
+    if landing.merged != head and is_needed:
         landing.push(landing.branch)
         rules = _settled(remote, pull, head := landing.merged)
-    _require_passed_checks(remote, pull, landing.branch)
+        found = status.read(remote, pull.branch, pull.number, Trust())
+    _require_passed_checks(pull, found)
     if objection := _REVIEWS.get(rules.review_decision or ""):
         raise NotYetError(f"{pull.url} {objection}.")
     if rules.state not in _MAY_MERGE:
@@ -58,13 +70,14 @@ def _settled(remote: Remote, pull: PullRequest, head: str) -> MergeRules:
     return rules
 
 
-def _require_passed_checks(remote: Remote, pull: PullRequest, branch: str) -> None:
+def _require_passed_checks(pull: PullRequest, found: PullStatus | None) -> None:
     """Raise `NotYetError` unless all of CI has passed, whether or not a rule requires it."""
-    found = status.read(remote, branch, pull.number, Trust())
     if found and (found.checks_that(CheckState.FAILED) or found.checks_that(CheckState.HELD)):
         raise NotYetError(f"A check of {pull.url} has failed or is on hold.")
     if found is None or found.is_pending:
         raise NotYetError(f"The checks of {pull.url} have not finished.", is_brief=True)
+    if found.lacks_ci:
+        raise NotYetError(f"CI has not run on {pull.url}. {HOW_TO_START_CI}")
 
 
 def _send(remote: Remote, pull: PullRequest, head: str, rules: MergeRules) -> None:
@@ -77,7 +90,8 @@ def _send(remote: Remote, pull: PullRequest, head: str, rules: MergeRules) -> No
             return
         if error.is_outage:
             raise
-        raise NotYetError(f"GitHub refused to merge {pull.url}.", error.message) from error
+        reason = f"GitHub refused to merge {pull.url}.{scope_advice(error.message)}"
+        raise NotYetError(reason, error.message) from error
 
 
 def _read(remote: Remote, pull: PullRequest) -> MergeRules:

@@ -1,5 +1,7 @@
 """Finds, opens and describes the pull request of a branch."""
 
+from typing import NamedTuple
+
 from clawban.adapters.github import gh
 from clawban.adapters.github.replies import Found
 from clawban.adapters.remote import parse_reply
@@ -16,7 +18,14 @@ from clawban.forges.github.remote import Remote
 from clawban.forges.port import PullRequest, PullState
 
 
-def check(remote: Remote) -> None:
+class _Draft(NamedTuple):
+    branch: str
+    base: str
+    title: str
+    body: str
+
+
+def check(remote: Remote) -> Access:
     gh.check_version()
     found = remote.query(queries.ACCESS, owner=remote.owner, name=remote.name)
     if found.get("found") is None:
@@ -34,6 +43,7 @@ def check(remote: Remote) -> None:
             f"The account of `gh` may not push to {remote.repo}.",
             "See with `gh auth status` who is signed in and give it write access, or pass --no-pr.",
         )
+    return access
 
 
 def find(remote: Remote, branch: str) -> PullRequest | None:
@@ -58,27 +68,51 @@ def publish(remote: Remote, branch: str, base: str, title: str, text: str) -> Pu
             if (body := bodies.described(pull.body, text)) != pull.body:
                 remote.mutate(queries.DESCRIBE_PULL, id=pull.id, body=body)
             return pull
-        draft = {
-            "repositoryId": repository_id,
-            "headRefName": branch,
-            "baseRefName": base,
-            "title": bodies.title(title) or branch,
-            "body": bodies.described("", text),
-            "draft": True,
-        }
-        reply = remote.mutate(queries.OPEN_PULL, input=draft)
-        return parse_reply(Found[Opened], reply, "GitHub").found.pull_request
+        draft = _Draft(branch, base, bodies.title(title) or branch, bodies.described("", text))
+        return _open(remote, repository_id, draft)
 
     return summary(repeatable(attempt))
 
 
-def retarget(remote: Remote, pull: PullRequest, base: str) -> None:
+def retarget(remote: Remote, pull: PullRequest, base: str) -> PullRequest:
     repeatable(lambda: remote.mutate(queries.RETARGET_PULL, id=pull.id, base=base))
+    return pull._replace(base=base)
+
+
+def open_again(remote: Remote, branch: str, base: str) -> PullRequest:
+    """Open a draft with the texts of the branch's closed pull request, which people may edit."""
+
+    def attempt() -> Pull:
+        repository_id, pulls = _of_branch(remote, branch)
+        draft = _Draft(branch, base, pulls[0].title, pulls[0].body)
+        return _open_among(pulls) or _open(remote, repository_id, draft)
+
+    return summary(repeatable(attempt))
+
+
+def _open(remote: Remote, repository_id: str, draft: _Draft) -> Pull:
+    fields = {
+        "repositoryId": repository_id,
+        "headRefName": draft.branch,
+        "baseRefName": draft.base,
+        "title": draft.title,
+        "body": draft.body,
+        "draft": True,
+    }
+    reply = remote.mutate(queries.OPEN_PULL, input=fields)
+    return parse_reply(Found[Opened], reply, "GitHub").found.pull_request
 
 
 def summary(pull: Pull) -> PullRequest:
     return PullRequest(
-        pull.id, pull.number, pull.url, pull.state, pull.head_ref_oid, pull.base_ref_name
+        id=pull.id,
+        number=pull.number,
+        url=pull.url,
+        state=pull.state,
+        branch=pull.head_ref_name,
+        head_commit=pull.head_ref_oid,
+        base=pull.base_ref_name,
+        lost_its_base=pull.lost_its_base,
     )
 
 

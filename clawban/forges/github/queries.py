@@ -1,5 +1,6 @@
 """The GraphQL documents about pull requests, and the shapes of their replies."""
 
+from datetime import timedelta
 from typing import Generic, TypeVar
 
 from pydantic import AliasPath, AwareDatetime, Field
@@ -11,7 +12,11 @@ from clawban.forges.port import PullState
 
 T = TypeVar("T")
 
-_PULL = "id number url state headRefOid baseRefName isCrossRepository body"
+_PULL = """id number url state headRefName headRefOid baseRefName isCrossRepository title body
+  closedAt baseDeletions: timelineItems(last: 1, itemTypes: [BASE_REF_DELETED_EVENT]) {
+    nodes { ... on BaseRefDeletedEvent { createdAt } } }"""
+_CLOSING_DELAY = timedelta(seconds=10)
+"""How soon after the deletion of its base GitHub closes a pull request."""
 _REMARK = f"{POST} url"
 _CHECK = """
   ... on CheckRun { databaseId name conclusion url title summary text
@@ -54,7 +59,7 @@ STATUS = f"""query PullStatus($owner: String!, $name: String!, $number: Int!) {{
   found: repository(owner: $owner, name: $name) {{
     workflows: object(expression: "HEAD:.github/workflows") {{ oid }}
     pull: pullRequest(number: $number) {{
-      {_PULL} headRefName updatedAt mergeable baseRef {{ target {{ oid }} }}
+      {_PULL} updatedAt mergeable baseRef {{ target {{ oid }} }}
       checks: statusCheckRollup {{ id state {_page("contexts", _CHECK, "")} }}
       {_page("reviewThreads", _thread(""), "", "threads")}
       {_page("reviews", f"{_REMARK} state", "", "reviews")}
@@ -62,6 +67,11 @@ STATUS = f"""query PullStatus($owner: String!, $name: String!, $number: Int!) {{
 PULL = f"""query Pull($owner: String!, $name: String!, $number: Int!) {{
   found: repository(owner: $owner, name: $name) {{
     pull: pullRequest(number: $number) {{ {_PULL} }} }} }}"""
+FILES = _of_node("PullFiles", "PullRequest", _page("files", "path"))
+WORKFLOWS = """query Workflows($owner: String!, $name: String!, $base: String!, $head: String!) {
+  found: repository(owner: $owner, name: $name) {
+    base: object(expression: $base) { ...Files } head: object(expression: $head) { ...Files } } }
+  fragment Files on Tree { entries { name object { ... on Blob { text } } } }"""
 MERGE_RULES = """query MergeRules($id: ID!) { found: node(id: $id) { ... on PullRequest {
   isDraft merged headRefOid state: mergeStateStatus reviewDecision
   isMergeQueueEnabled isInMergeQueue
@@ -70,7 +80,8 @@ MERGE_RULES = """query MergeRules($id: ID!) { found: node(id: $id) { ... on Pull
     rules(first: 100) { nodes {
       type parameters { ... on PullRequestParameters { allowedMergeMethods } } } } } } } }"""
 ACCESS = """query PullAccess($owner: String!, $name: String!) {
-  found: repository(owner: $owner, name: $name) { isArchived viewerPermission } }"""
+  found: repository(owner: $owner, name: $name) {
+    isArchived viewerPermission parent { nameWithOwner } } }"""
 
 OPEN_PULL = f"""mutation OpenPull($input: CreatePullRequestInput!) {{
   found: createPullRequest(input: $input) {{ pullRequest {{ {_PULL} }} }} }}"""
@@ -106,10 +117,22 @@ class Pull(Shape):
     number: int
     url: str
     state: PullState
+    head_ref_name: str
     head_ref_oid: str
     base_ref_name: str
     is_cross_repository: bool
+    title: str
     body: str
+    closed_at: AwareDatetime | None
+    base_deleted_at: AwareDatetime | None = Field(
+        None, validation_alias=AliasPath("baseDeletions", "nodes", 0, "createdAt")
+    )
+
+    @property
+    def lost_its_base(self) -> bool:
+        closed, deleted = self.closed_at, self.base_deleted_at
+        is_with_deletion = closed and deleted and abs(closed - deleted) <= _CLOSING_DELAY
+        return self.state == "CLOSED" and bool(is_with_deletion)
 
 
 class PullsOfBranch(Listing[Pull]):
@@ -154,6 +177,30 @@ class Access(Shape):
     is_archived: bool
     viewer_permission: str | None
     """None for an app's token."""
+    fork_of: str | None = Field(None, validation_alias=AliasPath("parent", "nameWithOwner"))
+
+
+class ChangedFile(Shape):
+    path: str
+
+
+class WorkflowFile(Shape):
+    name: str
+    text: str | None = Field(None, validation_alias=AliasPath("object", "text"))
+
+
+class WorkflowFiles(Shape):
+    base: list[WorkflowFile] = Field([], validation_alias=AliasPath("found", "base", "entries"))
+    head: list[WorkflowFile] = Field([], validation_alias=AliasPath("found", "head", "entries"))
+
+
+class WorkflowState(Shape):
+    path: str
+    state: str
+
+
+class WorkflowStates(Shape):
+    workflows: list[WorkflowState]
 
 
 class CheckNode(Shape):
@@ -181,7 +228,6 @@ class Rollup(Listing[CheckNode]):
 
 
 class WholePull(Pull):
-    head_ref_name: str
     updated_at: AwareDatetime
     mergeable: str
     base_commit: str | None = Field(None, validation_alias=AliasPath("baseRef", "target", "oid"))

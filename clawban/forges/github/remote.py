@@ -10,6 +10,7 @@ from clawban.adapters.github.paging import Pager
 from clawban.adapters.github.replies import Page
 from clawban.adapters.github.roles import Roles
 from clawban.adapters.remote import parse_reply
+from clawban.adapters.retry import repeatable
 from clawban.forges.github.queries import Listing
 from clawban.forges.port import Address
 
@@ -31,6 +32,9 @@ class Remote:
 
     def mutate(self, document: str, **variables: object) -> object:
         return gh.mutate(document, variables, host=self.host)
+
+    def get_if_allowed(self, path: str) -> object:
+        return repeatable(lambda: gh.get_if_allowed(f"repos/{self.repo}/{path}", self.host))
 
     def download(self, path: str) -> str:
         return gh.download(f"repos/{self.repo}/{path}", self.host)

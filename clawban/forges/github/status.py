@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from clawban.adapters.remote import parse_reply
-from clawban.forges.github import checks, feedback, publishing, queries
+from clawban.forges.github import checks, feedback, publishing, queries, workflows
 from clawban.forges.github.queries import StatusReply
 from clawban.forges.github.remote import Remote
 from clawban.forges.port import CheckState, PullStatus, Trust
@@ -30,7 +30,9 @@ def _of_number(remote: Remote, branch: str, number: int, trust: Trust) -> PullSt
         return None
     listed = checks.listed(remote, pull.checks)
     is_recent = reply.served_at and reply.served_at - pull.updated_at < _TIME_FOR_CI_TO_START
-    awaits_ci = bool(reply.workflows and is_recent and not listed)
+    may_have_ci = bool(reply.workflows) and (pull.state, pull.mergeable) == ("OPEN", "MERGEABLE")
+    is_missing = may_have_ci and workflows.is_any_missing(remote, pull, listed)
+    awaits_ci = bool(is_recent and (is_missing or (reply.workflows and not listed)))
     is_running = any(check.outcome is CheckState.PENDING for check in listed)
     items, left_out = feedback.collect(remote, pull, trust)
     return PullStatus(
@@ -42,4 +44,5 @@ def _of_number(remote: Remote, branch: str, number: int, trust: Trust) -> PullSt
         checks=listed,
         feedback=items,
         left_out=left_out,
+        lacks_ci=is_missing and not is_recent,
     )

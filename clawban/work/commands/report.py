@@ -13,7 +13,7 @@ from clawban.core.acceptance import read_acceptance
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.plan_graph import Plan
 from clawban.core.tickets import Card, Stage
-from clawban.forges.port import CheckState, PullStatus
+from clawban.forges.port import HOW_TO_START_CI, CheckState, PullStatus
 from clawban.work import history
 from clawban.work.commands.report_format import BacklogEntry, Report, TicketEntry, WorkOutcome
 from clawban.work.failure import Failure
@@ -146,8 +146,11 @@ def _update_from_pull_request(entry: TicketEntry, workspace: Workspace, ledger: 
         entry.outcome, entry.reason = WorkOutcome.MERGED, ""
     elif entry.outcome is not WorkOutcome.FINISHED:
         return
-    elif status.pull.state == "CLOSED":
+    elif follow_up.has_ended(status.pull):
         entry.outcome, entry.reason = WorkOutcome.STOPPED, "The pull request was closed unmerged."
+    elif status.pull.lost_its_base:
+        entry.outcome = WorkOutcome.UNFINISHED
+        entry.reason = f"{follow_up.LOST_ITS_BASE}. The loop or `work land` opens a new one."
     elif faults := _describe_faults(status, ledger):
         entry.outcome, entry.reason = WorkOutcome.UNFINISHED, f"On the pull request, {faults}."
     elif needs := _steps_for_person(status, ledger):
@@ -184,6 +187,8 @@ def _steps_for_person(status: PullStatus, ledger: Ledger) -> str:
         f"Approve {follow_up.named(check)} or run it again: it is on hold, or was cancelled."
         for check in status.checks_that(CheckState.HELD)
     ]
+    if status.lacks_ci and not status.is_pending:
+        needs.append(f"CI has not run on the pull request's newest commit. {HOW_TO_START_CI}")
     unhandled = follow_up.unhandled(status, ledger)
     if not all(item.is_approval for item in unhandled):
         needs.append(

@@ -4,14 +4,22 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from clawban.core.marks import derive_key
-from clawban.forges.port import Check, CheckState, Feedback, PullStatus
-from clawban.work.forge import merges
+from clawban.forges.port import (
+    HOW_TO_START_CI,
+    Check,
+    CheckState,
+    Feedback,
+    PullRequest,
+    PullStatus,
+)
+from clawban.work.forge import branch_comments, merges
 from clawban.work.job import Run
 from clawban.work.ledger import Ledger
 from clawban.work.text import backticks
 
 MOST_BOT_ROUNDS = 3
 """Until a person reviews. A bot may answer every push, or edit its comment without end."""
+LOST_ITS_BASE = "GitHub closed its pull request when the branch below it was deleted"
 
 
 class Standing(StrEnum):
@@ -60,6 +68,12 @@ def look(run: Run, ledger: Ledger) -> Look:
     return Look(standing, status.pull.url, reason, status.pull.base)
 
 
+def has_ended(pull: PullRequest) -> bool:
+    """Tell whether it was merged or given up. One that only lost its blocker's branch was not."""
+    is_to_replace = pull.lost_its_base and branch_comments.is_ticket_branch(pull.base)
+    return pull.state != "OPEN" and not is_to_replace
+
+
 def _look_at_branch(run: Run, ledger: Ledger) -> Look:
     if merges.is_merged(run.workspace, ledger):
         return Look(Standing.MERGED, "")
@@ -74,6 +88,8 @@ def read(run: Run, ledger: Ledger) -> PullStatus | None:
         run.warn(
             f"Left out, since its author has no write access and is not in `review_bots`: {line}"
         )
+    if status and status.lacks_ci and not status.is_pending:
+        run.warn(f"CI has not run on {status.pull.url}. {HOW_TO_START_CI}")
     for item in unhandled(status, ledger) if status and status.pull.state == "OPEN" else ():
         if item.is_approval:
             run.warn(
@@ -120,8 +136,10 @@ def named(check: Check) -> str:
 
 def _standing(status: PullStatus, ledger: Ledger) -> tuple[Standing, str]:
     pull = status.pull
-    if pull.state != "OPEN":
+    if has_ended(pull):
         return Standing(pull.state.lower()), ""
+    if pull.lost_its_base:
+        return Standing.NEEDS_ROUND, LOST_ITS_BASE
     if reason := new_causes(status, ledger).describe(pull.base):
         return Standing.NEEDS_ROUND, reason
     conflict = status.base_commit if status.has_conflict else None
@@ -129,5 +147,6 @@ def _standing(status: PullStatus, ledger: Ledger) -> tuple[Standing, str]:
     # For a moment after a push, GitHub still tells of the commit that the round has mended.
     if status.is_pending or (unmended and pull.head_commit != ledger.shared_commit):
         return Standing.PENDING, "its checks have not finished"
-    held = (f"{named(check)} needs a person" for check in status.checks_that(CheckState.HELD))
+    held = [f"{named(check)} needs a person" for check in status.checks_that(CheckState.HELD)]
+    held += ["CI has not run"] if status.lacks_ci else []
     return Standing.AWAITS_PERSON, unmended or ", and ".join(held)

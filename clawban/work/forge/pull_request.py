@@ -29,13 +29,14 @@ _REPLY_AGAIN = "Each item of the feedback holds a question, and has had no reply
 def publish(job: Job, plan: Plan, base: Base) -> None:
     """Deliver the branch as far as the forge goes: push it, and open or update its pull request."""
     forge, ledger = job.run.forge, job.ledger
-    _refuse_if_ended(job, forge.find(ledger.branch))
+    _refuse_if_ended(job, known := forge.find(ledger.branch))
+    # Only a stack changes the base. Any other difference is a person's choice.
+    is_stacked = known and branch_comments.is_ticket_branch(known.base)
+    if known and is_stacked and (known.base != base.branch or known.lost_its_base):
+        ledger.link_pull(forge.retarget(known, base.branch).url)
     remote_branch.push(job, base)
     if pull := forge.publish(ledger.branch, base.branch, partial(_describe, job, plan)):
         ledger.link_pull(pull.url)
-        # Only a stack changes the base. Any other difference is a person's choice.
-        if pull.base != base.branch and branch_comments.is_ticket_branch(pull.base):
-            forge.retarget(pull, base.branch)
         _end_round(job, pull)
         ledger.record_pull_fate(None)
 
@@ -82,7 +83,7 @@ def fetch_feedback(job: Job, base: Base) -> None:
 
 
 def _refuse_if_ended(job: Job, pull: PullRequest | None) -> None:
-    if pull and pull.state != "OPEN":
+    if pull and follow_up.has_ended(pull):
         job.ledger.record_pull_fate("merged" if pull.state == "MERGED" else "closed")
         remedy = "More changes need a new ticket." if pull.state == "MERGED" else "Reopen it first."
         raise CapError(f"{pull.url} was {pull.state.lower()}. {remedy}")

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from clawban.core.errors import ClawbanError, Code
+from clawban.forges.workflow_scope import scope_advice
 from clawban.work import disk
 from clawban.work.git import links
 from clawban.work.git.branch import SharedBranch
@@ -202,7 +203,8 @@ class Worktree:
         if refusal := push(self.repository, self.hooks, self.branch, commit):
             raise PrintedError(
                 Code.WORK_STOPPED,
-                f"The push was refused: {refusal.command} {refusal.fate}.",
+                f"The push was refused: {refusal.command} {refusal.fate}."
+                + scope_advice(refusal.reason),
                 f"Put that right in {self.path}.",
                 output=refusal.reason,
             )

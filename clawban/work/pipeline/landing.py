@@ -7,9 +7,10 @@ anywhere is simply repeated.
 from collections.abc import Iterator
 from functools import partial
 
-from clawban.forges.port import Forge, Landing, NotYetError
+from clawban.forges.port import Forge, Landing, NotYetError, PullRequest
+from clawban.forges.workflow_scope import scope_advice
 from clawban.work import state
-from clawban.work.forge import branch_comments, merges, stack
+from clawban.work.forge import branch_comments, follow_up, merges, stack
 from clawban.work.git.combining import merge_commit, merged_tree, own_commits
 from clawban.work.git.repository import Base
 from clawban.work.ignored_files import IgnoredFiles
@@ -54,7 +55,8 @@ def prepare(job: Job, accepted: str, red: set[str]) -> Landing:
     """
     ledger, workspace = job.ledger, job.run.workspace
     git, forge = workspace.repository.git, workspace.forge_of(ledger)
-    base, head = _base_and_head(job, forge, accepted)
+    pull = forge.find(ledger.branch)
+    base, head = _base_and_head(job, forge, pull, accepted)
     _require_all_below(job, accepted, base)
     forks = _forks(job, accepted, base)
     if (tree := merged_tree(git, base.commit, accepted, forks)) is None:
@@ -76,6 +78,8 @@ def prepare(job: Job, accepted: str, red: set[str]) -> Landing:
             red.add(merged)
             raise NotYetError(f"The checks fail on `{base.branch}`, also without this work.")
         raise NeedsChangeError(f"the checks fail once `{base.branch}` is merged in")
+    if pull and pull.lost_its_base:
+        ledger.link_pull(forge.retarget(pull, base.branch).url)
     is_plain = not forks or merged_tree(git, base.commit, head) == tree
     push = partial(_push, job, merged)
     return Landing(ledger.branch, base.branch, base.commit, head, merged, is_plain, push)
@@ -91,13 +95,15 @@ def _ensure_worktree(job: Job, commit: str) -> None:
         job.worktree.shared_branch.release()
 
 
-def _base_and_head(job: Job, forge: Forge, accepted: str) -> tuple[Base, str]:
+def _base_and_head(
+    job: Job, forge: Forge, pull: PullRequest | None, accepted: str
+) -> tuple[Base, str]:
     """Return where the work lands, and the commit that the forge would merge."""
     ledger, workspace = job.ledger, job.run.workspace
     name = ledger.base or workspace.repository.fetch_base(workspace.settings.base).branch
     tip, head = forge.shared_tip(ledger.branch), accepted
-    if pull := forge.find(ledger.branch):
-        if pull.state != "OPEN" or tip is None:
+    if pull:
+        if follow_up.has_ended(pull) or tip is None:
             raise NotYetError(f"{pull.url} is closed. Reopen it.")
         # A person may have aimed it at another base.
         name, head = name if branch_comments.is_ticket_branch(pull.base) else pull.base, tip
@@ -173,4 +179,4 @@ def _push(job: Job, commit: str, branch: str) -> None:
         refusal = job.worktree.push_to(branch, commit)
     if refusal:
         reason = f"The push to `{branch}` was refused: {refusal.command} {refusal.fate}."
-        raise NotYetError(reason, refusal.reason)
+        raise NotYetError(reason + scope_advice(refusal.reason), refusal.reason)

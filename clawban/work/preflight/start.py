@@ -28,6 +28,8 @@ def check(run: Run) -> None:
     _require_installed(on_machine, repository.folder, workspace.sandbox)
     repository.require_identity()
     run.forge.check()
+    for caveat in run.forge.caveats():
+        run.warn(caveat)
     base = _usable_base(run)
     _require_lfs(repository, base)
     run.forge.check_push(base.commit)

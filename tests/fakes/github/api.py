@@ -122,7 +122,7 @@ class Root(Planning):
         if base := input.get("baseRefName"):
             if pull.state != "OPEN" or not pull.repository.tip_of(base):
                 raise refusal("UNPROCESSABLE", f"Cannot change the base branch to '{base}'.")
-            pull.base_ref_name = base
+            pull.retarget(base)
         pull.title = _fitting(input.get("title", pull.title), 256)
         pull.body = _fitting(input.get("body", pull.body))
         return record("UpdatePullRequestPayload", pull_request=pull)
@@ -287,7 +287,8 @@ def _resolve(source, info, first=None, last=None, after=None, **arguments):
     if callable(value):
         value = value(viewer, **{camel_to_snake(name): arg for name, arg in arguments.items()})
     if get_named_type(info.return_type).name.endswith("Connection"):
-        assert last is None, "The fake pages forwards only."
+        if last is not None:
+            value, first = value[-last:], last
         return _connection(value, info, first, int(after or 0), page_size)
     return value.strftime("%Y-%m-%dT%H:%M:%SZ") if isinstance(value, datetime) else value
 

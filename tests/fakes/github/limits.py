@@ -61,3 +61,15 @@ class HourlyLimits:
             "X-RateLimit-Reset": self._resets[key],
             "X-RateLimit-Resource": resource,
         }
+
+
+class WriteLimit:
+    """The secondary limit of 80 writes in any minute."""
+
+    def __init__(self, clock):
+        self.clock = clock
+        self.times = []
+
+    def admits(self):
+        self.times.append(now := self.clock())
+        return sum(at > now - 60 for at in self.times) <= 80

@@ -53,6 +53,8 @@ class Planning:
         project, issue = self.world.find(input["projectId"]), self.world.find(input["contentId"])
         if issue not in project.contents:
             project.contents.append(issue)
+            if issue in project.auto_added:
+                raise refusal("UNPROCESSABLE", "Content already exists in this project")
         return record("Payload", item=project.item_of(issue))
 
     def unarchive_project_v2_item(self, viewer, input):

@@ -50,6 +50,9 @@ class PullRequest(Post):
         """GitHub works out in the background whether it can merge."""
         self._last_head = None
         self._tested = set()
+        self.closed_at, self.events = None, []
+        self.triggers = [(self.head_ref_oid, base)]
+        """The head and the base at each event that starts workflows. A new base is none."""
         repository.pulls.append(self)
 
     @property
@@ -125,7 +128,10 @@ class PullRequest(Post):
     def checks(self):
         """Of the head commit."""
         head = self.head_ref_oid
-        if self.repository.ci and head not in self._tested:
+        self._notice_push()
+        bases = self.repository.ci_branches
+        is_started = bases is None or any((head, base) in self.triggers for base in bases)
+        if self.repository.ci and is_started and head not in self._tested:
             self._tested.add(head)
             self.repository.ci(self)
         return self.repository.checks[head]
@@ -133,6 +139,23 @@ class PullRequest(Post):
     @property
     def status_check_rollup(self):
         return StatusCheckRollup(self.world, checks) if (checks := self.checks) else None
+
+    def files(self, viewer):
+        sides = f"heads/{self.base_ref_name}...{self.head_ref_oid}"
+        paths = self.repository.git("diff", "--name-only", sides).splitlines()
+        return [record("PullRequestChangedFile", path=path) for path in paths]
+
+    def timeline_items(self, viewer, item_types):
+        assert item_types == ["BASE_REF_DELETED_EVENT"]
+        return self.events
+
+    def retarget(self, base):
+        self._notice_push()
+        self.base_ref_name = base
+
+    def _notice_push(self):
+        if (head := self.head_ref_oid) != self.triggers[-1][0]:
+            self.triggers.append((head, self.base_ref_name))
 
     def reviews(self, viewer, states=None):
         """One that is pending shows only to its author."""
@@ -169,6 +192,7 @@ class PullRequest(Post):
 
     def close(self):
         self.state, self._last_head = "CLOSED", self.head_ref_oid
+        self.closed_at = self.world.now
 
     def reopen(self):
         self.state, self._last_head = "OPEN", None
@@ -188,7 +212,16 @@ class PullRequest(Post):
             repository.git("update-ref", "-d", f"refs/heads/{self.head_ref_name}")
             for pull in repository.pulls:
                 if (pull.state, pull.base_ref_name) == ("OPEN", self.head_ref_name):
-                    pull.base_ref_name = self.base_ref_name
+                    pull.retarget(self.base_ref_name)
+
+    def delete_branch_by_api(self):
+        """As `gh pr merge --delete-branch` does. Unlike the web's button, it retargets nothing."""
+        self.repository.git("update-ref", "-d", f"refs/heads/{self.head_ref_name}")
+        for pull in self.repository.pulls:
+            if pull.base_ref_name == self.head_ref_name:
+                pull.events.append(record("BaseRefDeletedEvent", created_at=self.world.now))
+                if pull.state == "OPEN":
+                    pull.close()
 
     def _merged_tree(self):
         sides = (f"heads/{self.base_ref_name}", self.head_ref_oid)

@@ -42,6 +42,8 @@ class FakeGitHub:
         self.hosts = []
         """To which each request was addressed."""
         self.limits = HourlyLimits(lambda: self.world.now.timestamp())
+        self.write_limit = None
+        """A `WriteLimit`, in tests that have a running clock."""
         self._faults = defaultdict(deque)
 
     def env(self, login):
@@ -69,6 +71,8 @@ class FakeGitHub:
         self.requests.append(name)
         if kind == "mutation":
             self.writes.append(name)
+            if self.write_limit and not self.write_limit.admits():
+                return 403, {"message": "You have exceeded a secondary rate limit."}, {}
         if not self._faults[name]:
             return self._answer(path, token, request)
         fault = self._faults[name].popleft()
@@ -96,6 +100,10 @@ class FakeGitHub:
     def _rest(self, path, viewer):
         if asked := re.fullmatch(r"/repos/([^/]+/[^/]+)/collaborators/([^/]+)/permission", path):
             return self._permission(viewer, *asked.groups())
+        if asked := re.match(r"/repos/([^/]+/[^/]+)/actions/workflows", path):
+            paths = self.world.repositories[asked[1].lower()].disabled_workflows
+            disabled = [{"path": each, "state": "disabled_manually"} for each in paths]
+            return 200, {"workflows": disabled}, {}
         if path == "/user" and isinstance(viewer, Bot):
             return 403, {"message": "Resource not accessible by integration"}, {}
         if path == "/user":

@@ -79,6 +79,8 @@ class ProjectV2:
         self.owner, self.number, self.title = owner, number, title
         self.contents = []
         """In the people's order, archived ones too."""
+        self.auto_added = []
+        """Issues that the Project's own workflow adds just as someone else does."""
         self._items = {}
         owner.projects[number] = self
 
@@ -163,6 +165,11 @@ class Repository:
         """Of `main`."""
         self.ci = None
         """Called with a pull request, once for each head commit that is asked about."""
+        self.ci_branches = None
+        """The bases for which `ci` runs, if not for all."""
+        self.disabled_workflows = []
+        self.parent = None
+        """The repository of which this is a fork."""
         world.repositories[name_with_owner.lower()] = self
 
     def rename(self, name_with_owner):
@@ -223,7 +230,14 @@ class Repository:
 
     def object(self, viewer, expression):
         oid = self.git_folder and self.git("rev-parse", "--verify", "-q", expression)
-        return oid and record("Tree", oid=oid.strip())
+        return oid and record("Tree", oid=oid.strip(), entries=lambda _: self._entries(expression))
+
+    def _entries(self, tree):
+        return [
+            record("TreeEntry", name=name, object=record("Blob", text=self.git("show", blob)))
+            for name in self.git("ls-tree", "--name-only", tree).splitlines()
+            for blob in [f"{tree}/{name}"]
+        ]
 
     def pull_request(self, viewer, number):
         for pull in self.pulls:

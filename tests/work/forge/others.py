@@ -27,3 +27,12 @@ def change_machine(shop):
         shop.git("worktree", "remove", "--force", work["worktree"])
         shop.git("branch", "-D", work["branch"])
     shutil.rmtree(shop.folder / ".clawban" / "work")
+
+
+def add_workflow(shop, text):
+    """Put a workflow of GitHub Actions on the remote's `main`."""
+    (shop.folder / ".github" / "workflows").mkdir(parents=True, exist_ok=True)
+    (shop.folder / ".github" / "workflows" / "ci.yml").write_text(text)
+    shop.git("add", ".github")
+    shop.git("commit", "-m", "Add CI")
+    shop.git("push", "origin", "main")

@@ -220,8 +220,15 @@ def test_it_is_pending_while_github_or_ci_has_yet_to_speak(site, pulls, pull, sh
     shop.git("commit", "-m", "Add CI")
     shop.git("push", "origin", "main")
     assert status(pulls, pull).is_pending
+    assert not status(pulls, pull).lacks_ci
     site.let_time_pass()
     assert not status(pulls, pull).is_pending
+    assert status(pulls, pull).lacks_ci
+
+    pull.add_status("licence", "SUCCESS")
+    assert status(pulls, pull).lacks_ci
+    site.repository.disabled_workflows = [".github/workflows/ci.yml"]
+    assert not status(pulls, pull).lacks_ci
 
 
 def test_only_people_with_write_access_are_heard(site, pulls, pull):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import todo
-from tests.work.forge.others import Person, change_machine
+from tests.work.forge.others import Person, add_workflow, change_machine
 from tests.work.shop import asks
 
 FIRST, SECOND, THIRD = "clawban/T-1-keep-carts", "clawban/T-2-second", "clawban/T-3-third"
@@ -49,6 +49,77 @@ def test_a_chain_follows_each_squashed_blocker_with_no_forced_push(shop, board, 
     assert (third.base_ref_name, third.mergeable) == ("main", "MERGEABLE")
     assert remote("diff", f"main...{THIRD}")[-2:] == ["-2", "+3"]
     assert night(shop) == []
+
+
+def run_ci_for_main(github):
+    github.repository.ci = lambda pull: pull.add_check("tests", "SUCCESS")
+    github.repository.ci_branches = ["main"]
+
+
+def test_ci_runs_for_the_new_base(shop, board, github):
+    run_ci_for_main(github)
+    night(shop)
+    first, second = github.pulls
+    assert second.checks == []
+
+    first.merge(squash=True)
+    night(shop)
+
+    assert (second.base_ref_name, len(second.checks)) == ("main", 1)
+
+
+def test_a_pull_request_that_lost_its_base_is_replaced(shop, board, github, remote):
+    run_ci_for_main(github)
+    night(shop)
+    first, second = github.pulls
+    second.title, second.body = "My title", f"My words\n\n{second.body}"
+    first.merge(squash=True)
+    first.delete_branch_by_api()
+    assert "opens a new one" in shop.run("work", "report").stdout
+
+    assert "developer" not in night(shop)
+
+    [new] = github.pulls[2:]
+    assert (new.head_ref_name, new.base_ref_name, new.mergeable) == (SECOND, "main", "MERGEABLE")
+    assert (new.title, new.body[:8], len(new.checks)) == ("My title", "My words", 1)
+    assert board.stage("T-2") == "in-review"
+    assert new.url in board.comments("T-2")[-1]
+    assert night(shop) == []
+
+
+def test_landing_replaces_a_pull_request_that_lost_its_base(shop, board, github, remote):
+    night(shop)
+    github.pulls[0].merge(squash=True)
+    github.pulls[0].delete_branch_by_api()
+
+    shop.ok("work", "land", "T-2")
+
+    assert [pull.state for pull in github.pulls] == ["MERGED", "CLOSED", "MERGED"]
+    assert remote("show", "main:cart.txt") == ["2"]
+
+
+def test_landing_starts_the_ci_of_the_new_base(shop, board, github, remote):
+    add_workflow(shop, "on: {pull_request: {branches: [main]}}")
+    run_ci_for_main(github)
+    shop.work("next")
+    shop.work("next", "--stack")
+    github.let_time_pass()
+
+    shop.ok("work", "land", "T-1", "T-2")
+
+    assert [(pull.state, len(pull.checks)) for pull in github.pulls] == [("MERGED", 1)] * 2
+
+
+def test_one_that_a_person_closed_before_it_lost_its_base_is_asked_about(shop, board, github):
+    night(shop)
+    first, second = github.pulls
+    second.close()
+    github.let_time_pass()
+    first.merge(squash=True)
+    first.delete_branch_by_api()
+    night(shop)
+
+    assert (len(github.pulls), board.stage("T-2")) == (2, "blocked")
 
 
 def test_a_blocker_that_was_merged_into_its_own_blocker_is_built_on(shop, board, github, remote):
