@@ -4,9 +4,12 @@ import signal
 import sys
 import tempfile
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from clawban.adapters.github import pacing
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -81,3 +84,17 @@ def pauses(monkeypatch):
     slept = []
     monkeypatch.setattr("clawban.adapters.retry.sleep", slept.append)
     return slept
+
+
+@pytest.fixture(autouse=True)
+def write_clock(monkeypatch):
+    """The clock by which writes to GitHub are paced. It moves only when they sleep."""
+    clock = SimpleNamespace(now=1_000.0)
+
+    def sleep(seconds):
+        clock.now += seconds
+
+    monkeypatch.setattr(pacing, "sleep", sleep)
+    monkeypatch.setattr(pacing, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(pacing, "shared", pacing.Pacing())
+    return clock

@@ -76,6 +76,9 @@ class RehearsedBoard(Board):
     def find_created(self, mark: Mark) -> Card | None:
         return self._real.find_created(mark)
 
+    def find_all_created(self, marks: Sequence[Mark]) -> Iterable[Card | None]:
+        return self._real.find_all_created(marks)
+
     def can_set_body(self, card: Card) -> bool:
         return card.uid in self._created or self._real.can_set_body(card)
 

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
+from typing import TypeVar
 
 from clawban.bridge.catalog import Catalog, Listed
 from clawban.bridge.profile import STAGE_TAGS, profile_of
 from clawban.bridge.rehearsal import RehearsedBoard
 from clawban.core import acceptance, conversation, editing, pausing, verbs
-from clawban.core.board import Board
+from clawban.core.board import Board, Relation
 from clawban.core.conversation import Conversation
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import QUESTION_DIGITS, Kind, Mark
@@ -35,8 +36,11 @@ from mdbridge.sync.tracker import (
     Question,
     Reply,
     Ticket,
+    Tie,
     Waiting,
 )
+
+T = TypeVar("T")
 
 _STAGES = {tag: stage for stage, tag in STAGE_TAGS.items()}
 _ENTRY_KINDS: Mapping[Kind, EntryKind] = {
@@ -68,6 +72,7 @@ class BoardTracker:
         self._stalls: dict[str, list[str]] = {}
         """By uid, what stalls the tickets under each one, as of the last call of `tickets`."""
         self._places: Mapping[str, int] = {}
+        self._released_ahead: set[str] = set()
 
     def refresh(self, in_use: Collection[str] = ()) -> None:
         with _translated(refusable=False):
@@ -125,13 +130,12 @@ class BoardTracker:
         asking = (ticket for ticket in tickets if ticket.open_question)
         return {ticket.ref: found for ticket in asking if (found := Waiting.of(ticket))}
 
-    def find(self, key: str) -> Ticket | None:
+    def find(self, keys: Sequence[str]) -> dict[str, Ticket | None]:
         with _translated():
-            card = verbs.find_created(self._board, _create_key(key))
-        if card is None:
-            return None
-        ref = self._board.ref(card)
-        return self.tickets([ref]).get(ref)
+            cards = verbs.find_all_created(self._board, list(map(_create_key, keys)))
+        refs = {key: self._board.ref(card) for key, card in zip(keys, cards, strict=True) if card}
+        tickets = self.tickets(refs.values()) if refs else {}
+        return dict.fromkeys(keys) | {key: tickets.get(ref) for key, ref in refs.items()}
 
     def has_moved(self, edit: Edit, since: datetime) -> bool:
         card = self._threads[edit.ref].card
@@ -250,11 +254,68 @@ class BoardTracker:
                 backlog.insert(new, backlog.pop(old))
         return {ref, *others}.difference(map(self._board.ref, backlog))
 
+    def relate_ahead(self, ties: Sequence[Tie]) -> None:
+        for some in self._by_call(ties):
+            with self._trying_ahead():
+                self._related.update(_uid(ref) for tie in some for ref in (tie.ref, tie.other))
+                self._plan.relate_all(
+                    [Relation(self._card(e.ref), e.kind, self._card(e.other)) for e in some]
+                )
+
+    def release_ahead(self, refs: Sequence[str]) -> None:
+        for some in self._by_call(refs):
+            with self._trying_ahead():
+                threads = self._board.threads(self._plan.read(list(map(_uid, some))))
+                drafts = [each.card for each in threads if self._is_plain_draft(each)]
+                moved = self._board.move_all(drafts, Stage.BACKLOG) if drafts else ()
+                self._written += moved
+                self._released_ahead.update(map(self._board.ref, moved))
+
+    def place_ahead(self, refs: Sequence[str], below: Collection[str]) -> None:
+        if self._board.writes_at_once == 1:
+            return
+        with self._trying_ahead():
+            backlog, self._backlog = self._backlog or backlog_order(self._board), None
+            others = {self._board.ref(card): card for card in backlog}
+            cards = [others.pop(ref) for ref in refs if ref in others]
+            place = next((n for n, ref in enumerate(others) if ref in below), None)
+            if cards and place is not None:
+                rest = list(others.values())
+                self._board.reorder_all(cards, rest[place - 1] if place else None, rest[place])
+                self._related.update(card.uid for card in cards)
+                backlog = [*rest[:place], *cards, *rest[place:]]
+            self._backlog = backlog
+
+    def _by_call(self, items: Sequence[T]) -> list[Sequence[T]]:
+        """Split what is to be written ahead. There is nothing, where a call takes one write."""
+        size = self._board.writes_at_once
+        return [items[n : n + size] for n in range(0, len(items), size)] if size > 1 else []
+
+    @contextmanager
+    def _trying_ahead(self) -> Iterator[None]:
+        """Leave a failure to the single steps, which then read anew what was stored."""
+        try:
+            with self._board.transaction():
+                yield
+        except ClawbanError as error:
+            self._plan = Plan(self._board)
+            if error.code in (Code.RATE_LIMITED, Code.UNREACHABLE, Code.NOT_AUTHENTICATED):
+                raise _translation(error) from error
+
+    def _is_plain_draft(self, thread: Thread) -> bool:
+        """Tell whether a move to the backlog is all that `release` would do."""
+        is_under_parked = any(map(parking_of, self._ancestors_of(thread.card)))
+        return thread.card.stage is editing.DRAFT and not (is_paused(thread) or is_under_parked)
+
     def release(self, ref: str) -> None:
+        if ref in self._released_ahead:
+            return
         with _translated(), self._board.transaction():
             if (draft := self._read(ref)).card.stage is editing.DRAFT:
                 above = self._ancestors_of(draft.card)
                 self._written.append(pausing.release_draft(self._board, draft, above))
+            else:
+                self._written.append(draft.card)
 
     def cancel(self, ref: str, reason: str = "") -> None:
         with _translated():
@@ -282,6 +343,10 @@ class BoardTracker:
         with _translated():
             card, is_new, _ = verbs.create(self._board, title, body, _create_key(key), stage)
         self._written.append(card)
+        if is_new:
+            self._plan.note(
+                [card._replace(blockers=card.blockers or (), children=card.children or ())]
+            )
         return self._ticket(Thread(card, ())), is_new
 
     def reopen(self, ref: str) -> bool:

@@ -65,6 +65,14 @@ class Queue(NamedTuple):
     """Tickets of any stage that came with the listing, so that they need not be read again."""
 
 
+class Relation(NamedTuple):
+    """A parent or a blocker that a ticket is to get."""
+
+    card: Card
+    kind: Literal["parent", "blocker"]
+    other: Card
+
+
 class Board(ABC):
     """Translates between one platform and the core, and holds no workflow rule.
 
@@ -93,6 +101,9 @@ class Board(ABC):
 
     most_threads_searched = 200
     """Of how many tickets a search reads the comments, where the board has no `search`."""
+
+    writes_at_once = 1
+    """How many relations or moves one call can write. Above 1, implement the `_all` writes."""
 
     has_order = True
     """False where the backlog goes by last update, so that nothing can be moved."""
@@ -285,6 +296,22 @@ class Board(ABC):
     @abstractmethod
     def find_created(self, mark: Mark) -> Card | None:
         """Find the ticket, open or closed, that carries `mark`. Never through a search index."""
+
+    def find_all_created(self, marks: Sequence[Mark]) -> Iterable[Card | None]:
+        """Do `find_created` for each mark. Override it where that takes more calls than need be."""
+        return map(self.find_created, marks)
+
+    def relate_all(self, relations: Sequence[Relation]) -> None:
+        """Write up to `writes_at_once` relations in one try. If it fails, some may be stored."""
+        raise NotImplementedError
+
+    def move_all(self, cards: Sequence[Card], stage: Stage) -> Sequence[Card]:
+        """Move up to `writes_at_once` open tickets in one try. If it fails, some may have moved."""
+        raise NotImplementedError
+
+    def reorder_all(self, cards: Sequence[Card], above: Card | None, below: Card | None) -> None:
+        """Put the tickets between two neighbours in the backlog, in this order."""
+        raise NotImplementedError
 
     def finish_creating(self, card: Card) -> Card:
         """Complete a `create` that was cut off, on platforms where it takes several calls."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, takewhile
 
-from clawban.core.board import Board
+from clawban.core.board import Board, Relation
 from clawban.core.errors import ClawbanError, Code
 from clawban.core.tickets import Card, Relative
 from clawban.core.wait_graph import Edge, WaitGraph, blocker_edges, parent_edges
@@ -137,6 +137,14 @@ class Plan:
             if self._supposed is None:
                 self._board.set_parent(card, parent)
         return True
+
+    def relate_all(self, relations: Sequence[Relation]) -> None:
+        """Write in one call those of the relations that are new. A cycle is refused beforehand."""
+        trial = self.dry_run()
+        edits = {"parent": trial.set_parent, "blocker": trial.add_blocker}
+        if new := [each for each in relations if edits[each.kind](each.card, each.other)]:
+            self._board.relate_all(new)
+            self.note(filter(None, trial._known.values()))
 
     @property
     def _known(self) -> dict[str, Card | None]:

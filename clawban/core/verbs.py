@@ -3,7 +3,7 @@
 Each reads before it writes, so that repeating it does no harm.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from clawban.core import claiming
 from clawban.core.agent_names import Caller, signed
@@ -164,6 +164,11 @@ def check_new_ticket(title: str, body: str, key: str | None) -> None:
 def find_created(board: Board, key: str) -> Card | None:
     """Find the ticket that `create` made with this `key`."""
     return board.find_created(_mark_for_key(Kind.CREATE, board.name, key))
+
+
+def find_all_created(board: Board, keys: Sequence[str]) -> list[Card | None]:
+    """Do `find_created` for each key, in as few calls as the board allows."""
+    return list(board.find_all_created([_mark_for_key(Kind.CREATE, board.name, k) for k in keys]))
 
 
 def _claim(board: Board, name: str, agent: str, minutes: float, on_read: OnRead) -> VerbResult:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mdbridge.errors import UnavailableError
+from mdbridge.sync.ahead import writing_ahead
 from mdbridge.sync.done import Done
 from mdbridge.sync.state import State
 from mdbridge.sync.steps import Plan, Step
@@ -32,7 +33,7 @@ def _take_edits(steps: Sequence[Step], tracker: Tracker, state: State, done: Don
     state.record_attempts({edit: ticket.updated_at for edit, ticket in attempts})
     with tracker.batch():
         try:
-            for step in steps:
+            for step in writing_ahead(steps, tracker, done):
                 step.take(tracker, done)
         except UnavailableError as outage:
             done.outage = outage

@@ -200,7 +200,7 @@ def _with_file(
         facts = replace(facts, tickets=tickets, found=dict(found))
         if not (keys := unknown_keys(facts)):
             break
-        found |= {key: _find(tracker, key) for key in keys}
+        found |= _find(tracker, keys)
     if "order" not in facts.options.share:
         return facts, set()
     slots = _slots(facts, todo)
@@ -254,11 +254,11 @@ def _with_drafts(facts: Facts, tracker: Tracker) -> Facts:
     return replace(facts, tickets=tickets, found=found, drafts=list(filter(tracker.is_draft, made)))
 
 
-def _find(tracker: Tracker, key: str) -> Ticket | None:
+def _find(tracker: Tracker, keys: list[str]) -> Mapping[str, Ticket | None]:
     try:
-        return tracker.find(key)
+        return tracker.find(keys)
     except RefusedError:
-        return None  # `create` looks again, and its refusal gets a note.
+        return dict.fromkeys(keys)  # `create` looks again, and its refusal gets a note.
 
 
 def _with_history(facts: Facts, tracker: Tracker) -> Facts:

@@ -197,6 +197,14 @@ class Heading(NamedTuple):
     has_stage: bool
 
 
+class Tie(NamedTuple):
+    """A parent or a blocker that a new ticket is to get. Both are named by their refs."""
+
+    ref: str
+    kind: Literal["parent", "blocker"]
+    other: str
+
+
 class Tracker(Protocol):
     """Serves one pass."""
 
@@ -233,8 +241,8 @@ class Tracker(Protocol):
     def is_draft(self, ref: str) -> bool:
         """Tell whether the ticket was created as a draft, and was not released or touched since."""
 
-    def find(self, key: str) -> Ticket | None:
-        """Return the ticket that was created with this key."""
+    def find(self, keys: Sequence[str]) -> Mapping[str, Ticket | None]:
+        """Return for each key the ticket that was created with it, if any."""
 
     def has_moved(self, edit: Edit, since: datetime) -> bool:
         """Tell whether the ticket's history since then collides with this edit of its state."""
@@ -280,6 +288,18 @@ class Tracker(Protocol):
 
     def create(self, key: str, title: str, body: str, *, as_draft: bool) -> tuple[Ticket, bool]:
         """Return the ticket of this key, creating it if need be, and whether it was created now."""
+
+    def relate_ahead(self, ties: Sequence[Tie]) -> None:
+        """Write at once what `nest` and `block` are about to be told, if that saves calls.
+
+        Like the next two, it may do some or none of it, and raises only an outage.
+        """
+
+    def release_ahead(self, refs: Sequence[str]) -> None:
+        """Do at once what `release` is about to be told, if that saves calls."""
+
+    def place_ahead(self, refs: Sequence[str], below: Collection[str]) -> None:
+        """Put these tickets, in this order, before all of `below`, if that saves calls."""
 
     def release(self, ref: str) -> None:
         """Put a draft in the first stage, unless it has gates, or it or an ancestor is parked."""

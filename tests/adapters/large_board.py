@@ -51,3 +51,27 @@ def idle_poll(clawban, platform, requests):
     platform.let_time_pass()
     clawban.ok("sync")
     return record_calls(clawban, requests)("sync")
+
+
+def type_plan(clawban, steps):
+    """Put a task with so many numbered steps above all else in the todo file."""
+    clawban.ok("sync")
+    lines = "".join(f"  {number}. [ ] Step {number}\n" for number in range(1, steps + 1))
+    clawban.todo.write_text(f"- [ ] Checkout #agent\n{lines}\n{clawban.todo.read_text()}")
+
+
+def typed_plan(clawban, platform, requests):
+    """The calls that it takes to make tickets of a task and its 30 steps."""
+    type_plan(clawban, 30)
+    requests.clear()
+    made = clawban.ok("sync", "--yes")["steps"]
+    calls = list(requests)
+    assert_is_plan(platform, *(step["ticket"] for step in made if step["event"] == "created"))
+    assert sum(step["event"] == "created" for step in made) == 31
+    return calls
+
+
+def assert_is_plan(platform, parent, *tickets):
+    assert [platform.parent(ticket) for ticket in tickets] == [parent] * len(tickets)
+    assert [platform.blockers(ticket) for ticket in tickets[1:]] == [[e] for e in tickets[:-1]]
+    assert {platform.stage(ticket) for ticket in (parent, *tickets)} == {"backlog"}

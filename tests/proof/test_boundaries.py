@@ -13,7 +13,8 @@ from tests.proof.boundaries import GROUPINGS, STEPS
 # These touch no stored data, or only through methods that are steps.
 OTHERS_OF_A_BOARD = """
     ref exact_name allowances put_back require_title_fits require_body_fits
-    can_set_body finish_creating disconnect relatives"""
+    can_set_body finish_creating disconnect relatives
+    find_all_created relate_all move_all reorder_all"""
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import date, timedelta
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from pydantic import RootModel
+
 from clawban.adapters import Site
-from clawban.adapters.github import escapes, gh, keys, queries, replies
+from clawban.adapters.github import escapes, gh, keys, pacing, queries, replies
 from clawban.adapters.github.order import Order
 from clawban.adapters.github.paging import FULL_PAGE
 from clawban.adapters.github.reader import (
@@ -24,7 +27,7 @@ from clawban.adapters.github.settings import NUMBER, REPO, Settings
 from clawban.adapters.github.translation import MARK_LINE, PRECEDENCE
 from clawban.adapters.remote import Creation, RemoteBoard, parse_reply
 from clawban.adapters.retry import at_most_once, repeatable
-from clawban.core.board import MOST_ANCESTORS, Board, Changes, Queue
+from clawban.core.board import MOST_ANCESTORS, Board, Changes, Queue, Relation
 from clawban.core.errors import ClawbanError, Code, no_such_ticket, unless_gone
 from clawban.core.marks import KEY_DIGITS, Kind, Mark
 from clawban.core.pacing import Allowance
@@ -51,6 +54,7 @@ class GitHubBoard(RemoteBoard):
     platform = "GitHub"
     longest_title = 256
     has_due_dates = False
+    writes_at_once = 16
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
@@ -60,6 +64,11 @@ class GitHubBoard(RemoteBoard):
         self.lasting_id = self._settings.repo_id
         self.has_order = self._settings.project is not None
         self.staging_hint = f"Give an issue the label `{site.stages[Stage.BACKLOG]}` to add it."
+        self._is_in_batch = False
+        self._newest: replies.Page[replies.Issue] | None = None
+        """In a batch, the newest issues as `find_created` has just listed them."""
+        self._newest_since_create: replies.Page[replies.Issue] | None = None
+        """The same, once the number of an issue that we made has shown that none is missing."""
 
     @property
     def present_name(self) -> str:
@@ -67,6 +76,20 @@ class GitHubBoard(RemoteBoard):
 
     def allowances(self) -> Sequence[Allowance]:
         return [self._reader.allowance] if self._reader.allowance else []
+
+    def transaction(self) -> AbstractContextManager[object]:
+        # Now, so that a burst neither sleeps on the lock, nor between a read and its write.
+        pacing.shared.wait_for_turn()
+        return super().transaction()
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        self._is_in_batch = True
+        try:
+            yield
+        finally:
+            self._is_in_batch = False
+            self._newest = self._newest_since_create = None
 
     def ticket(self, name: str) -> Ticket:
         project = self._settings.project
@@ -164,15 +187,22 @@ class GitHubBoard(RemoteBoard):
         return card.stage is stage and self._stage_labels(card) == 1
 
     def _write_stage(self, card: Card, stage: Stage) -> Card:
+        variables = {"id": card.handle, "reopen": card.closed, **self._relabelling(stage)}
+        return repeatable(lambda: self._write(queries.MOVE, variables))
+
+    def move_all(self, cards: Sequence[Card], stage: Stage) -> Sequence[Card]:
+        ids = {f"id{n}": card.handle for n, card in enumerate(cards)}
+        reply = self._mutate(queries.move_all(len(cards)), {**ids, **self._relabelling(stage)})
+        steps = parse_reply(RootModel[dict[str, object]], reply, "GitHub").root
+        return [self._written({"written": steps.get(f"n{n}")}) for n in range(len(cards))]
+
+    def _relabelling(self, stage: Stage) -> Variables:
         labels = self._reader.scope.labels
-        variables = {
-            "id": card.handle,
+        return {
             "add": labels[stage].id,
             # The weakest goes first, so that the timeline shows no stage in between.
             "remove": [labels[other].id for other in reversed(PRECEDENCE) if other is not stage],
-            "reopen": card.closed,
         }
-        return repeatable(lambda: self._write(queries.MOVE, variables))
 
     def close(self, card: Card) -> Card:
         return self._close_as(card, "COMPLETED")
@@ -216,6 +246,12 @@ class GitHubBoard(RemoteBoard):
     def add_blocker(self, card: Card, blocker: Card) -> None:
         self._relate(queries.ADD_BLOCKER, card, blocker.handle, lambda now: _has(now, blocker.uid))
 
+    def relate_all(self, relations: Sequence[Relation]) -> None:
+        variables: dict[str, str] = {}
+        for n, (card, _, other) in enumerate(relations):
+            variables |= {f"id{n}": card.handle, f"other{n}": other.handle}
+        gh.mutate(queries.relate_all([each.kind for each in relations]), variables)
+
     def remove_blocker(self, card: Card, blocker: Relative) -> None:
         present = self._afresh(card).blocked_by
         for issue in present.items if present else ():
@@ -225,7 +261,10 @@ class GitHubBoard(RemoteBoard):
                 )
 
     def reorder(self, card: Card, above: Card | None, below: Card | None) -> None:
-        reorder_in_project(Order(self._reader, self._settings.project), card, above, below)
+        self.reorder_all([card], above, below)
+
+    def reorder_all(self, cards: Sequence[Card], above: Card | None, below: Card | None) -> None:
+        reorder_in_project(Order(self._reader, self._settings.project), cards, above, below)
 
     def _prepare_creation(self, title: str, body: str, mark: Mark, stage: Stage) -> Creation:
         marked = self._marked(body, mark, "body")
@@ -237,10 +276,29 @@ class GitHubBoard(RemoteBoard):
             "labelIds": [scope.labels[stage].id],
             "assigneeIds": [scope.viewer.id],
         }
-        return Creation(lambda: self._write(queries.CREATE, {"input": issue}))
+        return Creation(lambda: self._create(issue))
+
+    def _create(self, fields: Variables) -> Card:
+        """Create the issue. If it gets the next number, the last listing still lacks no other."""
+        newest, self._newest = self._newest, None
+        reply = self._mutate(queries.CREATE, {"input": fields})
+        issue = parse_reply(replies.Written, reply, "GitHub").written.issue
+        if newest and issue.number == 1 + max((each.number for each in newest.items), default=0):
+            newest.nodes.insert(0, issue)
+            self._newest_since_create = newest
+        return self._written(reply)
 
     def find_created(self, mark: Mark) -> Card | None:
-        for issue in self._possibly_created(mark):
+        newest = self._newest_since_create or self._reader.listing(keys.NEWEST_FIRST).issues
+        self._newest, self._newest_since_create = newest if self._is_in_batch else None, None
+        return self._created_with(mark, newest)
+
+    def find_all_created(self, marks: Sequence[Mark]) -> Iterable[Card | None]:
+        newest = self._reader.listing(keys.NEWEST_FIRST).issues
+        return [self._created_with(mark, newest) for mark in marks]
+
+    def _created_with(self, mark: Mark, newest: replies.Page[replies.Issue]) -> Card | None:
+        for issue in self._possibly_created(mark, newest):
             if keys.mark_of(issue) == mark and self._reader.scope.holds(issue):
                 self._confirm_roles(issue, [issue])
                 if issue.by_member:
@@ -253,8 +311,9 @@ class GitHubBoard(RemoteBoard):
         if self._reader.scope.holds(issue) and home.viewer_permission not in ("READ", "TRIAGE"):
             Roles(self._state_dir, home.name_with_owner).fill_in(posts)
 
-    def _possibly_created(self, mark: Mark) -> Iterable[replies.Issue]:
-        newest = self._reader.listing(keys.NEWEST_FIRST).issues
+    def _possibly_created(
+        self, mark: Mark, newest: replies.Page[replies.Issue]
+    ) -> Iterable[replies.Issue]:
         yield from newest.items
         if newest.next_cursor:
             for number in keys.look_up(self._state_dir, self._reader, newest.items, mark):
@@ -327,8 +386,14 @@ class GitHubBoard(RemoteBoard):
         return sum(label.casefold() in names for label in card.labels)
 
     def _write(self, document: str, variables: Variables) -> Card:
+        return self._written(self._mutate(document, variables))
+
+    def _mutate(self, document: str, variables: Variables) -> object:
         send = partial(gh.mutate, variables=variables, optional=queries.FOREIGN_FIELDS)
-        reply = parse_reply(replies.Written, self._reader.as_available(document, send), "GitHub")
+        return self._reader.as_available(document, send)
+
+    def _written(self, data: object) -> Card:
+        reply = parse_reply(replies.Written, data, "GitHub")
         return self._reader.scope.card(self._reader.whole((reply.reopened or reply.written).issue))
 
 

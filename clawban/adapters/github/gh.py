@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from clawban.adapters import process
 from clawban.adapters.failures import Failures, retry_after
-from clawban.adapters.github import PROGRAM_VARIABLE
+from clawban.adapters.github import PROGRAM_VARIABLE, pacing
 from clawban.adapters.remote import parse_reply
 from clawban.core.errors import ClawbanError, Code, TransientError
 from clawban.core.pacing import Allowance
@@ -26,6 +26,7 @@ _CONNECTION_FAILURE = re.compile(r'(Get|Post) "http|error connecting to')
 _RATE_LIMIT = re.compile(r"rate limit|submitted too quickly", re.IGNORECASE)
 _NEEDED_SCOPE = re.compile(r"following scopes: \['([\w:]+)'")
 _TIMEOUT = re.compile(r"result of a timeout|timedout|in time\b", re.IGNORECASE)
+_ALREADY_ADDED = "Content already exists in this project"
 _UNDEFINED = {"undefinedField": "fieldName", "undefinedType": "typeName"}
 _FAILURES = Failures(
     "GitHub",
@@ -54,6 +55,10 @@ class TooHeavyError(TransientError):
         outage = _FAILURES.outage(reason)
         super().__init__(outage.code, outage.message, outage.hint)
         self.timed_out = timed_out
+
+
+class AlreadyAddedError(TransientError):
+    """A Project's own workflow added the issue at the same moment. A repeat returns its item."""
 
 
 class _NoSuchPathError(ClawbanError):
@@ -144,6 +149,7 @@ def mutate(
     optional: Collection[str] = (),
     host: str | None = None,
 ) -> object:
+    pacing.shared.take_turn()
     headers, envelope = _graphql(document, variables, host)
     for problem in envelope.errors:
         hidden = problem.type in ("FORBIDDEN", "NOT_FOUND") and problem.is_under(optional)
@@ -236,7 +242,9 @@ def _http_error(status: int, reason: str, headers: Message, host: str | None) ->
         case HTTPStatus.BAD_GATEWAY | HTTPStatus.GATEWAY_TIMEOUT if not wait:
             return TooHeavyError(reason, timed_out=True)
         case HTTPStatus.FORBIDDEN if wait or _RATE_LIMIT.search(reason):
-            return _FAILURES.rate_limited(wait)
+            return _FAILURES.rate_limited(wait or pacing.shared.back_off())
+        case HTTPStatus.TOO_MANY_REQUESTS:
+            return _FAILURES.rate_limited(wait or pacing.shared.back_off())
         case HTTPStatus.NOT_FOUND:
             rejection = _FAILURES.rejected(reason)
             return _NoSuchPathError(rejection.code, rejection.message, rejection.hint)
@@ -248,7 +256,7 @@ def _http_error(status: int, reason: str, headers: Message, host: str | None) ->
 def _graphql_error(problem: _Problem, headers: Message) -> ClawbanError:
     reason = problem.message
     if problem.type in ("RATE_LIMITED", "RATE_LIMIT") or _RATE_LIMIT.search(reason):
-        return _FAILURES.rate_limited(_stated_wait(headers))
+        return _FAILURES.rate_limited(_stated_wait(headers) or pacing.shared.back_off())
     match problem.type:
         case "INSUFFICIENT_SCOPES":
             scope = needed[1] if (needed := _NEEDED_SCOPE.search(reason)) else "repo"
@@ -262,6 +270,8 @@ def _graphql_error(problem: _Problem, headers: Message) -> ClawbanError:
             return TooHeavyError(reason, timed_out=False)
         case None if _TIMEOUT.search(reason):
             return TooHeavyError(reason, timed_out=True)
+        case _ if _ALREADY_ADDED in reason:
+            return AlreadyAddedError(Code.PLATFORM_ERROR, f"GitHub says: {reason}", "Try again.")
         case "FORBIDDEN":
             return _FAILURES.forbidden(reason)
         case "NOT_FOUND":

@@ -219,6 +219,34 @@ def without(document: str, lacking: Collection[str]) -> str:
     return document
 
 
+def relate_all(kinds: Sequence[str]) -> str:
+    """Gives each `$id` its `$other`, as a "parent" or a "blocker"."""
+    fields = {
+        "parent": """addSubIssue(input: {{
+          issueId: $other{0}, subIssueId: $id{0}, replaceParent: true}})""",
+        "blocker": "addBlockedBy(input: {{issueId: $id{0}, blockingIssueId: $other{0}}})",
+    }
+    variables = " ".join(f"$id{n}: ID! $other{n}: ID!" for n in range(len(kinds)))
+    steps = " ".join(
+        f"n{n}: {fields[kind].format(n)} {{ clientMutationId }}" for n, kind in enumerate(kinds)
+    )
+    return f"mutation RelateAll({variables}) {{ {steps} }}"
+
+
+def move_all(count: int) -> str:
+    """Does for each of several open issues what `MOVE` does."""
+    variables = " ".join(f"$id{n}: ID!" for n in range(count))
+    steps = " ".join(
+        f"""added{n}: addLabelsToLabelable(input: {{labelableId: $id{n}, labelIds: [$add]}}) {{
+          clientMutationId }}
+        n{n}: removeLabelsFromLabelable(input: {{labelableId: $id{n}, labelIds: $remove}}) {{
+          issue: labelable {{ ...Card }} }}"""
+        for n in range(count)
+    )
+    move = f"mutation MoveAll($add: ID! $remove: [ID!]! {variables}) {{ {steps} }}"
+    return f"{move} fragment Card on Issue {{ {_CARD} }}"
+
+
 def add_items(count: int) -> str:
     """An issue that is in the Project already keeps its item."""
     variables = " ".join(f"$issue{n}: ID!" for n in range(count))

@@ -14,16 +14,19 @@ from clawban.core.tickets import Card
 ITEMS_PER_CALL = 20
 
 
-def reorder_in_project(order: Order, card: Card, above: Card | None, below: Card | None) -> None:
-    """Put the issue between two neighbours in the Project, adding to it whatever must join.
+def reorder_in_project(
+    order: Order, cards: Sequence[Card], above: Card | None, below: Card | None
+) -> None:
+    """Put the issues between two neighbours in the Project, adding to it whatever must join.
 
-    Issues outside the Project rank behind all in it, so those above the card have to join it. They
+    Issues outside the Project rank behind all in it, so those above the cards have to join it. They
     join at its end and in their order, so that a failure on the way changes no rank.
     """
-    others = (each for each in order.queue.backlog if each.uid != card.uid)
+    uids = {card.uid for card in cards}
+    others = (each for each in order.queue.backlog if each.uid not in uids)
     ahead = [each.handle for each in _up_to(others, above, below)] if above else []
     last = next((order.items[issue] for issue in reversed(ahead) if issue in order.items), None)
-    moving = [*(issue for issue in ahead if issue not in order.items), card.handle]
+    moving = [*(issue for issue in ahead if issue not in order.items), *(c.handle for c in cards)]
     for start in range(0, len(moving), ITEMS_PER_CALL):
         issues = moving[start : start + ITEMS_PER_CALL]
         items = order.items | _add(order, [issue for issue in issues if issue not in order.items])

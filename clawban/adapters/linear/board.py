@@ -244,6 +244,15 @@ class LinearBoard(RemoteBoard):
         issues = self._client.listing(queries.CREATED, Page[replies.Issue], variables)
         return next(map(self._translator.card, issues), None)
 
+    def find_all_created(self, marks: Sequence[Mark]) -> Iterator[Card | None]:
+        if len(marks) == 1:  # Linear charges for a page as if it were full.
+            return map(self.find_created, marks)
+        ids = [marked_id(mark, self.name) for mark in marks]
+        issues = self._client.by_ids(
+            queries.ALL_CREATED, Page[replies.Issue], ids, queries.CREATED_PER_CALL
+        )
+        return map({issue.id: self._translator.card(issue) for issue in issues}.get, ids)
+
     @cached_property
     def _viewer_id(self) -> str:
         return self._client.viewer_id()

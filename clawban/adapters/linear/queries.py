@@ -99,6 +99,8 @@ FAMILY, FAMILY_BY_NUMBER = _by_id("Family", _FAMILY), _by_filter("Family", 2, _F
 FAMILIES = _batch("Families", _FAMILY)
 IDS = _by_filter("Ids", 250, "id")
 CREATED = _by_filter("Created", 1, _CARD)
+CREATED_PER_CALL = 50
+ALL_CREATED = _by_filter("AllCreated", CREATED_PER_CALL, _CARD)
 
 MORE = {
     field: f"""query More($id: String!, $after: String) {{ found: issue(id: $id) {{

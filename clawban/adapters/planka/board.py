@@ -220,7 +220,11 @@ class PlankaBoard(RemoteBoard):
         return Creation(send, self._assign)
 
     def find_created(self, mark: Mark) -> Card | None:
-        return self._reader.find_marked(mark)
+        return self._reader.find_marked(self._reader.snapshot(), mark)
+
+    def find_all_created(self, marks: Sequence[Mark]) -> Iterable[Card | None]:
+        snapshot = self._reader.snapshot()
+        return [self._reader.find_marked(snapshot, mark) for mark in marks]
 
     def finish_creating(self, card: Card) -> Card:
         """Assign the card, unless that was done once and a person has since undone it."""

@@ -101,14 +101,13 @@ class Reader:
         pages = self._connection.pages(f"cards/{card.uid}/actions", replies.Page[replies.Action])
         return [action for page in pages for action in page.items][::-1]
 
-    def find_marked(self, mark: Mark) -> Card | None:
+    def find_marked(self, snapshot: Snapshot, mark: Mark) -> Card | None:
         """Duplicating a card copies its mark, so the oldest is the one."""
 
         def oldest(records: list[replies.Card]) -> str | None:
             marked = (r.id for r in records if MARK_LINE.detach(r.description or "")[0] == mark)
             return min(marked, key=int, default=None)
 
-        snapshot = self.snapshot()
         if card_id := oldest(list(snapshot.records.values())):
             return snapshot.card(card_id)
         for list_id in snapshot.list_ids("archive", "trash"):

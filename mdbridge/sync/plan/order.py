@@ -50,11 +50,14 @@ def order_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[Step]:
 def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Place]:
     """Return, from the top, a step for each `#agent` task whose ticket has yet to get its place."""
     index, adopted = facts.index, {each.ticket.ref for each in tasks}
+    # The pass that made these may have been killed before it placed them.
+    unjournalled = {ticket.ref for ticket in facts.found.values() if ticket}
     unplaced = {
         each.task.line if index.profile.is_new(each.ticket.ref) else each.ticket.ref: each
         for each in tasks
         if index.profile.is_new(each.ticket.ref)
         or facts.journal.last_value(each.edit(UNPLACED, ""))
+        or each.ticket.ref in unjournalled
     }
     if not unplaced:
         return []

@@ -1,6 +1,6 @@
 """What each command costs."""
 
-from tests.adapters.large_board import fill, first_mirror, idle_poll, record_calls
+from tests.adapters.large_board import fill, first_mirror, idle_poll, record_calls, typed_plan
 from tests.contract.steps import blocked_ticket
 from tests.fakes.linear.limits import HOURLY
 
@@ -119,3 +119,7 @@ def test_the_brief_costs_one_call_at_its_largest(clawban, platform, linear):
     assert calls("show", ticket) == ["Ticket", "Relatives"]
     context = clawban.ok("show", ticket)["ticket"]["context"]
     assert (len(context["relatives"]), context["cut"]) == (20, [blockers[-1], ancestors[-1]])
+
+
+def test_the_calls_of_a_typed_plan(clawban, platform, call_log):
+    assert len(typed_plan(clawban, platform, call_log)) == 190

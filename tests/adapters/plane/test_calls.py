@@ -3,7 +3,7 @@
 from datetime import timedelta
 from itertools import pairwise
 
-from tests.adapters.large_board import first_mirror, idle_poll
+from tests.adapters.large_board import first_mirror, idle_poll, typed_plan
 from tests.contract.steps import blocked_ticket
 from tests.support.todo import entry
 
@@ -138,3 +138,7 @@ def test_a_search_says_whose_comments_it_left_unread(clawban, platform):
 
     assert clawban.ok("list", "--search", "postgres")["unsearched"] == 2
     assert "comments of 2 older tickets were not" in clawban.run("list", "--search", "x").stdout
+
+
+def test_the_calls_of_a_typed_plan(clawban, platform, call_log):
+    assert len(typed_plan(clawban, platform, call_log)) == 310

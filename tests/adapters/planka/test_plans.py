@@ -4,6 +4,7 @@ import pytest
 
 from clawban.core.errors import ClawbanError
 from clawban.core.tickets import Relative, Stage
+from tests.adapters.large_board import typed_plan
 from tests.adapters.planka.test_reading import other_board
 from tests.contract.steps import next_id, show
 
@@ -254,3 +255,7 @@ def test_fields_hold_task_lists_custom_fields_and_the_stopwatch(board, platform)
         "Stopwatch": {"seconds": 90, "running": False},
     }
     assert board.ticket(blocker).fields == ()
+
+
+def test_the_calls_of_a_typed_plan(clawban, platform, fake):
+    assert len(typed_plan(clawban, platform, fake.calls)) == 404
