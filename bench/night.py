@@ -14,7 +14,7 @@ def measure(lab: Lab) -> Iterator[Timing]:
     """Each step needs the one before, so the two boards take turns by the night."""
     boards = [_in_repository(lab, size) for size in (lab.plan.small, lab.plan.large)]
     seconds = defaultdict(lambda: ([], []))
-    for night in range(1, lab.plan.peer_turns + 1):
+    for night in range(1, lab.plan.slow_turns + 1):
         for place, board in enumerate(boards):
             for name, run in _night(board, night):
                 seconds[name][place].append(run.seconds)
