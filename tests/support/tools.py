@@ -157,6 +157,7 @@ TOOLS = [
     HUSKY := NpmPackage("husky", "husky", "9.1.7"),
     # Debian's Node.js is too old for the newest.
     MARKDOWNLINT := NpmPackage("markdownlint", "markdownlint-cli", "0.47.0"),
+    PNPM := NpmPackage("pnpm", "pnpm", "10.33.0"),
     PRETTIER := NpmPackage("prettier", "prettier", "3.10.3"),
     # It is AGPL, and needs a newer Python than Clawban does.
     PLANKAPY := PythonPackage("plankapy", "2.4.0", python="3.13"),

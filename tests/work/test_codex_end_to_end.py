@@ -112,3 +112,16 @@ def test_from_the_next_ticket_to_a_reviewed_draft_pull_request(shop, github, mod
     assert remote("show", f"{branch}:FORMAT") == ["%,.2f"]
     assert remote("rev-parse", "main") == main
     assert not (shop.folder / "FORMAT").exists()
+
+
+@pytest.mark.usefixtures("short_path")
+def test_it_works_in_a_monorepos_package(shop, model):
+    (package := shop.folder / "packages" / "web").mkdir(parents=True)
+    shop.folder = package
+    shop.settings(agent="codex", checks=[CHECK])
+    shop.env |= model.env
+    writes = "echo CHF > CURRENCY && git add --all && echo web > ../../LOCK"
+    model.expect(develops(writes), Turn("gatekeeper", APPROVED))
+    shop.ok("work", "task", "Use francs", "--no-pr")
+
+    assert shop.changed_files() == ["LOCK", "packages/web/CURRENCY"]

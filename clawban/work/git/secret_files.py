@@ -14,6 +14,7 @@ _LARGEST_FILE = 100_000
 """In bytes. A larger one holds data or code, and no settings."""
 _SETTING = re.compile(r"""(?:export |- )?["']?[^\s"'=]+?["']?\s*(?:=|:(?:\s|$))\s*(.*)""")
 _QUOTED_VALUE = re.compile(r"""[=:]\s*(["'])(.+?)\1""")
+_BASE64 = re.compile(r"(?:[a-zA-Z\d+/]{4})+(?:[a-zA-Z\d+/]{2}==|[a-zA-Z\d+/]{3}=)")
 _TELLING = re.compile(r"(?=\S*\d)(?=\S*[^\W\d])\S{12,}")
 """A value that no file would have by chance."""
 
@@ -97,10 +98,10 @@ def values_in(text: str) -> Iterator[str]:
     """
     for line in map(str.strip, text.splitlines()):
         yield from (value for _, value in _QUOTED_VALUE.findall(line))
-        if line.startswith(("#", "//", "[")):
-            continue
-        if (setting := _SETTING.fullmatch(line)) and not re.fullmatch(r"\S{16,}?=+", line):
+        if (setting := _SETTING.fullmatch(line.lstrip("# "))) and not _BASE64.fullmatch(line):
             line = setting[1].partition(" #")[0]
+        elif line.startswith(("#", "// ", "[")):
+            continue
         if re.search(r"\w", value := line.strip(" \t\"',")):
             yield value
 

@@ -136,8 +136,7 @@ def _build(job: Job) -> state.Plan:
         # Not every `init` bears repeating, and the checks tell whether its failure matters.
         if failure := job.run_init():
             job.run.warn(f"After the merge, the init command failed. {failure.for_terminal()}")
-        job.ledger.initialise()
-        _refuse_leftovers(job)
+        _finish_init(job)
     return steps.build(job)
 
 
@@ -175,18 +174,26 @@ def _describe_sketch(job: Job) -> None:
 
 
 def _initialise(job: Job) -> None:
+    before = job.worktree.uncommitted_files()
     job.run_checkout_hook(job.folder)
+    if job.worktree.uncommitted_files() != before:
+        _refuse_leftovers(job, "the post-checkout hook")
     if failure := job.run_init():
         advice = job.run.sandbox_advice(Place.INIT)
         raise CapError(f"the init command failed. {failure}", f"{failure.output}\n{advice}")
+    _finish_init(job)
+
+
+def _finish_init(job: Job) -> None:
     job.ledger.initialise()
-    _refuse_leftovers(job)
+    if job.run.workspace.settings.init:
+        _refuse_leftovers(job, "the init command")
 
 
-def _refuse_leftovers(job: Job) -> None:
-    if job.run.workspace.settings.init and (files := job.worktree.uncommitted_files()):
+def _refuse_leftovers(job: Job, maker: str) -> None:
+    if files := job.worktree.uncommitted_files():
         raise CapError(
-            f"the init command changed files that git does not ignore: {abridged(', '.join(files))}"
+            f"{maker} changed files that git does not ignore: {abridged(', '.join(files))}"
             ". They would be committed, unless you undo that or add them to .git/info/exclude."
         )
 

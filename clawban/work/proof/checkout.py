@@ -61,14 +61,14 @@ class CleanCheckout:
         self._register(tree.commit)
         settings = self._workspace.settings
         inputs = digest_of_inputs(settings, tree, self._workspace.package)
-        installed = self._intact_installation()
-        if installed and inputs and installed.inputs == inputs:
+        installed = self._last_installation()
+        touched = {path for path, _ in installed.stamps.items() - self._stamps().items()}
+        if inputs and installed.inputs == inputs and not touched:
             self._delete_all_but(installed.stamps)
             self._check_out(tree, run_hook)
         else:
             self._record.unlink(missing_ok=True)
-            caches, made = f"{self._home.caches}{os.sep}", installed.stamps if installed else {}
-            self._delete_all_but(path for path in made if path.startswith(caches))
+            self._delete_all_but(self._in_untouched_caches(installed.stamps, touched))
             self._check_out(tree, run_hook)
             if settings.init and (failure := self._install(inputs, run_init)):
                 return failure
@@ -125,21 +125,30 @@ class CleanCheckout:
         write_atomically(self._record, json.dumps(installed).encode())
         return None
 
-    def _intact_installation(self) -> _Installation | None:
-        """Return what `init` last made, if all of it is still as `init` left it."""
+    def _last_installation(self) -> _Installation:
         try:
-            installed = _Installation(*json.loads(self._record.read_bytes()))
+            return _Installation(*json.loads(self._record.read_bytes()))
         except (FileNotFoundError, ValueError):
-            return None
-        return installed if installed.stamps.items() <= self._stamps().items() else None
+            return _Installation(None, {})
+
+    def _in_untouched_caches(self, made: Iterable[str], touched: set[str]) -> list[str]:
+        """Return the downloads that can stay. A cache that a check has changed goes as a whole."""
+        start = f"{self._home.caches}{os.sep}"
+        caches = {
+            path: path.removeprefix(start).partition(os.sep)[0]
+            for path in made
+            if path.startswith(start)
+        }
+        spoiled = {caches[path] for path in touched & caches.keys()}
+        return [path for path, cache in caches.items() if cache not in spoiled]
 
     def _stamps(self) -> dict[str, str]:
-        """Return all that a command can write, less the two files that Clawban writes for it."""
+        """Return all that a command can write, less the files that Clawban writes for it."""
         home = self._home
         found: dict[str, str] = {}
         for folder in (self.path, home.path, home.caches, home.git_setup):
             found |= disk.stamps(folder)
-        for own in (self.path / ".git", home.path / ".gitconfig"):
+        for own in (self.path / ".git", *home.config_files):
             found.pop(str(own), None)
         return found
 

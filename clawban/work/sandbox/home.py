@@ -9,9 +9,12 @@ from pathlib import Path
 CLEAN_CHECKOUT = "+checks"
 """The name of the worktree in which the checks run. No ticket has such a key."""
 
+_GIT_CONFIG, _PNPM_CONFIG = Path(".gitconfig"), Path(".config/pnpm/rc")
+_PNPM_STORE = ".local/share/pnpm/store"
+"""Unless it is told, pnpm makes its store in the worktree, which it takes for another disk."""
 _SHARED_CACHES = (
     *(".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/ms-playwright"),
-    *(".npm", ".cache/yarn", ".cache/node", ".local/share/pnpm/store", ".bun/install/cache"),
+    *(".npm", ".cache/yarn", ".cache/node", _PNPM_STORE, ".bun/install/cache"),
     *(".cargo/registry", ".cargo/git", "go/pkg/mod", ".cache/go-build"),
     *(".m2/repository", ".gradle/wrapper", ".nuget/packages"),
 )
@@ -27,6 +30,11 @@ class Home:
     @property
     def path(self) -> Path:
         return self._own_folder / "home"
+
+    @property
+    def config_files(self) -> list[Path]:
+        """Those that are written anew for each command."""
+        return [self.path / _GIT_CONFIG, self.path / _PNPM_CONFIG]
 
     @property
     def git_setup(self) -> Path:
@@ -72,6 +80,7 @@ class Home:
         return {
             "HOME": str(self.path),
             "PATH": os.pathsep.join([path, str(self.path / ".local" / "bin")]),
+            "pnpm_config_store_dir": str(self.path / _PNPM_STORE),  # From pnpm 11 on.
             # Java takes the home folder from the user database, and not from HOME.
             "GRADLE_USER_HOME": str(self.path / ".gradle"),
             "MAVEN_OPTS": f"-Duser.home={self.path}",
@@ -90,8 +99,10 @@ class Home:
         for name_in_home, target in links.items():
             if links.keys().isdisjoint(name_in_home.parents):
                 self._cleared(name_in_home).symlink_to(target)
-        if Path(".gitconfig") not in links:
-            self._cleared(Path(".gitconfig")).write_text(git_config, encoding="utf-8")
+        texts = {_GIT_CONFIG: git_config, _PNPM_CONFIG: f"store-dir={self.path / _PNPM_STORE}\n"}
+        for file, text in texts.items():
+            if links.keys().isdisjoint((file, *file.parents)):
+                self._cleared(file).write_text(text, encoding="utf-8")
 
     def remove(self) -> None:
         shutil.rmtree(self._own_folder, ignore_errors=True)

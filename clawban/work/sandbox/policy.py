@@ -60,12 +60,15 @@ class Policy:
         if place is Place.INIT and not (worktree / LOCAL_NOTES).is_symlink():
             rules.add(Right.NONE, [worktree / LOCAL_NOTES])
         env |= home.variables(env.get("PATH", os.defpath)) | {"TMPDIR": str(scratch)}
+        network = self.network or place is not Place.CHECKS
+        if not network:
+            env |= variables.OFFLINE
         return Access(
             paths=rules.paths(),
             links=rules.links(),
             stand_ins={git.git.folder / ".git": git.stand_in for git in gits},
             env=env | variables.named(needs.login.variables) | self.passed_variables(place),
-            network=self.network or place is not Place.CHECKS,
+            network=network,
             ports=self._settings_of(place).ports,
         )
 

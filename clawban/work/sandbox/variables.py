@@ -32,6 +32,9 @@ _MIRRORS = (
 )
 """Passed unless the address has a login in it."""
 
+OFFLINE = {"UV_OFFLINE": "1"}
+"""For a command with no network. `uv run` rebuilds a project whose files were checked out anew."""
+
 _TRACKERS = {"ATLASSIAN", "JIRA", *platforms.CREDENTIAL_WORDS}
 _SECRET_WORDS = {"APIKEY", "AUTH", "KEY", "PASS", "PASSWORD", "PAT", "SECRET", "TOKEN"}
 

@@ -231,3 +231,20 @@ def test_an_outage_is_no_fault_of_the_ticket(model, tmp_path, status, code):
     with pytest.raises(AgentUnavailableError) as caught:
         claude().run(call_in(tmp_path))
     assert caught.value.code == code
+
+
+@pytest.mark.usefixtures("short_path")
+def test_it_works_in_a_monorepos_package_under_its_instructions(shop, model):
+    (package := shop.folder / "packages" / "web").mkdir(parents=True)
+    (package / "CLAUDE.md").write_text("Prices are in francs.")
+    shop.git("add", ".")
+    shop.git("commit", "-m", "Add a package")
+    shop.folder = package
+    shop.settings()
+    shop.env |= model.env
+    writes = "echo CHF > CURRENCY; echo web > ../../LOCK; git add --all"
+    model.expect(Turn("developer", DONE, writes), Turn("gatekeeper", APPROVED))
+    shop.ok("work", "task", "Use francs", "--no-pr")
+
+    assert "Prices are in francs." in json.dumps(model.requests[-1])
+    assert shop.changed_files() == ["LOCK", "packages/web/CURRENCY"]

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from clawban.work.git.secret_files import values_in
+from clawban.work.privacy import masked
 from tests.support.tools import GIT_CRYPT, need
 from tests.work.git.test_hooks import install
 from tests.work.sandbox.test_git import TASK, sh
@@ -179,6 +181,35 @@ def test_a_post_checkout_hook_that_fails_is_a_warning(shop):
 
     assert result.exit_code == 0
     assert "The post-checkout hook ended with exit code 3" in result.stderr
+
+
+def test_what_a_post_checkout_hook_leaves_is_not_committed(shop, agent):
+    install(shop.folder / ".git" / "hooks", {"post-checkout": "touch stray"})
+    result = shop.run("work", *TASK, *shop.flags)
+
+    assert "the post-checkout hook changed files that git does not ignore: stray" in result.stderr
+    assert agent.roles() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "KEY=VALUE",
+        "export KEY='VALUE' # Mine",
+        "KEY = VALUE # Mine",
+        "# OLD_KEY=VALUE",
+        "db:\n  password: VALUE",
+        '{"user": "me", "key": "VALUE"}',
+        "//registry.example.com/:_authToken=VALUE",
+        "URL=postgres://me:VALUE@db/shop",
+        "-----BEGIN KEY-----\nVALUE\n-----END KEY-----",
+    ],
+)
+@pytest.mark.parametrize("value", [SECRET, "bWFkZS11cA==", "bWFkZS11cCBhbmQgbG9uZ2VyIQ=="])
+def test_a_value_is_masked_in_any_form_of_file(text, value):
+    values = values_in(text.replace("VALUE", value))
+
+    assert masked(f"It is {value} here.", values) == "It is *** here."
 
 
 def test_the_developer_cannot_pop_the_persons_stash(shop, agent):

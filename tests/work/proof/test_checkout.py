@@ -90,6 +90,26 @@ def test_what_a_check_writes_is_gone_for_the_next(shop, board, npm, place):
     assert (result.exit_code, "fails on the base" in result.stderr) == (0, False)
 
 
+@pytest.mark.parametrize(("touched", "downloads"), [("~/counter", 2), ("~/.npm/a", 3)])
+def test_a_cache_outlasts_a_repeated_init_unless_a_check_has_changed_it(
+    shop, board, touched, downloads
+):
+    init = "echo 1 > ~/counter; test -e ~/.npm/a || { touch ~/.npm/a; echo down''loading; }"
+    shop.settings(init=sh(init), checks=[sh(f"echo 2 >> {touched}")])
+    assert work_on(shop, {"code": "new\n"}).exit_code == 0
+
+    [log] = (shop.folder / ".clawban" / "work").glob("*/commands.log")
+    assert log.read_text().count("downloading") == downloads
+
+
+@pytest.mark.parametrize(("network", "told"), [(False, "1"), (True, "")])
+def test_uv_is_told_that_a_check_has_no_network(shop, board, network, told):
+    check = sh(f'test "$UV_OFFLINE" = "{told}"')
+    shop.settings(init=sh('test -z "$UV_OFFLINE"'), checks=[check], network=network, tries=1)
+
+    assert work_on(shop, {"code": "new\n"}).exit_code == 0
+
+
 def test_what_the_developer_writes_to_a_cache_reaches_no_check(shop, agent, board):
     shop.settings(checks=[sh("test ! -e ~/.npm/left")], tries=1)
     agent.follows(developer=[{"run": [sh("touch ~/.npm/left")]}])

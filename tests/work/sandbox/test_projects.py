@@ -11,7 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from tests.support.serving import serving
-from tests.support.tools import GIT_LFS, HUSKY, NPM, SSH_KEYGEN, need
+from tests.support.tools import GIT_LFS, HUSKY, NPM, PNPM, SSH_KEYGEN, need
 from tests.work.git.test_hooks import install
 from tests.work.shop import ONE_PASS, python
 
@@ -182,3 +182,12 @@ def test_a_hook_that_init_writes_into_the_git_folder_runs(shop):
     assert finishes(shop, init=["sh", "-c", init])
     assert "Change-Id: 1" in shop.git("log", "-1", *shop.branches())
     assert not (shop.folder / ".git" / "hooks" / "commit-msg").exists()
+
+
+def test_pnpm_keeps_its_store_out_of_the_worktree(shop):
+    need(PNPM)
+    shop.env["PATH"] = f"{PNPM.program.parent}:{shop.environment()['PATH']}"
+    is_at_home = ["sh", "-c", 'pnpm store path | grep -F "$HOME/.local/share/pnpm/store"']
+    shop.settings(init=is_at_home, checks=[is_at_home], tries=1)
+
+    assert shop.work("task", "Keep carts")["work"][0]["phase"] == "done"
