@@ -23,9 +23,10 @@ def night(shop):
 
 
 def commit_on(shop, branch, name):
-    [folder] = (w["worktree"] for w in shop.ok("work", "status")["work"] if w["branch"] == branch)
-    shop.git("-C", folder, "mv", "README.md", name)
-    shop.git("-C", folder, "commit", "-m", name)
+    shop.git("switch", branch)
+    shop.git("mv", "README.md", name)
+    shop.git("commit", "-m", name)
+    shop.git("switch", "main")
 
 
 def test_a_chain_follows_each_squashed_blocker_with_no_forced_push(shop, board, github, remote):

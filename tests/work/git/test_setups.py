@@ -261,6 +261,14 @@ class TestFinishedBranch:
         assert shop.changed_files() == ["change-1.txt", "change-2.txt", "mine.txt"]
         assert shop.git("status", "--short", "--untracked-files=no") == " M README.md\n"
 
+    def test_a_commit_in_its_worktree_is_kept_and_joins_theirs(self, shop, board):
+        commit(shop, {"mine.txt": "Mine."})
+        shop.git("-C", shop.worktree(), "commit", "--allow-empty", "-m", "Try it there")
+        assert shop.ok("work", "clean")["removed"] == []
+
+        assert self.ask_for_more(shop, board).exit_code == 0
+        assert {"Set up", "Try it there"} <= set(shop.commits())
+
     def test_a_file_of_theirs_that_is_in_the_way_stays(self, shop, board):
         (mine := shop.folder / "change-2.txt").write_text("Mine.")
         result = self.ask_for_more(shop, board)
