@@ -174,6 +174,8 @@ class BoardTracker:
                 if self._rule.on_answer:
                     self._rule.on_answer(thread.card, answer.text)
                 self._board.add_comment(thread.card, text, mark)
+                if thread.card.closed:
+                    acceptance.note_late_words(self._board, self._read(answer.ref))
         self._threads[answer.ref] = _with_answers(answer.ref, thread, [answer])
         self._moves.pop(thread.card.uid, None)
         self._catalog.record_writes([thread.card])

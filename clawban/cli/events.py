@@ -13,6 +13,7 @@ _TEMPLATES = {
     "watching": "Watching {file}. Ctrl-C stops.",
     "posted": "{ticket} answer posted: {text}",
     "closed": "{ticket} closed",
+    "withdrawn": "{ticket} is no longer accepted",
     "moved": "{ticket} moved to #{text}",
     "renamed": "{ticket} renamed: {text}",
     "described": "{ticket} description changed",

@@ -140,6 +140,16 @@ def note_bare_tick(board: Board, thread: Thread) -> None:
         note_wait(board, thread, why)
 
 
+def note_late_words(board: Board, thread: Thread) -> None:
+    """Say that no agent acts on the newest comment, if its ticket is accepted."""
+    if acceptance_of(thread):
+        why = (
+            "These words came after the work was accepted, so no agent acts on them. "
+            "Untick the ticket if one should."
+        )
+        note_wait(board, thread, why)
+
+
 def landing_note(thread: Thread) -> Comment | None:
     """Return the note of `note_wait`, while it is the last comment of a ticket that is done."""
     last = thread.comments[-1] if thread.comments and thread.card.close_reason == "done" else None

@@ -247,4 +247,9 @@ def sync_file(project: Project, warn: Callable[[str], None]) -> bool:
     project.notify(report)
     for warning in report.warnings:
         warn(warning)
+    for held in report.held:
+        warn(f"Not sent from the todo file: {held.ticket or ''} {held.step}. {held.reason}")
+    for event in report.events:
+        if event.action == "overruled":
+            warn(f"{event.ticket}: your {event.text} was not sent. See its note in the todo file.")
     return True

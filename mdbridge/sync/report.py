@@ -10,6 +10,7 @@ from mdbridge.file import MISSING, Stamp
 TrackerAction = Literal[
     "posted",
     "closed",
+    "withdrawn",
     "moved",
     "renamed",
     "described",

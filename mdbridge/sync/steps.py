@@ -236,6 +236,8 @@ class SetState(Change):
             is_written = _give_state(tracker, self.ticket, self.state)
         if not is_written:
             return None
+        if self.ticket.is_accepted and not self.closes:
+            return Event("withdrawn", self.ticket.label, "")
         return Event("closed" if self.closes else "moved", self.ticket.label, self.state)
 
     def _sent(self, event: Event, done: Done) -> None:

@@ -80,6 +80,22 @@ class Accepting:
         platform.close(review.ticket)
         assert review.acceptance is None
 
+    def test_words_after_an_acceptance_get_a_note(self, clawban, platform, review):
+        review.hand_in()
+        stale = clawban.todo.read_text()
+        review.tick()
+        clawban.todo.write_text(stale)
+        todo.tick(clawban.todo, review.ticket)
+        todo.answer(clawban.todo, review.ticket, "Use Redis")
+
+        clawban.ok("sync")
+
+        assert "no agent acts on them" in review.lines
+        assert review.acceptance.has_later_words
+        review.untick()
+        clawban.ok("sync")
+        assert platform.stage(review.ticket) == "backlog"
+
     def test_stale_tick_accepts_no_newer_receipt(self, clawban, platform, review):
         review.hand_in()
         stale = clawban.todo.read_text()

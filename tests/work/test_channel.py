@@ -160,6 +160,12 @@ def test_a_ticket_that_is_ticked_in_the_file_is_not_taken(shop, agent, board):
     assert shop.work("next")["code"] == "no_work"
 
 
+def test_a_plan_that_waits_for_the_go_ahead_is_named(shop, board):
+    shop.todo.write_text("".join(f"- [ ] Chore {number} #agent\n" for number in range(12)))
+
+    assert "Not sent from the todo file" in shop.run("work", "ticket", "T-1", *shop.flags).stderr
+
+
 def test_the_files_warnings_are_passed_on(shop, board):
     shop.ok("sync")
     shop.todo.with_name("TODO (conflicted copy).md").write_bytes(shop.todo.read_bytes())

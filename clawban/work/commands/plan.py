@@ -23,6 +23,7 @@ from clawban.work.sources import from_task
 from clawban.work.sources.goal import Goal, read_goal
 from clawban.work.text import abridged
 from clawban.work.workspace import Workspace
+from mdbridge import file
 from mdbridge.file import write_atomically
 from mdbridge.sync.new_plan import NewPlan, Step, TagPlace, with_plan
 
@@ -66,13 +67,14 @@ def plan_goal(run: Run, typed: str) -> Planned | str:
     records = workspace.records(key)
     _remove_what_killed_runs_left(workspace)
     with workspace.claim(key):
+        _refuse_repeat(workspace.todo_file, copy := records / "plan.md")
         kept = _UnwrittenPlan.load(records)
         planning = kept.planning if kept else _call_planner(run, key, goal)
         plan = _plan_of(run, goal, planning)
         if not (plan.steps or plan.questions):
             return planning.explanation or ""
         _UnwrittenPlan(planning=planning).save(records)
-        write_atomically(copy := records / "plan.md", with_plan("", plan)[0].encode())
+        write_atomically(copy, with_plan("", plan)[0].encode())
         try:
             with explained():
                 place = write_plan(workspace.layout, workspace.todo_file, plan, settle=settle)
@@ -81,6 +83,17 @@ def plan_goal(run: Run, typed: str) -> Planned | str:
             raise ClawbanError(error.code, error.message, f"{error.hint} {hint}") from error
         _UnwrittenPlan.delete(records)
     return Planned(plan, place, copy)
+
+
+def _refuse_repeat(todo_file: Path, copy: Path) -> None:
+    """Fail if the todo file still has the heading of this goal's last plan."""
+    heading = file.read(copy).text.partition("\n")[0].lstrip("# ")
+    if heading and heading in file.read(todo_file).text:
+        raise ClawbanError(
+            Code.USAGE,
+            f"{todo_file} has a plan for this goal already, under “{heading}”.",
+            "Edit that one, or delete it to get another.",
+        )
 
 
 def _call_planner(run: Run, key: str, goal: Goal) -> GoalPlanning:

@@ -102,7 +102,7 @@ def _judge(job: Job, plan: Plan, diff: str) -> Ruling:
 def _account(job: Job, said: Judgement) -> Account:
     reports = DeveloperReports.of(job.state)
     return Account(
-        summary=said.summary or "\n\n".join(reports.summaries) or job.ledger.ticket.summary,
+        summary=said.summary or "\n\nThen: ".join(reports.summaries) or job.ledger.ticket.summary,
         caveats=list(dict.fromkeys([*reports.caveats(), *said.caveats])),
         try_it=said.try_it or "",
     )

@@ -93,6 +93,16 @@ def test_answers_and_unanswered_questions_reach_every_step(shop, agent, board, t
     assert board.comments("T-2") == []
 
 
+def test_a_goal_is_planned_again_only_once_its_plan_is_deleted(shop, agent, board):
+    plans(agent)
+    plan(shop)
+
+    assert "has a plan for this goal already" in fails(shop, "Let people pay")
+    assert agent.roles() == ["plan_creator"]
+    shop.todo.write_text("")
+    assert plan(shop)["plan"]["tag_line"]
+
+
 def test_a_retitled_parent_stays_the_parent(shop, agent, board):
     plans(agent, tasks=[LOGO, TABLE, ENDPOINT])
     planned = plan(shop)
