@@ -28,12 +28,12 @@ class _TicketDetails(NamedTuple):
 
     def ticket(self, card: Card) -> Json:
         """Return a card as JSON, with its question, its claim and what it waits for."""
-        asked = self.asked.get(card.uid)
+        asked, awaited = self.asked.get(card.uid), self.readiness.awaited.get(card.uid)
         return views.card(card) | {
             "question": asked and _question(asked),
             "claim": views.claim(self.claims.get(card.uid)),
-            "waits_for": self.readiness.waits_for.get(card.uid),
-            "stalled_by": self.readiness.stalled_by.get(card.uid, []),
+            "waits_for": None if awaited is None else [each.id for each in awaited],
+            "stalled_by": [each.id for each in awaited or () if each.cancelled],
             "unvetted": card.uid in self.readiness.unvetted,
         }
 

@@ -15,8 +15,8 @@ MOST_READS = 10
 class Readiness(NamedTuple):
     """Which tickets of the backlog are not ready, and why."""
 
-    waits_for: dict[str, list[str]]
-    """By uid, the ids that each ticket of the backlog waits for, as far as it was checked."""
+    awaited: dict[str, list[Relative]]
+    """By uid, the tickets that each ticket of the backlog waits for, as far as it was checked."""
     not_ready: list[Card]
     unchecked: int
     """How many tickets were not checked, to save calls."""
@@ -24,8 +24,6 @@ class Readiness(NamedTuple):
     """The ids of tickets that wait for each other, if any do."""
     unvetted: set[str]
     """The uids of the outsiders' tickets that wait for a member."""
-    stalled_by: dict[str, list[str]]
-    """By uid, those of the ids in `waits_for` that are cancelled."""
 
 
 def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
@@ -33,7 +31,9 @@ def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
 
     `top` is the head of the backlog, if the caller has just read it.
     """
-    listed = [*project.catalog.related(), *_maybe_unvetted(project)]
+    # A platform may rename a blocker, and not report the tickets that name it as changed.
+    staged = set() if project.board.calls_cost else project.catalog.staged_uids()
+    listed = [*project.catalog.related(spared=staged), *_maybe_unvetted(project)]
     known = {card.uid: card for card in listed}
     cards = {card.uid: _with_current_relatives(card, known) for card in listed}
     cards |= {card.uid: card for card in top}
@@ -48,15 +48,16 @@ def check_backlog(project: Project, top: Sequence[Card] = ()) -> Readiness:
 
     plan = Plan(project.board)
     plan.note(cards.values())
-    plan.read_ahead(checked)
+    plan.read_ahead(c for c in checked if c.parent or c.uid in untold)
     awaited = {card.uid: plan.waits_for(card) for card in checked}
-    waits_for = {uid: [each.id for each in others] for uid, others in awaited.items()}
-    stalled_by = {uid: [e.id for e in others if e.cancelled] for uid, others in awaited.items()}
     unvetted = project.find_unvetted(checked)
-    not_ready = [card for card in checked if waits_for[card.uid] or card.uid in unvetted]
-    # The search for a cycle would go on to read the tickets that were spared.
-    cycle = [] if unchecked else plan.cycle_behind(not_ready)
-    return Readiness(waits_for, not_ready, len(unchecked), cycle, unvetted, stalled_by)
+    not_ready = [card for card in checked if awaited[card.uid] or card.uid in unvetted]
+    free = staged - cards.keys()  # They have no relatives, so no cycle leads through them.
+    entangled = {uid for uid, others in awaited.items() for each in others if each.uid not in free}
+    suspects = [card for card in not_ready if card.uid in entangled]
+    # The search for a cycle would go on to read the tickets that were not checked.
+    cycle = [] if unchecked else plan.cycle_behind(suspects, free)
+    return Readiness(awaited, not_ready, len(unchecked), cycle, unvetted)
 
 
 def _maybe_unvetted(project: Project) -> list[Card]:
@@ -71,12 +72,15 @@ def _with_current_relatives(card: Card, known: Mapping[str, Card]) -> Card:
 
     When a ticket closes or reopens, a platform need not report its relatives as changed.
     """
+    if card.blockers is not None and card.children is not None:
+        for each in card.blockers + card.children:
+            if each.uid in known and each != known[each.uid].as_relative():
+                return card._replace(
+                    blockers=_as_known(card.blockers, known),
+                    children=_as_known(card.children, known),
+                )
+    return card
 
-    def now(relatives: Iterable[Relative] | None) -> tuple[Relative, ...]:
-        return tuple(known[e.uid].as_relative() if e.uid in known else e for e in relatives or ())
 
-    if not (lists_relatives(card) and (card.blockers or card.children)):
-        return card
-    blockers, children = now(card.blockers), now(card.children)
-    is_current = (blockers, children) == (card.blockers, card.children)
-    return card if is_current else card._replace(blockers=blockers, children=children)
+def _as_known(relatives: Iterable[Relative], known: Mapping[str, Card]) -> tuple[Relative, ...]:
+    return tuple(known[e.uid].as_relative() if e.uid in known else e for e in relatives)

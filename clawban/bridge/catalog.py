@@ -9,12 +9,12 @@ It also keeps former descriptions, as bases for a merge. All else is dropped whe
 import json
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from operator import itemgetter
 from pathlib import Path
 from sqlite3 import Row
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clawban.core.board import Board, Changes
 from clawban.core.errors import ClawbanError, unless_gone
@@ -54,6 +54,7 @@ _MAY_HAVE_RELATIVES = "json_extract(card, '$.parent', '$.children', '$.blockers'
 
 _IS_OUTSIDERS = "NOT json_extract(card, '$.member')"
 
+_DUE = "json_extract(card, '$.due')"
 _PARENT = "json_extract(card, '$.parent[1]')"
 _INHERITED = "'$.cancelled', '$.parent', '$.blockers'"
 """The fields of a card on which its descendants' readiness depends."""
@@ -133,6 +134,7 @@ _MIGRATIONS = [
             );
         END""",
     ),
+    (f"CREATE INDEX due_threads ON threads ({_DUE}) WHERE {_DUE} IS NOT NULL",),
 ]
 
 
@@ -212,20 +214,27 @@ class Catalog:
         rows = self._db.among(f"{query} WHERE stage", stages) if stages else self._db.execute(query)
         return map(_load_thread, sorted(rows, key=itemgetter(0)))
 
-    def related(self) -> list[Card]:
-        """Return the tickets that have relatives or do not tell, and those relatives."""
-        rows = self._db.execute(f"SELECT rowid, card FROM threads WHERE {_MAY_HAVE_RELATIVES}")
-        cards = {place: _load_card(card) for place, card in rows}
-        named = {
-            relative.uid
-            for card in cards.values()
-            for relative in (card.parent, *(card.children or ()), *(card.blockers or ()))
-            if relative
-        }
+    def related(self, spared: Container[str] = ()) -> list[Card]:
+        """Return the tickets that have relatives or do not tell, and those relatives.
+
+        An open blocker that has no relatives itself is left out if its uid is among the `spared`.
+        """
+        cards = _load_cards(
+            self._db.execute(f"SELECT rowid, card FROM threads WHERE {_MAY_HAVE_RELATIVES}")
+        )
+        named = {card.parent.uid for card in cards.values() if card.parent}
+        named.update(each.uid for card in cards.values() for each in card.children or ())
+        blockers = (each for card in cards.values() for each in card.blockers or ())
+        named.update(each.uid for each in blockers if each.closed or each.uid not in spared)
         named.difference_update(card.uid for card in cards.values())
-        others = self._db.among("SELECT rowid, card FROM threads WHERE uid", named)
-        cards.update((place, _load_card(card)) for place, card in others)
+        cards |= _load_cards(self._db.among("SELECT rowid, card FROM threads WHERE uid", named))
         return [cards[place] for place in sorted(cards)]
+
+    def staged_uids(self) -> set[str]:
+        """Return the uids of the tickets that have a stage. Only indexes are read for it."""
+        query = """SELECT json_group_array(uid) FROM threads
+            WHERE rowid NOT IN (SELECT rowid FROM threads WHERE stage IS NULL)"""
+        return set(json.loads(self._db.value(query)))
 
     def outsiders_backlog(self) -> list[Card]:
         """Return the backlog's tickets that were listed as an outsider's, first seen first."""
@@ -234,9 +243,9 @@ class Catalog:
 
     def due_before(self, day: date) -> list[Card]:
         """Return the tickets that have a stage and were due before `day`, the earliest first."""
-        query = """SELECT card, json_extract(card, '$.due') AS due FROM threads
-            WHERE stage IS NOT NULL AND due < ? ORDER BY due, rowid"""
-        return [_load_card(card) for card, _ in self._db.execute(query, (day.isoformat(),))]
+        query = f"""SELECT card FROM threads
+            WHERE {_DUE} < ? AND stage IS NOT NULL ORDER BY {_DUE}, rowid"""
+        return [_load_card(card) for (card,) in self._db.execute(query, (day.isoformat(),))]
 
     def count(self, stage: Stage) -> int:
         return int(self._db.value("SELECT count(*) FROM threads WHERE stage = ?", stage))
@@ -495,17 +504,29 @@ def _dump_comments(comments: Iterable[Comment]) -> str:
 
 
 def _load_card(text: str) -> Card:
-    values = json.loads(text)
-    parent, due = values["parent"], values["due"]
+    return _card_from(json.loads(text))
+
+
+def _load_cards(rows: Iterable[Row]) -> dict[int, Card]:
+    """Return by rowid the cards of these rows, each of which is a rowid and a card."""
+    texts = {row[0]: row[1] for row in rows}
+    # Far faster than row by row. A card holds no other object.
+    cards = json.loads(f"[{','.join(texts.values())}]", object_hook=_card_from)
+    return dict(zip(texts, cards, strict=True))
+
+
+def _card_from(values: dict[str, Any]) -> Card:
     values["stage"] = _STAGES[values["stage"]]
     values["updated_at"] = datetime.fromisoformat(values["updated_at"])
-    values["due"] = due and date.fromisoformat(due)
-    values["parent"] = parent and Relative._make(parent)
-    for name in ("assignees", "labels"):
-        values[name] = tuple(values[name])
+    values["assignees"] = tuple(values["assignees"])
+    values["labels"] = tuple(values["labels"])
+    if due := values["due"]:
+        values["due"] = date.fromisoformat(due)
+    if parent := values["parent"]:
+        values["parent"] = Relative._make(parent)
     for name in ("children", "blockers"):
-        if values[name] is not None:
-            values[name] = tuple(map(Relative._make, values[name]))
+        if (relatives := values[name]) is not None:
+            values[name] = tuple(map(Relative._make, relatives)) if relatives else ()
     return Card._make(_in_order_of_fields(values))  # Far faster than by keywords.
 
 

@@ -3,7 +3,7 @@
 It tells what a ticket waits for, and refuses an edit that would make a cycle.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, takewhile
 
@@ -58,12 +58,14 @@ class Plan:
         That is its own and its ancestors' blockers that are not done, its cancelled ancestors,
         and its open children.
         """
-        awaited: list[Relative] = []
-        for whole in self.read([card.uid]):
-            awaited += [each for each in whole.blockers or () if not each.is_done]
-            awaited += self._inherited(whole) if whole.parent else ()
-            awaited += [each for each in whole.children or () if not each.closed]
-        return list(dict.fromkeys(awaited))
+        if (whole := self._read_one(card.uid)) is None:
+            return []
+        awaited = [each for each in whole.blockers or () if not each.is_done]
+        if whole.parent:
+            awaited += self._inherited(whole)
+        if whole.children:
+            awaited += [each for each in whole.children if not each.closed]
+        return list(dict.fromkeys(awaited)) if len(awaited) > 1 else awaited
 
     def ancestors(self, card: Card) -> list[Card]:
         """Return the ticket's ancestors, the nearest first."""
@@ -73,14 +75,17 @@ class Plan:
         """Return the tickets under this one, in one read per generation."""
         return list(self._reachable([card], lambda each: each.children or ()).values())[1:]
 
-    def cycle_behind(self, cards: Iterable[Card]) -> list[str]:
-        """Return the ids along any cycle that these tickets wait for, even remotely, or none."""
+    def cycle_behind(self, cards: Iterable[Card], free: Container[str] = ()) -> list[str]:
+        """Return the ids along any cycle that these tickets wait for, even remotely, or none.
+
+        `free` has the uids of tickets that are known to wait for nothing, and so are not read.
+        """
         from graphlib import CycleError, TopologicalSorter  # No verb that finds work needs it.
 
         awaited: dict[str, list[str]] = {}
 
         def still_open(card: Card) -> list[Relative]:
-            found = [each for each in self.waits_for(card) if not each.closed]
+            found = [each for each in self.waits_for(card) if not (each.closed or each.uid in free)]
             awaited[card.uid] = [each.uid for each in found]
             return found
 
@@ -199,17 +204,21 @@ class Plan:
                 self._passed_down[ancestor.uid] = inherited
         return inherited
 
+    def _read_one(self, uid: str) -> Card | None:
+        """Do as `read` for one ticket, which is most often at hand."""
+        return self._known.get(uid) or next(iter(self.read([uid])), None)
+
     def _with_relatives(self, card: Card) -> Card:
         """Return the ticket with its relatives, or `card` itself if the ticket is gone."""
-        return next(iter(self.read([card.uid])), card)
+        return self._read_one(card.uid) or card
 
     def _lineage(self, card: Card) -> Iterator[Card]:
         """Yield the ticket, then its ancestors, each once: a platform may let them form a ring."""
         seen, uid = set(), card.uid
-        while uid not in seen and (found := self.read([uid])):
+        while uid not in seen and (found := self._read_one(uid)):
             seen.add(uid)
-            yield found[0]
-            uid = found[0].parent.uid if found[0].parent else uid
+            yield found
+            uid = found.parent.uid if found.parent else uid
 
     def _reachable(
         self, cards: Iterable[Card], step: Callable[[Card], Iterable[Relative]]

@@ -142,6 +142,24 @@ def test_a_cycle_that_was_made_on_the_platform_is_named(clawban):
         assert "These wait for each other" in clawban.run(command).stdout
 
 
+def test_a_cycle_is_named_though_its_tickets_also_wait_for_a_free_one(clawban):
+    clawban.ok("create", "Schema", "--after", "T-1")
+    clawban.ok("create", "Endpoint", "--after", "T-1", "--after", "T-2")
+    clawban.ok("create", "Docs", "--after", "T-1")
+    platform = LocalPlatform()
+    platform.attach(clawban.folder)
+    platform.block("T-2", "T-3")
+
+    inbox = clawban.ok("inbox")
+
+    assert set(inbox["cycle"]) == {"T-2", "T-3"}
+    assert {each["id"]: each["waits_for"] for each in inbox["not_ready"]} == {
+        "T-2": ["T-1", "T-3"],
+        "T-3": ["T-1", "T-2"],
+        "T-4": ["T-1"],
+    }
+
+
 def lines_that_ask(clawban):
     """By id, for the tickets whose questions name them."""
     lines = enumerate(clawban.todo.read_text().split("\n"), 1)
