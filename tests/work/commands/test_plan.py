@@ -160,7 +160,7 @@ def test_what_the_file_ends_with_neither_publishes_nor_swallows_it(shop, agent, 
     assert "Checkout" not in shop.run("sync", "--dry-run").stdout
     assert shop.todo.read_bytes() == unsynced
     tag(shop, planned)
-    assert board.titles()[1:] == ["Plan: Checkout", "Add the table", "Draw a logo"]
+    assert board.titles()[1:] == ["Checkout", "Add the table", "Draw a logo"]
 
 
 def test_a_released_planner_needs_no_board_remote_init_or_check(shop, agent):
