@@ -85,6 +85,13 @@ class Snapshot(NamedTuple):
     stamp: Stamp
 
 
+class RawSnapshot(NamedTuple):
+    """A snapshot as bytes, which are far cheaper than text to read and to compare."""
+
+    data: bytes
+    stamp: Stamp
+
+
 def stamp(path: Path) -> Stamp:
     """Return the file's stamp, or MISSING if it cannot be looked at."""
     try:
@@ -95,6 +102,12 @@ def stamp(path: Path) -> Stamp:
 
 def read(path: Path) -> Snapshot:
     """Read the file, after a short wait if it was just emptied. A missing file reads as empty."""
+    data, found = read_raw(path)
+    return Snapshot(encoding.decode(data), found)
+
+
+def read_raw(path: Path) -> RawSnapshot:
+    """Do as `read`, without decoding."""
     if (before := stamp(path)).size == 0:
         time.sleep(before.unsettled_for(EMPTY_GRACE_SECONDS))
     return _read(path)
@@ -104,9 +117,10 @@ def replace(
     path: Path, snapshot: Snapshot, text: str, only_if: Callable[[], bool] = lambda: True
 ) -> Stamp | None:
     """Write `text` and return the new stamp. None if it was saved since, or `only_if` says no."""
+    expected = RawSnapshot(encoding.encode(snapshot.text), snapshot.stamp)
 
     def is_unchanged() -> bool:
-        return only_if() and _read(path) == snapshot and stamp(path) == snapshot.stamp
+        return only_if() and _read(path) == expected and stamp(path) == snapshot.stamp
 
     try:
         if snapshot.stamp == MISSING:
@@ -118,7 +132,7 @@ def replace(
         data = encoding.encode(text)
         if _has_other_names(path) or _is_mounted_in_closed_folder(path):
             return _overwrite(path, data, is_unchanged)
-        return write_atomically(path, data, is_unchanged, snapshot)
+        return write_atomically(path, data, is_unchanged, expected)
     except OSError as error:
         raise FileError(
             "unreadable_file",
@@ -151,7 +165,7 @@ def write_atomically(
     path: Path,
     data: bytes,
     only_if: Callable[[], bool] = lambda: True,
-    expected: Snapshot | None = None,
+    expected: RawSnapshot | None = None,
 ) -> Stamp | None:
     """Replace a file by a rename, and return its stamp. None if `only_if` says no.
 
@@ -223,7 +237,7 @@ def named_like_copies(path: Path) -> list[Path]:
     return []
 
 
-def _place_if_expected(new: Path, target: Path, expected: Snapshot) -> bool | None:
+def _place_if_expected(new: Path, target: Path, expected: RawSnapshot) -> bool | None:
     """Put the new file in the target's place, unless that was saved since the last look.
 
     Return None if the system has no way to do that in one step.
@@ -255,7 +269,7 @@ def _has_other_names(path: Path) -> bool:
     return False
 
 
-def _read(path: Path) -> Snapshot:
+def _read(path: Path) -> RawSnapshot:
     try:
         with once_free(lambda: path.open("rb")) as stream:
             found = Stamp.of(os.fstat(stream.fileno()))
@@ -272,9 +286,9 @@ def _read(path: Path) -> Snapshot:
                     f"Line {line} of {path} is in UTF-16, as PowerShell's > and >> write it.",
                     "Type that text again in an editor, and save the file as UTF-8.",
                 )
-            return Snapshot(encoding.decode(data), found)
+            return RawSnapshot(data, found)
     except FileNotFoundError:
-        return Snapshot("", MISSING)
+        return RawSnapshot(b"", MISSING)
     except OSError as error:
         raise FileError(
             "unreadable_file",

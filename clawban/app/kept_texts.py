@@ -2,13 +2,14 @@
 
 import re
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 from clawban.app.layout import Layout
 from mdbridge import encoding, file
 
 _MOST_KEPT = 6
-_WORDS = re.compile(r"^[ \t]*+[^\s#].*", re.MULTILINE)
+_WORDS = re.compile(r"[ \t]*+[^\s#]")
 """A line that is no heading, since a new file has the same headings as a lost one."""
 
 
@@ -24,8 +25,8 @@ class KeptTexts:
     def keep(self, text: str) -> None:
         """Keep a text that Clawban has just written."""
         with suppress(OSError):
-            if text != self._newest():
-                _add(self._folder, text)
+            if (data := encoding.encode(text)) != self._newest():
+                _add(self._folder, data)
 
     def see(self, text: str) -> list[str]:
         """Keep the text that the file has. Warn if the last one has vanished or was replaced.
@@ -34,7 +35,7 @@ class KeptTexts:
         """
         warnings = []
         with suppress(OSError):
-            if text == (last := self._newest()):
+            if (data := encoding.encode(text)) == (last := self._newest()):
                 return []
             if _is_lost(last, text):
                 kept = _add(self._folder / "lost", last)
@@ -42,7 +43,7 @@ class KeptTexts:
                     f"{self._path} {'was replaced' if text else 'had vanished or was emptied'}. "
                     f"Its last text is kept in {kept}. To get it back, copy that over the file."
                 )
-            _add(self._folder, text)
+            _add(self._folder, data)
         return warnings
 
     def see_if_resized(self) -> list[str]:
@@ -53,14 +54,15 @@ class KeptTexts:
                 return self.see(encoding.decode(self._path.read_bytes()) if size else "")
         return []
 
-    def _newest(self) -> str:
-        return "".join(encoding.decode(each.read_bytes()) for each in _texts(self._folder)[-1:])
+    def _newest(self) -> bytes:
+        return b"".join(each.read_bytes() for each in _texts(self._folder)[-1:])
 
 
-def _is_lost(old: str, new: str) -> bool:
+def _is_lost(old: bytes, new: str) -> bool:
     """Tell whether nothing is left of a text. If it had just one line, that may be an edit."""
     gone = set()
-    for line in (found[0].strip() for found in _WORDS.finditer(old)):
+    lines = map(encoding.decode, BytesIO(old))  # One by one, since the first is most often left.
+    for line in map(str.strip, filter(_WORDS.match, lines)):
         if line not in gone and line in new:
             return False
         gone.add(line)
@@ -72,12 +74,12 @@ def _texts(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: int(path.stem))
 
 
-def _add(folder: Path, text: str) -> Path:
+def _add(folder: Path, data: bytes) -> Path:
     """Store a text as the folder's newest, drop the oldest, and return where it is."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     older = _texts(folder)
     path = folder / f"{int(older[-1].stem) + 1 if older else 1}.md"
-    file.write_atomically(path, encoding.encode(text))
+    file.write_atomically(path, data)
     for each in older[: 1 - _MOST_KEPT]:
         with suppress(PermissionError):  # On Windows, the person may have it open.
             each.unlink()

@@ -7,7 +7,7 @@ from clawban.app.project import Project
 from clawban.bridge.profile import profile_of
 from clawban.core.conversation import Conversation, Question
 from clawban.core.tickets import Card, Thread
-from mdbridge import file
+from mdbridge import encoding, file
 from mdbridge.errors import FileError
 from mdbridge.sync import without_parser
 from mdbridge.sync.outgoing import Answer
@@ -46,16 +46,16 @@ def _check_file(project: Project, by_ref: Mapping[str, TicketQuestion]) -> Itera
 
     A file that is as a pass left it, and shows every open question, needs no parser.
     """
-    text, profile = file.read(project.todo_file).text, profile_of(project.board)
-    lines = without_parser.question_lines(text, profile)
+    data, profile = file.read_raw(project.todo_file).data, profile_of(project.board)
+    lines = without_parser.question_lines(data, profile)
     placed = {ref: e._replace(line=lines.get((ref, e.question.id))) for ref, e in by_ref.items()}
     if (
         all(each.line or each.answered for each in placed.values())
-        and project.state.last_clean == without_parser.checksum(text, profile)
+        and project.state.last_clean == without_parser.checksum(data, profile)
         and not project.state.unsent()
     ):
         return placed.values()
-    return _check_parsed_file(project, text, placed)
+    return _check_parsed_file(project, encoding.decode(data), placed)
 
 
 def _check_parsed_file(

@@ -7,7 +7,7 @@ import click
 from clawban.app import overview
 from clawban.app.project import open_project
 from clawban.app.views import Json
-from clawban.cli import output, overview_text
+from clawban.cli import output
 from clawban.cli.output import json_option
 from clawban.cli.progress import showing_progress
 
@@ -32,12 +32,14 @@ def board(limit: int, as_json: bool) -> None:
     with open_project() as project, showing_progress(lambda: project.activity):
         document = overview.board(project, limit)
     output.warn(document["warnings"])
+    text = ""
     if not as_json:
         from clawban.cli.board_table import print_board
+        from clawban.cli.overview_text import board_text
 
         print_board(document["stages"])
+        text = board_text(document)
     hint = "`clawban inbox` has each in full." if document["waiting"] else _NOTHING_WAITS
-    text = overview_text.board_text(document)
     output.result(document, text, hint, as_json=as_json)
 
 
@@ -56,15 +58,20 @@ def inbox(everywhere: bool, as_json: bool) -> None:
         activities = ["Listing the projects"]
         with showing_progress(lambda: activities[-1]):
             document = overview.every_inbox(activities.append)
-        render, hint = overview_text.every_inbox_text, _every_inbox_hint(document)
+        hint = _every_inbox_hint(document)
     else:
         with open_project() as project, showing_progress(lambda: project.activity):
             document = overview.inbox(project)
-        render, hint = overview_text.inbox_text, _inbox_hint(document["tickets"])
+        hint = _inbox_hint(document["tickets"])
         if not document["tickets"] and any(each["unvetted"] for each in document["not_ready"]):
             hint = "read an outsider's ticket with `clawban show ID`, then `comment` or `close`."
     output.warn(document["warnings"])
-    output.result(document, "" if as_json else render(document), hint, as_json=as_json)
+    text = ""
+    if not as_json:
+        from clawban.cli.overview_text import every_inbox_text, inbox_text
+
+        text = every_inbox_text(document) if everywhere else inbox_text(document)
+    output.result(document, text, hint, as_json=as_json)
 
 
 def _inbox_hint(tickets: Sequence[Json]) -> str:

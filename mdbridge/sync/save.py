@@ -1,6 +1,6 @@
 """Ends a pass: replaces the file, and records what the next pass has to know."""
 
-from mdbridge import size_limits
+from mdbridge import encoding, size_limits
 from mdbridge.errors import SignedOutError, UnavailableError
 from mdbridge.sync import without_parser
 from mdbridge.sync.done import Done
@@ -42,7 +42,7 @@ def save(
     old_bases = {ref: line.hidden.at or "" for ref, line in index.lines.items()}
     state.record_written(rendered.bases, old_bases, [each.answer for each in done.given_up])
     if not (index.troubles or report.held or state.unsent()):
-        state.record_clean(without_parser.checksum(rendered.text, index.profile))
+        state.record_clean(without_parser.checksum(encoding.encode(rendered.text), index.profile))
     return True
 
 

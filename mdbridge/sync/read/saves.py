@@ -30,8 +30,9 @@ from mdbridge.sync.view import (
 )
 
 # Neither a line of a quote, nor the title above a hidden line.
-_OWN_LINE = re.compile(r"^[ \t]*+([^\s>].*+)(?!\s*+<!-- bot: )", re.MULTILINE)
-_PRIVATE_SPAN = re.compile(r"%%[^%\n]*+%%|<!--(?! bot:)[^<>\n]*+>")
+_OWN_LINE = re.compile(r"\n[ \t]*+([^\s>].*+)(?!\s*+<!-- bot: )")
+_OWN_COMMENT = r"<!--(?! bot:)[^<>\n]*+>"
+_PRIVATE_SPAN = rf"%%[^%\n]*+%%|{_OWN_COMMENT}"
 _ANSWER = "answer"
 
 
@@ -138,10 +139,12 @@ def _own_text(text: str, index: TicketIndex) -> str:
         for task in index.agent_tasks
         for number in (*range(task.line, task.title_end), *task.body_lines)
     }
-    own_lines = set(map(str.rstrip, _OWN_LINE.findall(text))) - of_tasks
+    own_lines = set(map(str.rstrip, _OWN_LINE.findall(f"\n{text}"))) - of_tasks
     if (heading := index.document.blocks.waiting_heading) is not None:
         own_lines.discard(lines[heading].strip())  # A note changes it, and no hidden line.
-    return key_of(*sorted(own_lines), *sorted(_PRIVATE_SPAN.findall(text)))
+    # A pattern with a fixed start is found far faster.
+    spans = re.findall(_PRIVATE_SPAN if "%%" in text else _OWN_COMMENT, text)
+    return key_of(*sorted(own_lines), *sorted(spans))
 
 
 def _order(items: Items, index: TicketIndex) -> str:
