@@ -19,6 +19,8 @@ class Reviews(Machine):
         super().__init__(prepared, NoLedger)
         self.ticked = set()
         """The commits of the receipts that were the last on a line when it was saved ticked."""
+        self.lapsed = set()
+        """How many verdicts there were whenever it was reopened, which needs a new one."""
         self.a_receipt_comes(is_synced=True)
 
     @rule(is_synced=st.booleans())
@@ -58,7 +60,10 @@ class Reviews(Machine):
     def only_what_was_seen_and_ticked_is_accepted(self):
         verdicts = self.verdicts()
         assert {commit for _, commit in verdicts} <= self.ticked
-        assert all(one != other for one, other in pairwise(verdicts))
+        repeats = {n for n, (one, other) in enumerate(pairwise(verdicts), 1) if one == other}
+        assert repeats <= self.lapsed
+        if self.world.tickets()[TICKET].stage != "closed":
+            self.lapsed.add(len(verdicts))
 
     def verdicts(self):
         said = "\n".join(text for _, text in self.world.comments(TICKET))
