@@ -138,6 +138,12 @@ class LocalBoard:
         self.answer_a_question()
         return self.inbox()
 
+    def inbox_after_a_note(self) -> Run:
+        """Unlike a plain answer, this edit needs the parser."""
+        self.time("sync", expect={})
+        self.retype("# To do\n", f"# To do\n\nNote {next(self._serial)}.\n")
+        return self.inbox()
+
     def overview(self) -> Run:
         backlog = f'"total": {self._listed - self.shape.tickets // QUESTION_EVERY},'
         return self.time("board", expect={backlog: 1, f'"waiting": {self._questions},': 1})

@@ -18,6 +18,7 @@ def measure(lab: Lab) -> Iterator[Row]:
             [quiet.inbox, quiet.list, quiet.search, quiet.overview],
         ),
         "`inbox`, an unsynced answer": (3, [edited.inbox_after_an_answer]),
+        "`inbox`, another unsynced edit": (3, [edited.inbox_after_a_note]),
         "`inbox`, half blocked": (3, [blocked.inbox]),
         "`next --claim`, half blocked": (1.5, [claimed.claim]),
     }

@@ -29,7 +29,8 @@ class _TicketDetails(NamedTuple):
     def ticket(self, card: Card) -> Json:
         """Return a card as JSON, with its question, its claim and what it waits for."""
         asked, awaited = self.asked.get(card.uid), self.readiness.awaited.get(card.uid)
-        return views.card(card) | {
+        return {
+            **views.card(card),
             "question": asked and _question(asked),
             "claim": views.claim(self.claims.get(card.uid)),
             "waits_for": None if awaited is None else [each.id for each in awaited],

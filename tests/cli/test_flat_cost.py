@@ -114,6 +114,10 @@ def test_a_claim_reads_none_of_the_blocked_tickets_above_it(clawban, platform, r
 def test_a_file_that_is_as_a_pass_left_it_needs_no_parser(clawban, platform, command):
     assert not imports(clawban, *command) & {*PARSER, "rich.console", "filelock"}
 
+    todo.answer(clawban.todo, "T-3", "The darker one.")
+
+    assert not imports(clawban, *command) & PARSER
+
     todo.tick(clawban.todo, "T-3")
 
     assert imports(clawban, *command) >= PARSER

@@ -213,6 +213,40 @@ def test_a_ticket_that_is_in_the_file_twice_is_a_warning_and_has_no_line(three_a
     assert waiting(three_ask) == lines_that_ask(three_ask) | {"T-4": None}
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("typed", "is_answer"),
+    [
+        ("Yes, the first (or 2/3).", True),
+        ("1. Redis", True),
+        ("**Später**", True),
+        ("Redis %%for now%%", True),
+        ("%%Redis%%", False),
+        ("<!-- Redis -->", False),
+        ("confirm-7f3a", False),
+        (" ", False),
+    ],
+)
+def test_an_unsynced_answer_counts_if_a_sync_would_send_it(three_ask, typed, is_answer, line_end):
+    three_ask.todo.write_bytes(three_ask.todo.read_text().replace("\n", line_end).encode())
+    three_ask.ok("sync")
+    label = b"What of T-3? --> Answer:"
+    three_ask.todo.write_bytes(
+        three_ask.todo.read_bytes().replace(label, label + f" {typed}".encode())
+    )
+
+    lines = lines_that_ask(three_ask)
+    assert waiting(three_ask) == {t: n for t, n in lines.items() if not (is_answer and t == "T-3")}
+    assert any(each["event"] == "posted" for each in three_ask.ok("sync")["steps"]) == is_answer
+
+
+def test_a_plain_answer_hides_no_other_edit(three_ask):
+    todo.answer(three_ask.todo, "T-1", "Redis.")
+    todo.tick(three_ask.todo, "T-4")
+
+    assert list(waiting(three_ask)) == ["T-3"]
+
+
 def test_a_question_that_is_newer_than_the_file_has_no_line(three_ask):
     three_ask.ok("ask", "T-4", "--text", "And now?")
 
