@@ -1,5 +1,7 @@
 """The branch on the remote, to which people and other machines push too."""
 
+from itertools import count
+
 from clawban.work.forge import branch_comments
 from clawban.work.git.repository import Base
 from clawban.work.job import CapError, Job
@@ -33,6 +35,18 @@ def adopt(job: Job, base: Base, *, went_on_elsewhere: bool) -> None:
     stacked_at = found.start_commit and repository.git.commit_of(found.start_commit)
     start = stacked_at or repository.fork_point(tip, base)
     ledger.adopt(found.branch, tip, start, found.stack, found.pull_url)
+
+
+def avoid_namesake(job: Job) -> None:
+    """Give new work another branch if the remote has one of its name, as from an earlier board."""
+    ledger = job.ledger
+    is_begun = ledger.start_commit or ledger.pull_url or ledger.total.calls
+    if is_begun or job.run.workspace.repository.local_tip(ledger.branch):
+        return
+    taken = job.run.forge.shared_branches(ledger.branch)
+    if ledger.branch in taken:
+        names = (f"{ledger.branch}-{number}" for number in count(2))
+        ledger.rename_branch(next(name for name in names if name not in taken))
 
 
 def _give_way(job: Job, tip: str) -> None:

@@ -122,6 +122,7 @@ def _choose_base(job: Job, base: Base, *, went_on_elsewhere: bool) -> Base:
     if isinstance(job.channel, BoardChannel):
         stack.lay(run, job.channel.project.board, job.channel.card, ledger)
     remote_branch.adopt(job, base, went_on_elsewhere=went_on_elsewhere)
+    remote_branch.avoid_namesake(job)
     if ledger.pull_url:
         base = remote_branch.heed_target(job, base)
     if isinstance(job.channel, BoardChannel):

@@ -13,6 +13,15 @@ def first_round(shop):
     return work["branch"]
 
 
+def test_a_branch_of_an_earlier_board_is_left_alone(shop, board, github, remote):
+    person, namesake = Person(shop, "main"), "clawban/T-1-keep-carts"
+    person.git("switch", "-c", namesake)
+    person.push("old")
+
+    assert first_round(shop) == f"{namesake}-2"
+    assert remote("log", "--format=%s", f"main..{namesake}") == ["old"]
+
+
 def test_a_commit_that_a_person_dropped_stays_away(shop, agent, github, remote):
     agent.follows(plan_creator=[plan("Keep", "Drop"), plan("More")])
     branch = first_round(shop)
