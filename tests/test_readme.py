@@ -4,58 +4,49 @@ import re
 import shlex
 from pathlib import Path
 
-from tests.support.cli import Clawban
-from tests.support.processes import running, wait_until
-from tests.support.todo import entry, retype
+import pytest
+
+from tests.work.shop import Shop
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-PLAN, QUESTION = re.findall(r"```md\n(.*?)```", README, re.DOTALL)
+PLAN, RECEIPT = re.findall(r"```md\n(.*?)```", README, re.DOTALL)
+SHOP = {"Makefile": "test:\n\tfor t in tests/*; do sh $$t || exit 1; done\n", "tests/a.sh": ""}
+TABLE = {"orders.sql": "CREATE TABLE orders (id);\n", "tests/orders.sh": "test -s orders.sql\n"}
 
 
 def examples():
     for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL):
         for line in block.splitlines():
             program, *arguments = shlex.split(line, comments=True)
-            # `work` needs a repository, a remote and an agent, which tests/work sets up.
-            if program == "clawban" and arguments[0] != "work":
+            if program == "clawban":
                 yield arguments
 
 
-def undated(text):
-    return re.sub(r"\d{4}-\d\d-\d\d", "", text)
+@pytest.mark.slow
+def test_the_way_from_a_goal_to_merged_work_goes_as_shown(tmp_path):
+    shop = Shop(tmp_path)
+    (shop.folder / "tests").mkdir()
+    for name, text in SHOP.items():
+        (shop.folder / name).write_text(text)
+    shop.git("add", ".")
+    shop.git("commit", "-m", "Add a check")
+    shop.agent.follows(developer=[{"write": TABLE}])
+    agent = ("--agent-command", shop.agent.command)
+    setup, planning, night = examples()
 
+    shop.ok(*setup)
+    shop.configure(settle=0)
+    shop.ok(*planning, *agent)
+    assert "Store the cart" in shop.todo.read_text()
+    shop.todo.write_text(PLAN)
+    shop.ok(*night, *agent, "--no-pr")
 
-def test_the_commands_turn_a_task_into_a_ticket(tmp_path):
-    clawban = Clawban(tmp_path, {"HOME": str(tmp_path / "home")})
-    *preparations, watch = examples()
-    for arguments in preparations:
-        clawban.ok(*arguments)
-    clawban.configure(settle=0)
-
-    with running(clawban.spawn(*watch)) as watcher:
-        clawban.todo.write_text("- [ ] Dark mode #agent\n")
-        wait_until(lambda: entry(clawban.todo, "T-1"), watcher)
-
-    assert clawban.ok("next")["ticket"]["title"] == "Dark mode"
-
-
-def test_the_plan_and_the_question_go_as_shown(tmp_path):
-    clawban = Clawban(tmp_path)
-    clawban.ok("setup", "--adapter", "local")
-    clawban.configure(settle=0)
-    clawban.todo.write_text(PLAN)
-    clawban.ok("sync")
-
-    taken = [clawban.ok("next", "--claim", "--as", name)["ticket"] for name in ("a1", "a2", "a3")]
-    assert [each and each["title"] for each in taken] == ["Add the orders table", "Dark mode", None]
-
-    clawban.ok("ask", "T-4", "--as", "a2", "--text", "Follow the system, or add a switch?")
-    clawban.ok("sync")
-    retype(clawban.todo, "T-4", "Answer:", "Answer: Both.")
-
-    visible = re.sub(r".*<!-- bot: clawban .*\n", "", entry(clawban.todo, "T-4"))
-    assert undated(visible) == undated(QUESTION)
+    lines = [line.strip() for line in shop.todo.read_text().splitlines()]
+    assert [line for line in map(str.strip, RECEIPT.splitlines()) if line not in lines] == []
+    shop.todo.write_text(shop.todo.read_text().replace("[ ] T-2", "[x] T-2"))
+    shop.ok("work", "land")
+    assert shop.git("log", "--format=%s", "-1") == "Add the orders table\n"
 
 
 def test_the_table_has_every_page():

@@ -14,6 +14,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.cli import Clawban
@@ -80,6 +81,7 @@ class Reader:
                 return subprocess.check_output(words, cwd=self.clawban.folder, env=env, text=True)
 
 
+@pytest.mark.slow
 def test_the_tutorial_goes_as_shown(tmp_path):
     need(*SANDBOX)
     page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
