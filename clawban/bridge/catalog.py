@@ -11,6 +11,7 @@ import math
 import time
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from datetime import date, datetime
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from sqlite3 import Row
@@ -44,6 +45,8 @@ _STAGES: dict[str | None, Stage | None] = {None: None, **{stage.value: stage for
 _in_order_of_fields = itemgetter(*Card._fields)
 
 _FORMER_BODIES = 20
+_CARDS_AT_ONCE = 50
+"""To decode these together is faster than one by one, or than all at once."""
 _THREADS_AT_ONCE = 5000
 """Bounds the memory that a first read takes."""
 
@@ -509,10 +512,13 @@ def _load_card(text: str) -> Card:
 
 def _load_cards(rows: Iterable[Row]) -> dict[int, Card]:
     """Return by rowid the cards of these rows, each of which is a rowid and a card."""
-    texts = {row[0]: row[1] for row in rows}
-    # Far faster than row by row. A card holds no other object.
-    cards = json.loads(f"[{','.join(texts.values())}]", object_hook=_card_from)
-    return dict(zip(texts, cards, strict=True))
+    cards: dict[int, Card] = {}
+    unread = iter(rows)
+    while texts := {row[0]: row[1] for row in islice(unread, _CARDS_AT_ONCE)}:
+        # A card holds no other object.
+        loaded = json.loads(f"[{','.join(texts.values())}]", object_hook=_card_from)
+        cards.update(zip(texts, loaded, strict=True))
+    return cards
 
 
 def _card_from(values: dict[str, Any]) -> Card:
