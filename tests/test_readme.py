@@ -26,6 +26,7 @@ def examples():
 @pytest.mark.slow
 def test_the_way_from_a_goal_to_merged_work_goes_as_shown(tmp_path):
     shop = Shop(tmp_path)
+    shop.thorough = False
     (shop.folder / "tests").mkdir()
     for name, text in SHOP.items():
         (shop.folder / name).write_text(text)
