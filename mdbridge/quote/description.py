@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from mdbridge.quote.block_merge import BlockMerge, changed_places
@@ -24,6 +25,7 @@ class Merged(NamedTuple):
     """The person's blocks that could not go into the body, to be posted as a comment."""
 
 
+@lru_cache(maxsize=256)
 def description_of(body: str) -> str:
     r"""Return a ticket's body as the file shows it: guarded, and cut after at most 60 lines.
 

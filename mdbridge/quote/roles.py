@@ -12,6 +12,7 @@ from mdbridge.quote.notes import NOT_SENT, NoteMarkers
 
 _LEAST_SHARE_KNOWN = 0.7
 _INDENT_AND_BULLET = re.compile(r"\s*(?:[-*+]\s+)?")
+_LABEL_WORD = re.compile(rf"(?i:answer)|You:|Suggestion:|{NOT_SENT}")
 _QUESTION = re.compile(r"question\b:? ?(?P<text>.*)", re.IGNORECASE)
 _TOMBSTONE = re.compile(r"(?:Archived: moved to Bot Log|Cleared question) \(\w+\)")
 
@@ -66,8 +67,15 @@ def find_question_line(lines: Sequence[Line]) -> int | None:
 
 def with_roles(lines: Sequence[Line], question_line: int | None, notes: NoteMarkers) -> list[Line]:
     """Return the lines of a quote, each with its `role` filled in."""
+    if not any(line.marker or _may_start_part(line.words) for line in lines):
+        return list(lines)  # Most quotes are all description.
     reader = _RoleReader(lines, question_line, notes)
     return [reader.read(index, line) for index, line in enumerate(lines)]
+
+
+def _may_start_part(words: str) -> bool:
+    """Tell quickly whether a line could be nested or start with a label, as each part does."""
+    return ">" in words or ((":" in words or "\uff1a" in words) and bool(_LABEL_WORD.search(words)))
 
 
 def _share_known(question: str, known: set[str]) -> float:

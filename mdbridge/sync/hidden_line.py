@@ -191,6 +191,12 @@ class HiddenLine:
         """A moment, by the tracker's clock, just after the last change that the line shows."""
         return _EPOCH + (int(self.at, 16) + 1) * _MILLISECOND if self.at else None
 
+    def has_date(self, moment: datetime) -> bool:
+        """Tell whether the line is dated at this very millisecond."""
+        return (
+            self.written_at is not None and timedelta() < self.written_at - moment <= _MILLISECOND
+        )
+
     def dated(self, moment: datetime) -> Self:
         """Return the line as a new base. No two share a date, however coarse the clock is."""
         milliseconds = max((moment - _EPOCH) // _MILLISECOND, int(self.at or "0", 16) + 1)

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from mdbridge.sync import untouched
 from tests.app.released import v0_2_0
 from tests.support.cli import Clawban
 from tests.support.local import LocalPlatform
@@ -69,6 +70,14 @@ def project(tmp_path):
     return Released(tmp_path)
 
 
+@pytest.fixture(params=["small", "large"])
+def any_size(request, monkeypatch):
+    """A large file is first searched for the items that nobody has touched."""
+    if request.param == "large":
+        monkeypatch.setattr(untouched, "FEWEST_ITEMS", 0)
+
+
+@pytest.mark.usefixtures("any_size")
 @pytest.mark.parametrize("first", ["sync", "next --as a2", "inbox", "tidy", "sync --dry-run"])
 def test_each_typed_thing_arrives_once_and_nothing_else_is_sent(project, first):
     kept = [fact for fact in project.facts() if fact not in REPLACED]
@@ -80,6 +89,16 @@ def test_each_typed_thing_arrives_once_and_nothing_else_is_sent(project, first):
     assert project.facts() == sorted([*kept, *TYPED])
     assert [number for number in project.backlog() if 4 <= number <= 10] == [4, 10, 5, 6, 7]
     assert "Not sent" not in project.todo.read_text()
+
+
+@pytest.mark.usefixtures("any_size")
+def test_a_ticket_that_nobody_touched_is_no_news_and_takes_the_new_rules(project):
+    steps = project.ok("sync")["steps"]
+    project.todo.write_text(project.todo.read_text().replace("the footer #", "the *footer* #"))
+    project.ok("sync")
+
+    assert "T-9" not in [step["ticket"] for step in steps]
+    assert "T-9 title: Fix the *footer*" in project.facts()
 
 
 def test_a_dry_run_foresees_the_sync_and_changes_nothing(project):
@@ -99,6 +118,7 @@ def test_private_notes_and_the_bot_log_stay_in_the_file(project):
         assert project.todo.read_text().count(words) == 1
 
 
+@pytest.mark.usefixtures("any_size")
 def test_the_file_as_0_2_0_left_it_replays_nothing_when_it_is_saved_again(project):
     project.ok("sync")
     project.ok("edit", "T-5", "--title", "Add a square logo")

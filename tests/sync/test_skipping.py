@@ -14,9 +14,11 @@ from clawban.app.project import open_project
 from clawban.bridge import catalog
 from clawban.bridge.profile import STAGE_TAGS
 from mdbridge.document import items
+from mdbridge.quote.compare import gist, wording
 from mdbridge.sync import untouched
+from mdbridge.sync.conversation.shown import digest_of
 from mdbridge.sync.facts import Options
-from mdbridge.sync.hidden_line import HiddenLine
+from mdbridge.sync.hidden_line import HiddenLine, digest
 from mdbridge.sync.read.skipping import IdleItems
 from mdbridge.sync.tracker import Profile
 from tests.support.cli import Clawban
@@ -94,6 +96,18 @@ def test_tickets_that_are_skipped_while_they_wait_are_named_but_not_loaded(clawb
     assert "answer T-2 “Job 2”, T-3 “Job 3”, T-5 “Job 5”\n" in clawban.todo.read_text()
 
 
+def test_a_pass_with_nothing_to_do_leaves_the_memory_as_it_is(clawban):
+    clawban.todo.unlink()
+    for _ in range(2):
+        clawban.ok("sync")
+    cache = clawban.folder / ".clawban" / "cache.db"
+    before = cache.read_bytes()
+
+    clawban.ok("sync")
+
+    assert cache.read_bytes() == before
+
+
 def test_a_changed_config_forgets_the_memory(clawban, parsed):
     clawban.configure(answered="clear")
     clawban.ok("sync")
@@ -142,6 +156,53 @@ def test_a_line_with_the_digest_of_a_former_description_is_not_untouched(clawban
     numbers = {re.search(r"#(\d)", ref)[1] for item in found.values() for ref in item.revisions}
     assert "Work 3" in head
     assert numbers == {"1", "2", "4", "5", "6", "7"}
+
+
+def write_as_0_2_0(clawban):
+    """Give T-4 some code, and each line the digests that release 0.2.0 would have given it."""
+    clawban.ok("edit", "T-4", "--body", "Details. Run `a  b`.")
+    clawban.ok("sync")
+    with open_project(clawban.folder) as project:
+        index = project.sync.index()
+    text = clawban.todo.read_text()
+    for line in index.lines.values():
+        released = replace(
+            line.hidden,
+            bases={"title": digest(line.title(""))},
+            body=digest(gist(line.description)),
+            talk=digest_of(wording(own.text) for own in line.place.quote.bot_texts),
+        )
+        text = text.replace(*(each.words(index.profile)["t"] for each in (line.hidden, released)))
+    today = clawban.todo.read_text()
+    clawban.todo.write_text(text)
+    return today
+
+
+@pytest.mark.parametrize("fewest_items", [0, 200])
+def test_lines_of_0_2_0_get_new_digests_and_keep_their_dates(
+    clawban, parsed, monkeypatch, fewest_items
+):
+    set_own_tasks_apart(clawban)
+    today = write_as_0_2_0(clawban)
+    assert clawban.todo.read_text() != today
+    (clawban.folder / ".clawban" / "cache.db").unlink()
+    monkeypatch.setattr(untouched, "FEWEST_ITEMS", fewest_items)
+    parsed.clear()
+
+    assert clawban.ok("sync", "--dry-run")["steps"] == []
+    assert clawban.ok("sync")["steps"] == []
+
+    assert clawban.todo.read_text() == today
+    assert len(parsed) == (TICKETS if fewest_items else 1)
+
+
+def test_an_edit_of_code_that_the_digest_of_0_2_0_misses_is_not_untouched(clawban):
+    set_own_tasks_apart(clawban)
+    write_as_0_2_0(clawban)
+    retype(clawban.todo, "T-4", "`a  b`", "`a b`")
+    sync_without_cache(clawban)
+
+    assert clawban.ok("show", "T-4")["ticket"]["body"] == "Details. Run `a b`."
 
 
 def test_a_warning_counts_the_lines_that_were_not_parsed(clawban):
@@ -231,14 +292,19 @@ def result_of_sync(clawban):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("sync", [result_of_sync, sync_without_cache])
+@pytest.mark.parametrize(
+    ("sync", "is_upgrade"),
+    [(result_of_sync, False), (sync_without_cache, False), (sync_without_cache, True)],
+)
 @settings(max_examples=60)
 @given(st.lists(st.lists(edits, max_size=3), min_size=2, max_size=4))
-def test_the_result_is_that_of_a_pass_with_no_memory(prepared, sync, rounds):
+def test_the_result_is_that_of_a_pass_with_no_memory(prepared, sync, is_upgrade, rounds):
     with tempfile.TemporaryDirectory() as folder:
         clawban = Clawban(shutil.copytree(prepared, Path(folder, "with")))
         if sync is sync_without_cache:
             set_own_tasks_apart(clawban)
+        if is_upgrade:
+            write_as_0_2_0(clawban)
         for number, changes in enumerate(rounds):
             for change, *arguments in changes:
                 if change is on_board:

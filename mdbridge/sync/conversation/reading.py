@@ -43,6 +43,8 @@ from mdbridge.sync.conversation.shown import (
 from mdbridge.sync.hidden_line import HiddenLine, digest
 from mdbridge.sync.tracker import Answer, Entry, Ticket
 
+_DESCRIPTIONS_REMEMBERED = 2**14
+"""Each stage of a pass asks for the digests of all descriptions, and each costs a parse."""
 AT_EARLIER_WORDING = "In answer to the question as it read before it was edited:"
 
 _AT_SUGGESTION = "In reply to the suggestion:"
@@ -123,12 +125,13 @@ def with_what_was_seen(answer: Answer, asked: Entry | None) -> str:
 @lru_cache(maxsize=_MOST_DESCRIPTIONS)
 def description_digest(description: str) -> str:
     """Return the hidden line's digest of a description, which only a change of `meaning` alters."""
-    return digest(meaning(description))
+    return description_digests(description)[0]
 
 
+@lru_cache(maxsize=_DESCRIPTIONS_REMEMBERED)
 def description_digests(description: str) -> tuple[str, str]:
     """Return the digests by which a hidden line may know a description. 0.2.0 wrote the second."""
-    return description_digest(description), digest(gist(description))
+    return digest(meaning(description)), digest(gist(description))
 
 
 def is_as_written(description: str, hidden: HiddenLine, ticket: Ticket | None) -> bool:
@@ -140,7 +143,10 @@ def is_as_written(description: str, hidden: HiddenLine, ticket: Ticket | None) -
         return True
     if hidden.body not in description_digests(description):
         return False
-    versions = map(description_of, (ticket.body, *ticket.former_bodies) if ticket else ())
+    bodies = (ticket.body, *ticket.former_bodies) if ticket else ()
+    versions = list(map(description_of, bodies))
+    if not versions or description in versions:
+        return True
     alike = {meaning(each) for each in versions if gist(each) == gist(description)}
     return not alike or meaning(description) in alike
 

@@ -106,7 +106,12 @@ def talk_digest(texts: Sequence[BotText]) -> str:
 
 def has_words(talk: str | None, wordings: Iterable[str]) -> bool:
     """Tell whether `talk` is the digest of texts with these words."""
-    return talk is not None and talk[:_HALF] == digest_of(wordings)[:_HALF]
+    return have_same_words(talk, digest_of(wordings))
+
+
+def have_same_words(talk: str | None, other: str | None) -> bool:
+    """Tell whether two digests of the bot's texts agree in the half that is of their words."""
+    return talk is not None and other is not None and talk[:_HALF] == other[:_HALF]
 
 
 def digest_of(texts: Iterable[str]) -> str:

@@ -44,6 +44,8 @@ class IdleItem(NamedTuple):
     """Those in its hidden lines, in the order of `revisions`."""
     waiting: Mapping[str, tuple[str, str, Need]]
     """By ref, those of its tickets that wait for the person, as the fields of `Waiting`."""
+    renewal: Sequence[str] = []  # As JSON gives it back, so that `replace` sees no difference.
+    """A hidden line of 0.2.0 in it and the one that takes its place, which is all that it needs."""
 
     @classmethod
     def of_added(cls, ticket: Ticket, rank: int | None) -> Self | None:
@@ -106,7 +108,15 @@ class Items:
         }
         for place, typed in enumerate(self._texts):
             if place not in self._skipped and (repaired := repair_quotes(typed)) != typed:
-                self._texts[place], self._digests[place] = repaired, digest_of_item(repaired)
+                self._rewrite(place, repaired)
+        self._before_renewal: dict[int, str] = {}
+        """By place, the text to go back to if a renewed item has to be parsed after all."""
+        for place, item in self._skipped.items():
+            if item.renewal:
+                old, new = item.renewal
+                self._before_renewal[place] = self._texts[place]
+                self._rewrite(place, self._texts[place].replace(old, new))
+                self._skipped[place] = item._replace(renewal=[])
         self._index: TicketIndex | None = None
         self._places: dict[str, int] = {}
         """By ref, where each ticket is that is skipped."""
@@ -120,10 +130,16 @@ class Items:
                 self._labelled[label].append(place)
         self._unskip_places(copied)
 
+    def _rewrite(self, place: int, text: str) -> None:
+        self._texts[place], self._digests[place] = text, digest_of_item(text)
+
     def index(self) -> TicketIndex:
         """Return the index of the items that are not skipped. It is the same until one more is."""
         while self._index is None:
             document = parse_with_boxes_repaired(self._texts, self._skipped)
+            if renewed := self._before_renewal.keys() & document.places:
+                self._unskip_places(renewed)
+                continue
             for place in document.places:  # Their texts may have been mended.
                 self._digests[place] = digest_of_item(self._texts[place])
             self._unskip_places(document.places)
@@ -170,6 +186,8 @@ class Items:
         for place in places:
             if item := self._skipped.pop(place, None):
                 self._index = None
+                if typed := self._before_renewal.pop(place, None):
+                    self._rewrite(place, typed)
                 for ref in item.revisions:
                     self._places.pop(ref, None)
 

@@ -9,6 +9,7 @@ from mdbridge.sync.fields import TITLE, Surroundings
 from mdbridge.sync.hidden_line import GONE, HiddenLine, Sharing
 from mdbridge.sync.read.index import needs_ticket
 from mdbridge.sync.render.page import Page
+from mdbridge.sync.renewal import renewed
 from mdbridge.sync.report import Event
 from mdbridge.sync.ticket_line import TicketLine, why_stalled, with_note
 from mdbridge.sync.tracker import Ticket
@@ -26,7 +27,7 @@ def update_line(page: Page, line: TicketLine, ticket: Ticket) -> None:
         is_edited = (
             ticket.ref in page.accepted or ticket.ref in page.done.overruled or line.outdated
         )
-        if is_edited or is_old_copy or old.is_other_base(hidden):
+        if is_edited or is_old_copy or _is_other_base(line, shown, hidden, ticket):
             if hidden.body != description_digest(description_of(ticket.body)):
                 hidden = hidden.dated(ticket.updated_at)  # So it ends up later than the ticket.
             hidden = page.as_new_base(hidden, ticket)
@@ -106,6 +107,12 @@ def _show_quote(page: Page, line: TicketLine, hidden: HiddenLine, ticket: Ticket
     ):
         page.rewritten.add(task)
     return shown
+
+
+def _is_other_base(line: TicketLine, shown: Shown, new: HiddenLine, ticket: Ticket) -> bool:
+    """Tell whether `new` stands for other values than the line did, not only in other digests."""
+    same = renewed(line.hidden, ticket) if shown.quote.description == line.description else None
+    return (same or line.hidden).is_other_base(new)
 
 
 def _is_old_copy(page: Page, line: TicketLine) -> bool:
