@@ -61,7 +61,7 @@ def linear():
 @pytest.fixture
 def plane():
     def run(command, stdin):
-        return fake.run_cli(command[1:], "me", stdin)
+        return fake.run_cli(command[1:], "me")
 
     with running_plane() as fake:
         yield PlanePlatform(fake), run, lambda: [len(fake.calls) / (60 * CALLS_PER_MINUTE)]
