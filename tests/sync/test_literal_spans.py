@@ -92,6 +92,44 @@ def test_a_title_is_not_cut_at_a_lone_opener(desk, old, new):
     assert "%% hides the rest of the title" in note(desk)
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Use %%time in cells #agent",
+        "Match <!-- in pages #agent",
+        "Use %%time #agent and not %%capture",
+    ],
+)
+def test_a_span_that_hides_the_tag_gets_a_note(desk, title):
+    desk.edit("## Tickets", f"- [ ] {title}\n\n## Tickets")
+    desk.sync_quietly()
+    desk.sync_quietly()
+    assert "To send it as typed, put it in `backticks`." in note(desk)
+
+    desk.edit(title, "Use `%%time` #agent")
+    desk.sync()
+
+    assert desk.column("title")[-1] == "Use `%%time`"
+    assert "Not sent:" not in desk.text
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "- [ ] Not yet %% #agent %%",
+        "- [ ] Not yet <!-- #agent -->",
+        "- [ ] Use %%time in cells",
+        "- [ ] Explain `#agent` and %%time",
+        "- [x] Use %%time in cells #agent",
+        "%%\n- [ ] Use %%time #agent and not %%capture\n%%",
+    ],
+)
+def test_a_tag_that_is_plainly_hidden_gets_none(desk, typed):
+    desk.edit("## Tickets", f"{typed}\n\n## Tickets")
+    desk.sync_quietly()
+    assert "Not sent:" not in desk.text
+
+
 @table("typed", DOUBTFUL)
 def test_one_in_a_sent_answer_holds_nothing_that_follows(desk, as_released, typed):
     desk.type_after(ASKING, f" {typed}")

@@ -284,6 +284,60 @@ def test_a_tagged_heading_that_makes_no_tickets_says_why_once(desk, text, start)
     assert (plan(desk), desk.sync()["warnings"]) == ([], [])
 
 
+@table("text, start", {name: row for name, row in NO_TICKETS.items() if "this and" in row[1]})
+def test_a_note_under_it_says_so_until_its_tasks_are_mended(desk, text, start):
+    synced(desk, text)
+    noted = desk.text
+    desk.sync()
+    assert (desk.text, noted.count("that are no tasks to Markdown")) == (noted, 1)
+    assert [line for line in noted.split("\n") if line and "bot:" not in line] == text.splitlines()
+
+    synced(desk, re.sub(r"(?m)^\t?- (TODO|LATER|NOW)", "- TODO", desk.text))
+
+    assert ready(desk) == ["A", "B"]
+    assert "no tasks to Markdown" not in desk.text
+
+
+def test_that_note_comes_for_lines_that_a_sync_had_skipped(desk):
+    synced(desk, "# H\n- x\n- NOW A\n- y\n- z\n")
+    desk.edit("# H", "# H #agent")
+    desk.sync()
+    assert "no tasks to Markdown" in desk.text
+
+
+def test_words_typed_on_that_note_outlast_its_cause(desk):
+    synced(desk, "# H #agent\n- NOW A\n")
+    desk.edit("do not indent it.", "do not indent it. Ask Ops why.")
+    desk.sync()
+    assert desk.text.count("no tasks to Markdown") == 1
+    desk.edit("- NOW A", "- TODO A")
+    desk.sync()
+    assert "Ask Ops why." in desk.text
+
+
+def test_that_note_leaves_a_quote_to_the_parent(desk):
+    synced(desk, "# H #agent\n> Why.\n\n- NOW A\n")
+    desk.edit("- NOW A", "- TODO A")
+    desk.sync()
+    assert (plan(desk), desk.column("body")) == (["H", "A < H"], ["Why.", ""])
+
+
+def test_a_heading_that_is_set_aside_says_which_tickets_go_on(desk):
+    synced(desk, "# All #agent\n## H\n### Deeper\n- [ ] A #later\n- [ ] B\n- [ ] C #later\n")
+    desk.sync()
+    desk.edit("## H\n", "## H #later\n")
+    desk.sync()
+    desk.sync()
+    assert desk.text.count("Agents still work on these") == 1
+    assert desk.text.index("## H") < desk.text.index("Agents still") < desk.text.index("### Deep")
+
+    desk.edit("B #backlog", "B #later")
+    desk.sync()
+
+    assert ready(desk) == []
+    assert "Agents still" not in desk.text
+
+
 def test_deleting_an_own_step_frees_what_followed(desk):
     synced(desk, RELEASE)
     desk.edit("  2. [ ] Sign secretly #me\n", "")

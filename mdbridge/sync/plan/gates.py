@@ -3,13 +3,17 @@
 That is a step of the person's own, or a held child. A gate's key says only which.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mdbridge.document import Task
 from mdbridge.document.head import AGENT_TAG, OWN_TAG
+from mdbridge.document.rows import Zone
+from mdbridge.document.text import CODE_SPAN
 from mdbridge.errors import RefusedError
+from mdbridge.quote.doubts import doubt_in_title
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Facts
 from mdbridge.sync.line_state import CANCELLED, closing_on
@@ -22,6 +26,7 @@ from mdbridge.sync.steps import Hold, Remember, SetState, Step, hold_task
 from mdbridge.sync.tracker import CLOSED, Edit, Ticket, Tracker
 
 _OWN_STEP, _HELD_CHILD = "own-step", "held-task"
+_TAG_AS_A_WORD = re.compile(rf"(?i)(?<!\S)#{AGENT_TAG}(?![\w/-])")
 _UNDECIDED = (
     f"Held: whose step is this? Tag it #{AGENT_TAG} for the agents, or #{OWN_TAG} to do it "
     "yourself. The steps after it wait."
@@ -128,6 +133,15 @@ def unclear_owners(owners: Owners) -> Iterator[Hold]:
             yield hold_task(task.line, task.head.title, _UNDECIDED)
         elif owner is Owner.OWN_STEP and AGENT_TAG in task.head.tags and task.is_open:
             yield hold_task(task.line, task.head.title, _BOTH_TAGS)
+        elif owner is Owner.PRIVATE and (doubt := _doubt_that_hides_the_tag(task)):
+            yield hold_task(task.line, task.head.title, f"Held: {doubt}")
+
+
+def _doubt_that_hides_the_tag(task: Task) -> str | None:
+    """Return why a task is held whose `#agent` is in a span that may be meant literally."""
+    title = "\n".join(row.content for row in task.rows if row.zone is Zone.TITLE)
+    has_tag = task.is_open and _TAG_AS_A_WORD.search(re.sub(CODE_SPAN, "", title))
+    return doubt_in_title(task.rows) if has_tag else None
 
 
 def _new_children(positions: Mapping[Task, Position], facts: Facts) -> dict[Task | None, list[int]]:

@@ -16,8 +16,10 @@ from mdbridge.sync.hidden_line import key_of
 from mdbridge.sync.read.agent_tasks import TAG
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.owners import Owner
-from mdbridge.sync.read.sections import comment_ends
+from mdbridge.sync.read.sections import TaggedHeading, comment_ends
 from mdbridge.sync.ticket_line import label_of
+
+HOW_TO_TYPE_TASKS = 'Start each task with "- [ ]" or "- TODO", and do not indent it.'
 
 _LIKE_THE_TAG = re.compile(rf"(?i)(?:(?<!/)[#\uff03] ?|(?<!\S)@){TAG}s?(?![-:/.]?\w)")
 _LIKE_A_TASK = re.compile(r"\s*[-*+] +(?:\[ \]|TODO|DOING|LATER|NOW) +\S")
@@ -36,6 +38,22 @@ def hints(index: TicketIndex) -> Iterator[Hint]:
     for number, text in sorted(found for find in finders for found in find(index)):
         key = key_of(document.blocks.lines[number].strip(), text)
         yield Hint(key, f"Line {document.line_number(number)}: {text}")
+
+
+def false_tasks(index: TicketIndex) -> dict[TaggedHeading, int]:
+    """Return by tagged heading the first line under it that only looks like a task.
+
+    Logseq indents a heading's tasks with a tab, which makes them text or code to Markdown.
+    """
+    blocks, sections = index.document.blocks, index.owners.outline.sections
+    if not sections.tagged:
+        return {}
+    alike = {n for n, line in enumerate(blocks.lines) if _LIKE_A_TASK.match(line)}
+    found = blocks.prose(alike) | {n for n in alike if blocks.lines[n].startswith("\t")}
+    tasks = (range(task.line, task.end) for task in index.document.tasks if not task.depth)
+    found.difference_update(blocks.omitted, sections.commented, *tasks)
+    last_first = sorted(found, reverse=True)
+    return {heading: n for n in last_first if (heading := sections.heading_at(n))}
 
 
 def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
@@ -68,21 +86,8 @@ def _near_tags(index: TicketIndex) -> Iterator[tuple[int, str]]:
 
 
 def _near_tasks(index: TicketIndex) -> Iterator[tuple[int, str]]:
-    """Yield the first line under each tagged heading that only looks like a task.
-
-    Logseq indents a heading's tasks with a tab, which makes them text or code to Markdown.
-    """
-    blocks, sections = index.document.blocks, index.owners.outline.sections
-    if not sections.tagged:
-        return
-    alike = {n for n, line in enumerate(blocks.lines) if _LIKE_A_TASK.match(line)}
-    found = blocks.prose(alike) | {n for n in alike if blocks.lines[n].startswith("\t")}
-    tasks = (range(task.line, task.end) for task in index.document.tasks if not task.depth)
-    found.difference_update(blocks.omitted, sections.commented, *tasks)
-    firsts = {sections.heading_at(number): number for number in sorted(found, reverse=True)}
-    advice = 'Start each task with "- [ ]" or "- TODO", and do not indent it.'
-    for number in (number for heading, number in firsts.items() if heading):
-        yield number, f"this and the lines like it make no tickets. {advice}"
+    for number in false_tasks(index).values():
+        yield number, f"this and the lines like it make no tickets. {HOW_TO_TYPE_TASKS}"
 
 
 def _headings_set_aside(index: TicketIndex) -> Iterator[tuple[int, str]]:

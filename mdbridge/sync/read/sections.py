@@ -33,11 +33,12 @@ class Sections:
         comments = zip(ends[::2], ends[1::2], strict=False)
         self.commented = {line for start, end in comments for line in range(start + 1, end)}
         self.tagged: list[TaggedHeading] = []
-        self.set_aside: list[int] = []
+        self.set_aside: set[int] = set()
         """The lines of the headings that would hand over their tasks, but for `#later` or such."""
         self._starts = [-1]
         self._headings: list[TaggedHeading | None] = [None]
         self._parts = [-1]
+        self._asides: list[int | None] = [None]
         above: list[tuple[Section, TaggedHeading | None, bool]] = []
         for section in document.blocks.sections:
             if section.line in self.commented:
@@ -48,7 +49,7 @@ class Sections:
             is_the_bots |= head.rendered.casefold() in (HEADING.casefold(), BOT_LOG.casefold())
             is_aside = any(tag in ASIDE_TAGS for tag in head.tags)
             if is_aside and (outer or AGENT_TAG in head.tags):
-                self.set_aside.append(section.line)
+                self.set_aside.add(section.line)
             is_kept = is_the_bots or is_aside or OWN_TAG in head.tags
             heading = None if is_kept else outer
             if AGENT_TAG in head.tags and not is_kept:
@@ -57,11 +58,17 @@ class Sections:
             above.append((section, heading, is_the_bots))
             self._starts.append(section.line)
             self._headings.append(heading)
+            asides = (e.line for e, _, _ in reversed(above) if e.line in self.set_aside)
+            self._asides.append(None if heading or is_the_bots else next(asides, None))
             self._parts.append(next((e.line for _, e, _ in above if e and heading), section.line))
 
     def heading_at(self, line: int) -> TaggedHeading | None:
         """Return the nearest tagged heading that a line stands under."""
         return self._headings[bisect_right(self._starts, line) - 1]
+
+    def set_aside_at(self, line: int) -> int | None:
+        """Return the line of the heading in `set_aside` that a line stands under, if any."""
+        return self._asides[bisect_right(self._starts, line) - 1]
 
     def start_of(self, line: int) -> int:
         """Return the line of the nearest heading above, or -1."""

@@ -9,6 +9,7 @@ from mdbridge.document import Task, parse
 from mdbridge.sync.done import Done
 from mdbridge.sync.facts import Afterwards, Facts, Options
 from mdbridge.sync.read.index import read
+from mdbridge.sync.render.heading_notes import show_heading_notes
 from mdbridge.sync.render.new_lines import add_ticket, show_own_tasks
 from mdbridge.sync.render.page import Page
 from mdbridge.sync.render.summary import show_summary
@@ -68,6 +69,7 @@ def _render_page(page: Page, *, may_add: bool) -> Rendered:
         else:
             mark_gone(page, line)
     show_own_tasks(page)
+    show_heading_notes(page)
     added = {each.ref: add_ticket(page, each) for each in _lacking(page)} if may_add else {}
     for answer, reason in page.done.given_up:
         page.log.add(f"{answer.ref} | Not posted: {reason} | A: {answer.text}")

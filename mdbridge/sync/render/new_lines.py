@@ -14,7 +14,7 @@ from mdbridge.sync.line_state import closing_on, parked_until, state_of, tag_for
 from mdbridge.sync.read.agent_tasks import TAG, AgentTask
 from mdbridge.sync.read.sections import HEADING
 from mdbridge.sync.render.page import Page
-from mdbridge.sync.render.plans import note_private_text, tag_steps
+from mdbridge.sync.render.plans import tag_steps
 from mdbridge.sync.report import Event
 from mdbridge.sync.ticket_line import TicketLine, why_stalled, with_note
 from mdbridge.sync.tracker import CLOSED, Ticket
@@ -51,7 +51,6 @@ def show_own_tasks(page: Page) -> None:
         ticket = page.adopted[each.line]
         _adopt(page, each, page.afterwards.tickets.get(ticket.ref, ticket))
     tag_steps(page)
-    note_private_text(page)
     for task in index.own_tasks:
         has_note = any(marker.bot == bot for marker in task.markers)
         if task.line not in taken and (has_note or page.reason(task)):
