@@ -139,10 +139,11 @@ class LocalBoard:
         return self.inbox()
 
     def inbox_after_a_note(self) -> Run:
-        """Unlike a plain answer, this edit needs the parser."""
-        self.time("sync", expect={})
-        self.retype("# To do\n", f"# To do\n\nNote {next(self._serial)}.\n")
-        return self.inbox()
+        return self._inbox_after_typing(f"Note {next(self._serial)}.")
+
+    def inbox_after_code(self) -> Run:
+        """Unlike plain words, this edit needs the parser."""
+        return self._inbox_after_typing(f"Run `make {next(self._serial)}`.")
 
     def overview(self) -> Run:
         backlog = f'"total": {self._listed - self.shape.tickets // QUESTION_EVERY},'
@@ -189,6 +190,11 @@ class LocalBoard:
 
     def count_commits(self) -> int:
         return sum(map(_count_commits, self._state.glob("*.db")))
+
+    def _inbox_after_typing(self, line: str) -> Run:
+        self.time("sync", expect={})
+        self.retype("# To do\n", f"# To do\n\n{line}\n")
+        return self.inbox()
 
     def _last_ready(self) -> str:
         return f"T-{self._ready.pop()}"

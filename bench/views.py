@@ -17,8 +17,8 @@ def measure(lab: Lab) -> Iterator[Row]:
             3,
             [quiet.inbox, quiet.list, quiet.search, quiet.overview],
         ),
-        "`inbox`, an unsynced answer": (3, [edited.inbox_after_an_answer]),
-        "`inbox`, another unsynced edit": (3, [edited.inbox_after_a_note]),
+        "`inbox`, an unsynced edit": (3, [edited.inbox_after_an_answer, edited.inbox_after_a_note]),
+        "The same, with the parser": (3, [edited.inbox_after_code]),
         "`inbox`, half blocked": (3, [blocked.inbox]),
         "`next --claim`, half blocked": (1.5, [claimed.claim]),
     }

@@ -46,8 +46,8 @@ def current(project: Project, waiting: Iterable[Thread]) -> list[TicketQuestion]
 def _check_file(project: Project, by_ref: Mapping[str, TicketQuestion]) -> Iterable[TicketQuestion]:
     """Return the questions with their lines in the todo file, and whether it answers them.
 
-    A file that shows every open question, and is as a pass left it but for plain answers, needs
-    no parser.
+    A file that shows every open question as a pass left it, or with a plain answer, needs no
+    parser.
     """
     data, profile = file.read_raw(project.todo_file).data, profile_of(project.board)
     lines, answered, rest = without_parser.questions_in(data, profile)

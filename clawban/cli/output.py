@@ -62,7 +62,8 @@ def _guarded(stream: TextIO | None) -> TextIO | None:
 
 def result(document: views.Json, text: str, hint: str, *, as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(document))
+        # JSON has no colours, and `color` spares click the search for any.
+        click.echo(json.dumps(document, check_circular=False), color=True)
     else:
         say(f"{text}\nNext: {hint}")
 

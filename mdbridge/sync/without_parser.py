@@ -13,6 +13,7 @@ from mdbridge.sync.tracker import Profile
 _QUESTION = re.compile(b"> <!-- bot: question: ")
 # The rest of that line, if it ends in words that mean nothing to Markdown or to the bot.
 _PLAIN_ANSWER = re.compile(rb"[^>\r\n]*+(?<=--)> Answer:( [A-Za-z0-9][\w .,;!?'()/]*+)(?![^\r\n])")
+_NO_OPENERS = bytes(set(range(256)).difference(b"`~<%"))
 _REST_OF_HIDDEN_LINE = re.compile(r"(?P<token>\S+)(?: \S+=\S+)* -->")
 
 
@@ -26,14 +27,25 @@ class Questions(NamedTuple):
     lines: dict[Asked, int]
     """The number of each question's line."""
     answered: set[Asked]
-    """Those with plain words after `Answer:`. That is sure only if `rest` is as a pass left it."""
+    """Those with plain words after `Answer:`. That is sure only if `rest` has a pass's checksum."""
     rest: bytes
     """The file without those words."""
 
 
 def checksum(data: bytes, profile: Profile) -> str:
-    """Return a text by which to tell that a file is as a pass left it. No write depends on it."""
-    return f"{profile.board} {len(data)} {zlib.crc32(data)}"
+    """Return a text by which to tell that a file's questions are as a pass left them.
+
+    It covers each question from the hidden line before its ticket's to the one after. Of the rest
+    it covers the signs that can open code or a comment around one. No write depends on it.
+    """
+    start = _start_of_hidden_line(profile).encode()
+    total, end = zlib.crc32(data.translate(None, _NO_OPENERS)), 0
+    while question := _QUESTION.search(data, end):
+        own = max(data.rfind(start, 0, question.start()), 0)
+        following = data.find(start, question.end())
+        end = following if following >= 0 else len(data)
+        total = zlib.crc32(data[max(data.rfind(start, 0, own), 0) : end], total)
+    return f"{profile.board} {total}"
 
 
 def last_hidden_line(text: str, profile: Profile) -> HiddenLine | None:

@@ -1,11 +1,13 @@
 """On the local board, a command's work does not grow with the tickets that it does not touch."""
 
+import random
 import sqlite3
 
 import pytest
 
 from clawban.adapters.local.board import LocalBoard
 from clawban.core.board import Board
+from mdbridge.sync.state import State
 from tests.support import todo
 from tests.support.local import LocalPlatform
 
@@ -121,6 +123,45 @@ def test_a_file_that_is_as_a_pass_left_it_needs_no_parser(clawban, platform, com
     todo.tick(clawban.todo, "T-3")
 
     assert imports(clawban, *command) >= PARSER
+
+
+def test_nor_does_an_edit_away_from_the_questions(clawban, platform):
+    grow(platform, 3)
+    clawban.ok("sync")
+    todo.tick(clawban.todo, "T-6")
+    clawban.todo.write_text(clawban.todo.read_text().replace("\n", "\n\n- [ ] Tidy #agent\n", 1))
+
+    assert not imports(clawban, "inbox") & PARSER
+
+
+TYPED_LINES = [
+    *("", "Note", "# Later", "- [ ] New #agent", "2. Step", "- Redis", "> Yes", "  > Answer: Yes"),
+    *("```", "~~~", "%%", "<!--", "<pre>", "<<<<<<< HEAD", "---", "    Indented"),
+]
+
+
+def test_after_any_edit_the_inbox_is_what_the_parser_would_give(clawban, platform, monkeypatch):
+    grow(platform, 9)
+    clawban.ok("ask", "T-9", "--text", "Which vault?")
+    clawban.todo.unlink()
+    clawban.ok("sync")
+    synced, draw = clawban.todo.read_text().split("\n"), random.Random(0)
+
+    def waiting():
+        return [(each["id"], each["question"]["line"]) for each in clawban.ok("inbox")["tickets"]]
+
+    for _ in range(150):
+        lines = list(synced)
+        for place in draw.sample(range(len(lines) - 2), draw.randint(1, 2)):
+            old = lines[place]
+            edits = ([], [f"  {old}"], [old.replace("[ ]", "[x]")], [f"{old} Yes"], [old, old])
+            added = [draw.choice(TYPED_LINES), old]
+            lines[place : place + 1] = draw.choice([draw.choice(edits), added])
+        clawban.todo.write_text("\n".join(lines))
+        with monkeypatch.context() as patch:
+            patch.setattr(State, "last_clean", None)
+            parsed = waiting()
+        assert waiting() == parsed, clawban.todo.read_text()
 
 
 @pytest.mark.parametrize("limit", [0, 5, 10**30])
