@@ -257,11 +257,16 @@ class State:
         self._db.execute(f"REPLACE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, ?, 1)", answer)
 
     def record_notes(self, answers: Iterable[Answer]) -> None:
-        """Record that those of the answers that are unsent get a note in the file."""
+        """Record that the file's notes are for these answers, and for no other that is unsent.
+
+        So the note of a newer answer withdraws none that an old copy has overwritten.
+        """
+        keys = {answer.key for answer in answers}
         with self._db.transaction():
+            rows = self._db.execute("SELECT key, noted FROM answers WHERE NOT done").fetchall()
             self._db.executemany(
-                "UPDATE answers SET noted = 1 WHERE key = ? AND NOT (done OR noted)",
-                ((answer.key,) for answer in answers),
+                "UPDATE answers SET noted = NOT noted WHERE key = ?",
+                ((key,) for key, noted in rows if noted != (key in keys)),
             )
 
     def journal(self, refs: Collection[str], *, with_tasks: bool = False) -> Journal:

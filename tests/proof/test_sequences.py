@@ -76,6 +76,14 @@ def test_a_copy_from_before_a_redrawn_conversation_takes_no_tick_back(life):
     assert life.world.tickets()["T-1"].stage == "closed"
 
 
+def test_the_note_of_a_newer_answer_withdraws_no_overwritten_one(life):
+    for age in (0, 2):
+        life.platform_fails(page.answer, 0, age, ("board-write", 0), by_next=False)
+        next(life.serials)
+    life.sync()
+    assert [body for _, body in life.world.comments("T-1")[1:]] == ["Use 1", "Use 3"]
+
+
 def test_a_cut_off_tick_of_a_ticket_with_no_stage_is_not_taken_again(life):
     life.person_acts_on_the_board(None, 0)
     life.a_copy_returns_after_the_board_went_back(page.toggle, 0, ("board-write", 1), False)
@@ -119,6 +127,16 @@ def test_cancelling_and_parking_get_no_step_past_an_own_step(team):
     park, cancel, reopen = teamwork.park, teamwork.cancel, teamwork.reopen
     team.no_detour_gets_a_step_past_an_own_step([cancel, reopen, park, park, park, cancel, reopen])
     assert "Not sent" not in team.world.read()
+
+
+def test_a_note_names_the_tickets_that_a_task_may_be_in_their_order(team):
+    for _ in range(2):
+        team.an_own_step_holds_the_next_one_until_it_is_ticked(0)
+    team.something_is_deleted("file")
+    team.no_detour_gets_a_step_past_an_own_step([teamwork.cancel])
+    team.an_old_copy_is_restored(1)
+    team.sync()
+    assert "this may be T-7 or T-10 in other words" in team.world.read()
 
 
 @pytest.mark.parametrize("writes", range(18))

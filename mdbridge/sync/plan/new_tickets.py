@@ -142,8 +142,9 @@ def _word_for_new(task: AgentTask) -> str:
 
 
 def _ask_which_one(task: AgentTask, tickets: Sequence[Ticket]) -> Hold:
+    labels = sorted((each.label for each in tickets), key=lambda label: (len(label), label))
     reason = (
-        f"Held: this may be {' or '.join(each.label for each in tickets)} in other words. "
+        f"Held: this may be {' or '.join(labels)} in other words. "
         "If so, delete it, and edit that ticket when it is back in the file. "
         f"If not, it is new. {go_ahead.ask(_word_for_new(task))} Or run sync --yes."
     )
