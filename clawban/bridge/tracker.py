@@ -256,6 +256,12 @@ class BoardTracker:
                 backlog.insert(new, backlog.pop(old))
         return {ref, *others}.difference(map(self._board.ref, backlog))
 
+    def add_to_order(self, refs: Sequence[str]) -> None:
+        if not self._board.orders_new_tickets:
+            with _translated(), self._board.transaction():
+                self._backlog = None
+                self._board.add_to_order(self._plan.read(list(map(_uid, refs))))
+
     def relate_ahead(self, ties: Sequence[Tie]) -> None:
         for some in self._by_call(ties):
             with self._trying_ahead():

@@ -105,6 +105,9 @@ class Board(ABC):
     writes_at_once = 1
     """How many relations or moves one call can write. Above 1, implement the `_all` writes."""
 
+    orders_new_tickets = True
+    """False where a new ticket has no lasting place in the order until `add_to_order`."""
+
     has_order = True
     """False where the backlog goes by last update, so that nothing can be moved."""
 
@@ -311,6 +314,10 @@ class Board(ABC):
 
     def reorder_all(self, cards: Sequence[Card], above: Card | None, below: Card | None) -> None:
         """Put the tickets between two neighbours in the backlog, in this order."""
+        raise NotImplementedError
+
+    def add_to_order(self, cards: Sequence[Card]) -> None:
+        """Put new tickets behind all that have a place, unless they have one already."""
         raise NotImplementedError
 
     def finish_creating(self, card: Card) -> Card:

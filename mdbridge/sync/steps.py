@@ -449,6 +449,21 @@ class Release(Step):
 
 
 @dataclass(frozen=True)
+class AddToOrder(Step):
+    """Makes sure that new tickets start at the end of the backlog, in the order of their tasks."""
+
+    places: Sequence["Place"]
+
+    def take(self, tracker: Tracker, done: Done) -> None:
+        ready = (each.ticket for each in self.places if each.line not in done.unfinished)
+        try:
+            if refs := [done.created.get(each.ref, each).ref for each in ready]:
+                tracker.add_to_order(refs)
+        except RefusedError as refusal:
+            done.warnings.append(f"The new tickets may not keep the file's order. {refusal}")
+
+
+@dataclass(frozen=True)
 class Place(Step):
     """Moves a new ticket from the end of the backlog to above the tickets below its task."""
 

@@ -289,6 +289,9 @@ class Tracker(Protocol):
     def create(self, key: str, title: str, body: str, *, as_draft: bool) -> tuple[Ticket, bool]:
         """Return the ticket of this key, creating it if need be, and whether it was created now."""
 
+    def add_to_order(self, refs: Sequence[str]) -> None:
+        """Give these new tickets the last places in the order, where `create` gives them none."""
+
     def relate_ahead(self, ties: Sequence[Tie]) -> None:
         """Write at once what `nest` and `block` are about to be told, if that saves calls.
 

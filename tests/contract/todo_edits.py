@@ -170,6 +170,17 @@ class TodoEdits:
         clawban.ok("sync")
         assert clawban.ok("next")["ticket"]["title"] == "URGENT"
 
+    def test_tasks_that_are_typed_at_the_end_keep_their_order(self, clawban, platform):
+        platform.put_first(platform.add_ticket("Old"))
+        clawban.ok("sync")
+        for typed in ("- [ ] A #agent\n- [ ] B #agent\n", "- [ ] C #agent\n"):
+            platform.let_time_pass()
+            clawban.todo.write_text(clawban.todo.read_text() + typed)
+            clawban.ok("sync")
+
+        ready = clawban.ok("list", "--ready")["tickets"]
+        assert [each["title"] for each in ready] == ["Old", "A", "B", "C"]
+
     def test_a_ticket_that_was_blocked_during_a_drag_returns_to_its_lines_place(
         self, clawban, platform
     ):

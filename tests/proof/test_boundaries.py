@@ -14,7 +14,7 @@ from tests.proof.boundaries import GROUPINGS, STEPS
 OTHERS_OF_A_BOARD = """
     ref exact_name allowances put_back require_title_fits require_body_fits
     can_set_body finish_creating disconnect relatives
-    find_all_created relate_all move_all reorder_all"""
+    find_all_created relate_all move_all reorder_all add_to_order"""
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from pydantic import RootModel
 
 from clawban.adapters import Site
 from clawban.adapters.github import escapes, gh, keys, pacing, queries, replies
-from clawban.adapters.github.order import Order
+from clawban.adapters.github.order import Order, read_project
 from clawban.adapters.github.paging import FULL_PAGE
 from clawban.adapters.github.reader import (
     LAST_UPDATED_FIRST,
@@ -21,7 +21,7 @@ from clawban.adapters.github.reader import (
     Reader,
     Variables,
 )
-from clawban.adapters.github.reordering import reorder_in_project
+from clawban.adapters.github.reordering import add_to_project, reorder_in_project
 from clawban.adapters.github.roles import Roles
 from clawban.adapters.github.settings import NUMBER, REPO, Settings
 from clawban.adapters.github.translation import MARK_LINE, PRECEDENCE
@@ -55,6 +55,7 @@ class GitHubBoard(RemoteBoard):
     longest_title = 256
     has_due_dates = False
     writes_at_once = 16
+    orders_new_tickets = False
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
@@ -265,6 +266,10 @@ class GitHubBoard(RemoteBoard):
 
     def reorder_all(self, cards: Sequence[Card], above: Card | None, below: Card | None) -> None:
         reorder_in_project(Order(self._reader, self._settings.project), cards, above, below)
+
+    def add_to_order(self, cards: Sequence[Card]) -> None:
+        if project := self._settings.project:
+            add_to_project(read_project(self._reader, project).id, cards)
 
     def _prepare_creation(self, title: str, body: str, mark: Mark, stage: Stage) -> Creation:
         marked = self._marked(body, mark, "body")

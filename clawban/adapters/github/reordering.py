@@ -1,4 +1,4 @@
-"""Moves an issue to another place in the GitHub Project's order."""
+"""Gives issues their places in the GitHub Project's order."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -29,10 +29,17 @@ def reorder_in_project(
     moving = [*(issue for issue in ahead if issue not in order.items), *(c.handle for c in cards)]
     for start in range(0, len(moving), ITEMS_PER_CALL):
         issues = moving[start : start + ITEMS_PER_CALL]
-        items = order.items | _add(order, [issue for issue in issues if issue not in order.items])
+        outside = [issue for issue in issues if issue not in order.items]
+        items = order.items | _add(order.project_id, outside)
         line = [last, *(items[issue] for issue in issues)]
-        _send(order, queries.line_up(len(issues)), **_numbered("item", line))
+        _send(order.project_id, queries.line_up(len(issues)), **_numbered("item", line))
         last = line[-1]
+
+
+def add_to_project(project: str, cards: Sequence[Card]) -> None:
+    """Add the issues at the end of the Project with this id. One that is in it keeps its place."""
+    for start in range(0, len(cards), ITEMS_PER_CALL):
+        _add(project, [card.handle for card in cards[start : start + ITEMS_PER_CALL]])
 
 
 def _up_to(backlog: Iterable[Card], above: Card, below: Card | None) -> Iterator[Card]:
@@ -48,15 +55,15 @@ def _up_to(backlog: Iterable[Card], above: Card, below: Card | None) -> Iterator
             return
 
 
-def _add(order: Order, issues: Sequence[str]) -> dict[str, str]:
+def _add(project: str | None, issues: Sequence[str]) -> dict[str, str]:
     """Add issues to the Project, unarchived, and return the id of each one's item."""
     if not issues:
         return {}
-    reply = _send(order, queries.add_items(len(issues)), **_numbered("issue", issues))
+    reply = _send(project, queries.add_items(len(issues)), **_numbered("issue", issues))
     items = parse_reply(RootModel[dict[str, replies.AddedItem]], reply, "GitHub").root.values()
     for item in items:
         if item.is_archived:
-            _send(order, queries.UNARCHIVE_ITEM, item=item.id)
+            _send(project, queries.UNARCHIVE_ITEM, item=item.id)
     return {issue: item.id for issue, item in zip(issues, items, strict=True)}
 
 
@@ -64,5 +71,5 @@ def _numbered(name: str, ids: Iterable[str | None]) -> dict[str, str | None]:
     return {f"{name}{n}": each for n, each in enumerate(ids)}
 
 
-def _send(order: Order, document: str, **variables: str | None) -> object:
-    return repeatable(partial(gh.mutate, document, {"project": order.project_id, **variables}))
+def _send(project: str | None, document: str, **variables: str | None) -> object:
+    return repeatable(partial(gh.mutate, document, {"project": project, **variables}))

@@ -9,6 +9,7 @@ from mdbridge.sync.read.order import Drag
 from mdbridge.sync.reasons import MAYBE_OLD_COPY
 from mdbridge.sync.steps import (
     UNPLACED,
+    AddToOrder,
     CountAsSent,
     Hold,
     Place,
@@ -47,8 +48,8 @@ def order_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[Step]:
     yield from (CountAsSent(_new_rank(subject, facts)) for subject in reranked.values())
 
 
-def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Place]:
-    """Return, from the top, a step for each `#agent` task whose ticket has yet to get its place."""
+def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Step]:
+    """Return, from the top, the steps for the `#agent` tasks whose tickets lack their places."""
     index, adopted = facts.index, {each.ticket.ref for each in tasks}
     # The pass that made these may have been killed before it placed them.
     unjournalled = {ticket.ref for ticket in facts.found.values() if ticket}
@@ -68,7 +69,8 @@ def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Place]:
             steps.append(Place(subject.task.line, subject.ticket, tuple(below)))
         elif index.profile.has_order and (name in adopted or index.holds(str(name))):
             below.append(str(name))
-    return steps[::-1]
+    steps.reverse()
+    return [AddToOrder(steps), *steps] if steps and index.profile.has_order else [*steps]
 
 
 def returning_steps(

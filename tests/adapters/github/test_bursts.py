@@ -21,7 +21,7 @@ class KilledError(BaseException):
 
 
 def test_a_plan_of_31_tasks_takes_far_fewer_than_100_calls(clawban, platform, github):
-    assert len(typed_plan(clawban, platform, github.requests)) == 45
+    assert len(typed_plan(clawban, platform, github.requests)) == 48
 
 
 def test_so_does_one_that_is_typed_above_a_backlog(clawban, platform, github):

@@ -139,6 +139,16 @@ def test_moving_names_the_scope_that_it_needs(board, platform):
     assert "`gh auth refresh -s project`" in raised.value.hint
 
 
+def test_without_that_scope_a_typed_task_still_becomes_a_ticket(clawban, platform):
+    platform.people["me"].scopes = {"repo", "read:project"}
+    clawban.todo.write_text("- [ ] A #agent\n")
+
+    [warning] = clawban.ok("sync")["warnings"]
+
+    assert "lacks the scope project" in warning
+    assert "- [ ] [GH-1]" in clawban.todo.read_text()
+
+
 def test_a_server_without_dependencies_keeps_its_sub_issues(board, platform, github):
     fields = ("Issue.blockedBy", "Issue.blocking", "Issue.relatesTo", "Mutation.addBlockedBy")
     github.world.lacking = frozenset((*fields, "ProjectV2ItemFieldMultiSelectValue"))
