@@ -95,6 +95,8 @@ class BoardTracker:
             for ref in sorted(ref for ref in refs if ref not in tickets):
                 if unlisted := self._read_unlisted(ref):
                     tickets[ref] = self._ticket(unlisted)._replace(ref=ref)
+                    if tickets[ref].has_landing_note:  # So that the next pass points to it too.
+                        self._catalog.record_writes([unlisted.card])
         return _in_order(tickets, self._places) if self._places else tickets
 
     def read_order(self) -> None:

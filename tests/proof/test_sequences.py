@@ -110,6 +110,20 @@ def test_a_tick_accepts_a_receipt_that_a_new_file_shows_last(prepared):
     assert (line, stages) == (1, ["closed", "backlog"])
 
 
+def test_a_landing_note_that_an_old_copy_brings_to_light_stays_in_the_heading(prepared):
+    reviews = Reviews(prepared)
+    reviews.agent_acts("ask", 0)
+    reviews.person_saves(page.toggle, 0)
+    reviews.sync()
+    reviews.an_old_copy_is_restored(1)
+    reviews.something_is_deleted("state")
+    reviews.sync()
+    reviews.sync()
+    text = reviews.world.read()
+    reviews.teardown()
+    assert "Waiting for you: see the note on T-1" in text
+
+
 @pytest.fixture
 def team(prepared):
     team = Teamwork(prepared)
