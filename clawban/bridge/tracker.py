@@ -183,6 +183,11 @@ class BoardTracker:
         self._catalog.record_writes([thread.card])
         return thread.card.id if is_new else None
 
+    def has_posted(self, answer: Answer) -> bool:
+        with _translated():
+            thread = self._read(answer.ref)
+        return thread.holds(_relayed(thread, answer)[1])
+
     @contextmanager
     def batch(self) -> Iterator[None]:
         with self._board.batch():
@@ -365,7 +370,10 @@ class BoardTracker:
             moves = self._moves.get(thread.card.uid)
             card = self._rule.apply(self._board, thread, moves, self._catalog.record_writes)
         self._catalog.record_examined([thread])
-        self._catalog.record_writes([card] if card else [], unread=False)
+        if card:
+            self._catalog.record_writes([card], unread=False)
+            # Or the end of a batch would store the ticket as an earlier write has left it.
+            self._written = [card if each.uid == card.uid else each for each in self._written]
         return card is not None
 
     def _note_paused(self, cards: Sequence[Card]) -> None:

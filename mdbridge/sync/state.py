@@ -59,6 +59,7 @@ _MIGRATIONS = [
         "INSERT INTO last_synced VALUES (NULL)",
         "CREATE TABLE headings (words TEXT PRIMARY KEY)",
     ),
+    ("ALTER TABLE answers ADD outgrown_text TEXT",),
 ]
 _MOST_VIEWS = 200
 _MOST_HEADINGS = 1000
@@ -248,9 +249,29 @@ class State:
             )
             for old in before.difference(after):
                 if any(_continues(new, old) for new in after):
-                    self.confirm(old._replace(text=""))  # None of its words went out.
+                    self._db.execute(
+                        """UPDATE answers SET done = 1, outgrown_text = text, text = ''
+                        WHERE key = ?""",
+                        (old.key,),
+                    )
                 else:
                     self._db.execute("DELETE FROM answers WHERE key = ?", (old.key,))
+
+    def outgrown_starts(self, answer: Answer) -> list[Answer]:
+        """Return, longest first, the starts of an answer that were not known to have gone out.
+
+        One may have all the same, if the tracker's reply was lost.
+        """
+        rows = self._db.execute(
+            """SELECT key, ref, question, outgrown_text, seen, base FROM answers
+            WHERE done AND ref = ? AND outgrown_text IS NOT NULL""",
+            (answer.ref,),
+        )
+        last = self.last_sent(answer.ref)
+        sent = last.text if last and _continues(answer, last) else ""
+        starts = (e for e in map(Answer._make, rows) if _continues(answer, e))
+        longer = (each for each in starts if len(each.text) > len(sent))
+        return sorted(longer, key=lambda each: len(each.text), reverse=True)
 
     def confirm(self, answer: Answer) -> None:
         """Record that the tracker has the answer."""

@@ -57,8 +57,10 @@ class Post:
     """Where it was typed: "body" is for a description that could not be merged."""
 
     def take(self, tracker: Tracker, state: State, done: Done) -> None:
-        comment = without_sent_start(self.answer, state.last_sent(self.answer.ref))
         try:
+            if start := next(filter(tracker.has_posted, state.outgrown_starts(self.answer)), None):
+                state.confirm(start)
+            comment = without_sent_start(self.answer, state.last_sent(self.answer.ref))
             label = tracker.post(comment)
         except RefusedError as refusal:
             self._refused(refusal, done)

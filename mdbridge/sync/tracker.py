@@ -258,6 +258,9 @@ class Tracker(Protocol):
     def post(self, answer: Answer) -> str | None:
         """Post the answer. Return the ticket's label, or None if that has the answer's key."""
 
+    def has_posted(self, answer: Answer) -> bool:
+        """Tell whether the ticket has the answer's key."""
+
     def batch(self) -> AbstractContextManager[object]:
         """Group the writes below, which are sure once the block ends without an exception."""
 

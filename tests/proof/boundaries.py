@@ -23,7 +23,7 @@ STEPS = {
         record_read record_clean given_hints record_hints unsent sent last_sent keep confirm
         record_notes journal created view record_view record_tidied record_attempts record_steps
         record_added record_written is_synced record_synced has_heading record_heading
-        record_upgraded""",
+        record_upgraded outgrown_starts""",
     (IdleItems, "state"): "load replace",
     (file, "file"): "replace",
 }

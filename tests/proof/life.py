@@ -226,7 +226,11 @@ class Life(Machine):
         assert self.world.dump() == before
         self.run_pass(lambda project: reports.append(whole_pass(project)))
         self.ledger.check_settled()
-        told, done = (repr((report.events, report.held, report.warnings)) for report in reports)
+        # A dry run keeps no text, and so cannot say where a vanished one is.
+        told, done = (
+            repr((e.events, e.held, [each for each in e.warnings if "is kept in" not in each]))
+            for e in reports
+        )
         for new in self.world.tickets().keys() - known:
             done = re.sub(rf"{new}\b", "(new)", done)
         assert told == done

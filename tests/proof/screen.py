@@ -51,7 +51,9 @@ class Row(NamedTuple):
 
     @property
     def title(self):
-        return re.sub(f"{_TAG}|{_DUE}|{_PARKED}|{_CANCELLED}", "", self.head)
+        """Each typed title ends in a number, so a colour after that is the person's own tag."""
+        words = re.sub(f"{_TAG}|{_DUE}|{_PARKED}|{_CANCELLED}", "", self.head)
+        return re.sub("( #[0-9a-f]{6})+$", "", words)
 
     @property
     def details(self):

@@ -84,6 +84,30 @@ def test_the_note_of_a_newer_answer_withdraws_no_overwritten_one(life):
     assert [body for _, body in life.world.comments("T-1")[1:]] == ["Use 1", "Use 3"]
 
 
+@pytest.mark.parametrize(
+    ("moments", "posted"),
+    [
+        ([1], ["Use 1", "and 2"]),
+        ([0], ["Use 1 and 2"]),
+        ([1, 0], ["Use 1", "and 2 and 3"]),
+        ([1, 1], ["Use 1", "and 2", "and 3"]),
+    ],
+)
+def test_what_went_out_unconfirmed_is_not_repeated_when_the_answer_grows(life, moments, posted):
+    """Moment 0 is before the comment is stored, and 1 is before the reply comes."""
+    for edit, moment in zip((page.answer, page.type_on), moments, strict=False):
+        life.platform_fails(edit, 0, 0, ("board-write", moment), by_next=False)
+    life.save_and_sync(page.type_on, 0, 0)
+    assert [body for _, body in life.world.comments("T-1")[1:]] == posted
+
+
+def test_a_ticket_that_is_answered_and_renamed_below_a_new_task_shows_as_reopened(life):
+    life.person_saves(page.answer, 0, 0)
+    life.person_saves(page.add_agent_task, 1, 0)
+    life.save_and_sync(page.retitle, 2, 0)
+    assert "T-1 Typed title 3 #backlog" in life.world.read()
+
+
 def test_a_cut_off_tick_of_a_ticket_with_no_stage_is_not_taken_again(life):
     life.person_acts_on_the_board(None, 0)
     life.a_copy_returns_after_the_board_went_back(page.toggle, 0, ("board-write", 1), False)
@@ -151,6 +175,13 @@ def test_a_note_names_the_tickets_that_a_task_may_be_in_their_order(team):
     team.an_old_copy_is_restored(1)
     team.sync()
     assert "this may be T-7 or T-10 in other words" in team.world.read()
+
+
+def test_an_old_copy_places_no_task_again_once_its_line_was_seen(team):
+    team.person_edits_the_plan(teamwork.type_a_plan, 0, 0, 0)
+    team.something_is_deleted("state")
+    team.an_old_copy_undoes_nothing(which=0, change=0, at=1, other=0)
+    assert team.world.order()[0] == "T-2"
 
 
 @pytest.mark.parametrize("writes", range(18))

@@ -51,8 +51,9 @@ def order_steps(subjects: Sequence[Subject], facts: Facts) -> Iterator[Step]:
 def placing_steps(tasks: Sequence[Subject], facts: Facts) -> list[Step]:
     """Return, from the top, the steps for the `#agent` tasks whose tickets lack their places."""
     index, adopted = facts.index, {each.ticket.ref for each in tasks}
-    # The pass that made these may have been killed before it placed them.
-    unjournalled = {ticket.ref for ticket in facts.found.values() if ticket}
+    # Unless one has had a line, the pass that made it may have been killed before it placed it.
+    found = {ticket.ref for ticket in facts.found.values() if ticket}
+    unjournalled = found - facts.journal.first_bases.keys()
     unplaced = {
         each.task.line if index.profile.is_new(each.ticket.ref) else each.ticket.ref: each
         for each in tasks
