@@ -94,6 +94,8 @@ class View:
     saved_ns: int = 0
     saves: int = 0
     is_old_copy: bool = False
+    untagged: Collection[str] = ()
+    """The states of the cancelled lines that have lacked `#wontfix` since they were unticked."""
     trails: Mapping[str, Trail] = field(default_factory=dict)
     """By name, the parts that were ever edited."""
 
@@ -160,7 +162,13 @@ class View:
         ]
         # A task that comes or goes changes the order with it, whichever save changed that last.
         has_task = any(name.startswith(_TASK) for name in returns)
-        taken_back = {before[name].save for name in returns if not (has_task and name == ORDER)}
+        # A reworded task comes back in the place of one that goes, which makes one edit.
+        is_reworded = ABSENT in changes.values()
+        taken_back = {
+            before[name].save
+            for name in returns
+            if not ((has_task and name == ORDER) or (is_reworded and before[name].value == ABSENT))
+        }
         has_new_edit = len(changes) > len(returns) or not is_same
         is_undo = _is_undo(taken_back, kept, has_new_edit=has_new_edit)
         is_old_copy = save.is_by_git or save.saved_ns <= self.saved_ns
@@ -177,7 +185,9 @@ class View:
             doubtful = (name for name, e in trails.items() if e.origin is Origin.OLD_COPY)
             trails |= {name: trails[name]._replace(origin=Origin.UNCLEAR) for name in doubtful}
         saved_ns = max(save.saved_ns, self.saved_ns)
-        return View(save.hidden_lines, save.stamp, saved_ns, self.saves + 1, is_old_copy, trails)
+        return View(
+            save.hidden_lines, save.stamp, saved_ns, self.saves + 1, is_old_copy, trails=trails
+        )
 
 
 def part_of_line(ref: str, at: str | None, name: str) -> str:

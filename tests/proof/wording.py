@@ -40,6 +40,10 @@ class WordLedger:
             # An answer that is changed goes whole, and so does one that was typed on elsewhere.
             self._repeats.update(set(words(item)) & unsent)
             self._repeats.update(self._answer_of(item, sent[0]) - new if is_changed else ())
+            typed_on = (e for e in item.splitlines() if sent and new & set(words(e)))
+            above = (e for e in typed_on if item.index(e) < sent.start() and not is_changed)
+            if self._answer_of(item, "") & set(words("\n".join(above))):
+                self._repeats.update(self._answer_of(item, sent[0]) - new)
             # So does a block of the description that the board has changed too.
             self._repeats.update(set(words(item)) & self._in_bodies)
 

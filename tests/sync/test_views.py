@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import pairwise
 from unittest.mock import Mock
 
 import pytest
@@ -615,3 +616,43 @@ def test_two_parents_each_have_a_task_of_one_title(view, desk):
     view.edit(search + cart, cart + search)
     assert desk.column("title")[3:] == ["Cart", "Write tests", "Search", "Write tests"]
     assert desk.column("parent")[3:] == [None, 4, None, 6]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_wontfix_that_is_typed_again_cancels_again(desk, at_once):
+    desk.ok("close", "T-1", "--cancel")
+    desk.sync()
+    view = View(desk)
+    edits = ("[x] T-1", "[ ] T-1"), (" #wontfix", "")
+    for pairs in [edits[0] + edits[1]] if at_once else edits:
+        view.edit(*pairs)
+        assert not desk.ok("show", "T-1")["ticket"]["closed"]
+
+    view.edit("T-1 One", "T-1 One #wontfix")
+    view.edit("Buy milk", "Buy tea")
+
+    assert desk.ok("show", "T-1")["ticket"]["close_reason"] == "cancelled"
+    assert "Not sent" not in desk.text
+
+
+def test_an_untick_still_reopens_after_wontfix_was_deleted_and_that_undone(desk):
+    desk.ok("close", "T-1", "--cancel")
+    desk.sync()
+    view = View(desk)
+    loaded = view.text
+    view.edit("[x] T-1", "[ ] T-1", " #wontfix", "")
+    view.save(loaded)
+
+    view.edit("[x] T-1", "[ ] T-1")
+
+    assert not desk.ok("show", "T-1")["ticket"]["closed"]
+
+
+def test_a_task_that_was_reworded_twice_goes_back_step_by_step(desk):
+    view = View(desk)
+    view.edit("- [ ] Buy milk\n", "- [ ] Buy milk\n- [ ] Water plants #agent\n  > All of them.\n")
+    titles = ["Water plants", "Feed the cat", "Paint a door", "Feed the cat", "Water plants"]
+    for old, new in pairwise(titles):
+        view.edit(old, new)
+        assert desk.column("title")[3:] == [new]
+    assert "Not sent" not in desk.text

@@ -12,6 +12,7 @@ from mdbridge.sync.outgoing import ASIDE
 from mdbridge.sync.plan.matching import match_tasks
 from mdbridge.sync.plan.merge import Subject, doubted
 from mdbridge.sync.plan.upgrade import UpgradeHold
+from mdbridge.sync.read.saves import state_asked_for
 from mdbridge.sync.steps import STAGE_BEFORE_TICK, CountAsSent, Hold, Overrule, SetState, Step
 from mdbridge.sync.ticket_line import TicketLine
 from mdbridge.sync.tracker import AS_TASK, CLOSED, Edit, Ticket
@@ -22,7 +23,7 @@ _CLOSINGS = {CLOSED: "tick", CANCELLED: "cancellation"}
 
 def state_of_line(line: TicketLine, ticket: Ticket, facts: Facts) -> Step | None:
     """Return the step for the state that a ticket's line asks for, if the person has changed it."""
-    wanted = line.edited_state
+    wanted = state_asked_for(line, facts.view)
     step = _state_step(wanted, Subject.of_line(line, ticket), facts) if wanted else None
     was_ignored = facts.options.is_upgrading and (wanted == CANCELLED or is_parked(wanted))
     if was_ignored and isinstance(step, SetState | Overrule):

@@ -4,15 +4,17 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise, starmap
 from operator import lt
 
+from mdbridge.document.head import CANCEL_TAG
 from mdbridge.document.literal import in_one_spelling
 from mdbridge.file import Snapshot
 from mdbridge.quote.compare import meaning
 from mdbridge.sync.fields import FIELDS, PARENT, TITLE, Surroundings
 from mdbridge.sync.hidden_line import key_of
-from mdbridge.sync.line_state import state_on_task
+from mdbridge.sync.line_state import CANCELLED, state_on_task
 from mdbridge.sync.read.agent_tasks import AgentTask
 from mdbridge.sync.read.index import TicketIndex
 from mdbridge.sync.read.skipping import Items
@@ -57,7 +59,8 @@ def note_save(
         return view if view.hidden_lines == hidden_lines else View(hidden_lines, stamp)
     saved_ns = min(stamp.modified_ns, time.time_ns())
     parts = _parts(snapshot.text, items, view)
-    view = view.after(Save(hidden_lines, stamp, saved_ns, parts, bool(is_by_git and is_by_git())))
+    save = Save(hidden_lines, stamp, saved_ns, parts, bool(is_by_git and is_by_git()))
+    view = replace(view.after(save), untagged=_untagged(items.index(), view))
     if view.has_edits:
         state.record_view(hidden_lines, view.to_json())
     return view
@@ -82,6 +85,13 @@ def keep_repeated_answers(index: TicketIndex, view: View, state: State) -> None:
                 state.keep([again])
 
 
+def state_asked_for(line: TicketLine, view: View) -> str | None:
+    """Return a line's `edited_state`, or a cancellation if its view has typed `#wontfix` again."""
+    if CANCEL_TAG in line.task.head.tags and _state_part(line) in view.untagged:
+        return None if line.hidden.state == CANCELLED else CANCELLED
+    return line.edited_state
+
+
 def _parts(text: str, items: Items, view: View) -> dict[str, str]:
     """Return the parts of all that is parsed, and those that `view` has edited before."""
     items.unskip(view.tickets)
@@ -89,7 +99,7 @@ def _parts(text: str, items: Items, view: View) -> dict[str, str]:
     parts = {OWN_TEXT: _own_text(text, index), ORDER: _order(items, index)}
     parts |= {part_of_task(name, TITLE.name): ABSENT for name in view.tasks}  # Unless still there.
     for ref, line in index.lines.items():
-        parts |= {part_of_line(ref, line.hidden.at, n): e for n, e in _of_line(line, index)}
+        parts |= {part_of_line(ref, line.hidden.at, n): e for n, e in _of_line(line, index, view)}
     of_tasks: dict[str, list[str]] = defaultdict(list)
     for task in index.agent_tasks:
         for name, value in _of_task(task, index):
@@ -97,8 +107,19 @@ def _parts(text: str, items: Items, view: View) -> dict[str, str]:
     return parts | {name: _digest("\n".join(values)) for name, values in of_tasks.items()}
 
 
-def _of_line(line: TicketLine, index: TicketIndex) -> Iterator[tuple[str, str]]:
-    yield "state", line.edited_state or ""
+def _untagged(index: TicketIndex, view: View) -> list[str]:
+    """Return the `View.untagged` that holds once this save is added."""
+    cancelled = (line for line in index.lines.values() if line.hidden.state == CANCELLED)
+    unticked = {_state_part(line): line.task for line in cancelled if not line.task.checked}
+    return [n for n, e in unticked.items() if n in view.untagged or CANCEL_TAG not in e.head.tags]
+
+
+def _state_part(line: TicketLine) -> str:
+    return part_of_line(line.ref, line.hidden.at, "state")
+
+
+def _of_line(line: TicketLine, index: TicketIndex, view: View) -> Iterator[tuple[str, str]]:
+    yield "state", state_asked_for(line, view) or ""
     yield "body", _digest(meaning(line.description)) if line.has_edited_description else ""
     yield _ANSWER, _digest(_typing_in(line))
     for field in FIELDS:
