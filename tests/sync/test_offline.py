@@ -170,7 +170,8 @@ def test_a_refused_step_gets_a_note_and_holds_up_nothing_else(clawban, platform,
 
     clawban.ok("sync")
 
-    assert set(platform.fake.writes) == set(WRITES)
+    joins_project = [] if operation == "Create" else ["AddItems"]
+    assert set(platform.fake.writes) == {*WRITES, *joins_project}
     [noted] = [item for item in clawban.todo.read_text().split("\n- ") if "bot: note:" in item]
     assert task in noted.splitlines()[0]
     assert "locked" in noted
