@@ -127,18 +127,21 @@ class Ledger:
             answer
             for answer in answers
             if missing[answer.ticket, answer.text]
-            and not any(text.startswith(f"{answer.text} ") for _, text in posted)
+            and not any(text.startswith(answer.text) and text != answer.text for _, text in posted)
         }
 
     def _posted(self):
-        """An addition counts as the answer before it, typed on."""
-        posted = Counter()
+        """An addition counts as the last earlier answer that it was typed on."""
+        posted, typed = Counter(), _tally(self._typed)
         for ticket in self._world.tickets():
-            text = ""
+            texts = [""]
             for kind, body in self._world.comments(ticket):
                 if kind == "answer":
-                    last = body.splitlines()[-1]
-                    text = f"{text} {last}" if last.startswith("and ") else last
+                    text = body.splitlines()[-1]
+                    if text.startswith("and "):
+                        joined = [f"{each} {text}" for each in reversed(texts)]
+                        text = next((each for each in joined if typed[ticket, each]), joined[0])
+                    texts.append(text)
                     posted[ticket, text] += 1
         return posted
 
