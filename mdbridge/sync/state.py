@@ -244,9 +244,6 @@ class State:
         """Put the answers that are in the file now on disk, where no stale save can reach them."""
         with self._db.transaction():
             before, after = set(self.unsent()), self.unsent(typed, noted)
-            self._db.executemany(
-                f"INSERT OR IGNORE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, ?, 0)", after
-            )
             for old in before.difference(after):
                 if any(_continues(new, old) for new in after):
                     self._db.execute(
@@ -255,7 +252,13 @@ class State:
                         (old.key,),
                     )
                 else:
-                    self._db.execute("DELETE FROM answers WHERE key = ?", (old.key,))
+                    # Its starts were to go out with it, and the file may hold one of them again.
+                    keys = ((each.key,) for each in (old, *self.outgrown_starts(old)))
+                    self._db.executemany("DELETE FROM answers WHERE key = ?", keys)
+            self._db.executemany(
+                f"INSERT OR IGNORE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, ?, 0)",
+                self.unsent(typed, noted),
+            )
 
     def outgrown_starts(self, answer: Answer) -> list[Answer]:
         """Return, longest first, the starts of an answer that were not known to have gone out.

@@ -29,6 +29,9 @@ class Ledger:
 
     def note_save(self, before, after):
         self._typed |= page.answers(after)
+        if "Not sent:" in after:  # To shorten an answer above its note withdraws the rest.
+            starts = tuple(f"{each.text} " for each in page.answers(after))
+            self._seen -= {e for e in self._unsent(self._seen) if e.text.startswith(starts)}
         self._delegated.update(page.delegated(after) - page.delegated(before))
         for old, new in zip(page.entries(before), page.entries(after), strict=False):
             if old.ticket == new.ticket and old.title != new.title:

@@ -101,6 +101,16 @@ def test_what_went_out_unconfirmed_is_not_repeated_when_the_answer_grows(life, m
     assert [body for _, body in life.world.comments("T-1")[1:]] == posted
 
 
+@pytest.mark.parametrize("moment", [0, 1])
+@pytest.mark.parametrize("additions", [1, 2])
+def test_a_waiting_answer_that_grows_and_shrinks_again_is_sent_once(life, additions, moment):
+    life.platform_fails(page.answer, 0, 0, ("board-write", moment), by_next=False)
+    for _ in range(additions):
+        life.platform_fails(page.type_on, 0, 0, ("board-write", 0), by_next=False)
+    life.save_and_sync(page.change_nothing, 0, additions)
+    assert [body for _, body in life.world.comments("T-1")[1:]] == ["Use 1"]
+
+
 def test_a_ticket_that_is_answered_and_renamed_below_a_new_task_shows_as_reopened(life):
     life.person_saves(page.answer, 0, 0)
     life.person_saves(page.add_agent_task, 1, 0)
