@@ -199,12 +199,17 @@ class State:
             with self._db.transaction():
                 self._db.executemany("REPLACE INTO hints VALUES (?)", ((key,) for key in keys))
 
-    def unsent(self, typed: Sequence[Answer] = (), noted: Collection[str] = ()) -> list[Answer]:
+    def unsent(self, typed: Sequence[Answer] = (), noted: Mapping[str, str] = {}) -> list[Answer]:
         """Return the unsent answers, oldest first, given that those in `typed` are in the file now.
 
-        `noted` are the tickets that show a note. An answer that has gone from above its note is
-        withdrawn. Without the note, an old copy of the file may have overwritten it.
+        `noted` has by ref the `at` of the lines that show a note. An answer that has gone from
+        above its note is withdrawn. Without the note, or under an older hidden line than the
+        answer's, an old copy of the file may have overwritten it.
         """
+
+        def shows_its_note(ref: str, base: str) -> bool:
+            return ref in noted and int(noted[ref] or "0", 16) >= int(base or "0", 16)
+
         rows = self._db.execute(
             f"SELECT rowid, noted, {_ANSWER} FROM answers WHERE NOT done"
         ).fetchall()
@@ -212,7 +217,8 @@ class State:
         kept = [
             Answer(*row[2:])
             for row in sorted(rows, key=itemgetter(0))
-            if not (row["noted"] and row["ref"] in noted) or row["key"] in present
+            if row["key"] in present
+            or not (row["noted"] and shows_its_note(row["ref"], row["base"]))
         ]
         sent = self.sent(typed) if typed else ()
         unsent = {answer.key: answer for answer in typed if answer.key not in sent}
@@ -240,7 +246,7 @@ class State:
         ).fetchone()
         return Answer(*row) if row else None
 
-    def keep(self, typed: Sequence[Answer], noted: Collection[str] = ()) -> None:
+    def keep(self, typed: Sequence[Answer], noted: Mapping[str, str] = {}) -> None:
         """Put the answers that are in the file now on disk, where no stale save can reach them."""
         with self._db.transaction():
             before, after = set(self.unsent()), self.unsent(typed, noted)

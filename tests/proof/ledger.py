@@ -29,9 +29,7 @@ class Ledger:
 
     def note_save(self, before, after):
         self._typed |= page.answers(after)
-        if "Not sent:" in after:  # To shorten an answer above its note withdraws the rest.
-            starts = tuple(f"{each.text} " for each in page.answers(after))
-            self._seen -= {e for e in self._unsent(self._seen) if e.text.startswith(starts)}
+        self._note_withdrawals(after)
         self._delegated.update(page.delegated(after) - page.delegated(before))
         for old, new in zip(page.entries(before), page.entries(after), strict=False):
             if old.ticket == new.ticket and old.title != new.title:
@@ -40,6 +38,14 @@ class Ledger:
                 self._edits[new.ticket, "stage", new.stage or "backlog"] += 1
         for new in page.entries(after):
             self._note_undos(new, self._saved.setdefault(new.hidden_line, []))
+
+    def _note_withdrawals(self, saved):
+        """An answer that goes from above a note, under the same hidden line, need not arrive."""
+        shown = {e.hidden_line: e.text for e in page.entries(self._world.read())}
+        for new in page.entries(saved):
+            old = shown.get(new.hidden_line, "")
+            if "Not sent:" in old and "Not sent:" in new.text:
+                self._seen -= self._unsent(page.answers(old) - page.answers(new.text))
 
     def _note_undos(self, new, earlier):
         """A save may take back what its view saved last. A pass may have missed the very last."""

@@ -111,6 +111,16 @@ def test_a_waiting_answer_that_grows_and_shrinks_again_is_sent_once(life, additi
     assert [body for _, body in life.world.comments("T-1")[1:]] == ["Use 1"]
 
 
+def test_the_note_in_an_older_copy_withdraws_no_newer_answer(life):
+    life.platform_fails(page.answer, 0, 0, ("board-write", 0), by_next=False)
+    old = life.world.read()
+    life.sync()
+    life.platform_fails(page.answer, 0, 0, ("board-write", 0), by_next=False)
+    life.world.write(old)
+    life.sync()
+    assert [body for _, body in life.world.comments("T-1")[1:]] == ["Use 1", "Use 2"]
+
+
 def test_a_ticket_that_is_answered_and_renamed_below_a_new_task_shows_as_reopened(life):
     life.person_saves(page.answer, 0, 0)
     life.person_saves(page.add_agent_task, 1, 0)

@@ -50,10 +50,11 @@ class TicketIndex:
         """Yield the person's tasks that hold an answer, as one that lost its hidden line may."""
         return (task for task in self.own_tasks if has_answer(self.document, task))
 
-    def noted(self) -> set[str]:
-        """Return the tickets that show a note, and of which all answers are known."""
+    def noted(self) -> dict[str, str]:
+        """Return by ref the `at` of each line that shows a note, if all its answers are known."""
         lines = (line for line in self.lines.values() if line.has_note)
-        return {line.ref for line in lines if not (line.said.unclear or line.said.needs_ticket)}
+        known = (line for line in lines if not (line.said.unclear or line.said.needs_ticket))
+        return {line.ref: line.hidden.at or "" for line in known}
 
     @cached_property
     def owners(self) -> Owners:
