@@ -244,6 +244,11 @@ def normalised_id(name: str) -> str:
     return name if "/" in name else name.upper()
 
 
+def id_order(id_: str) -> tuple[int, str]:
+    """Return the key by which ticket ids sort, so that "T-9" comes before "T-10"."""
+    return len(id_), id_
+
+
 def read_link(markdown: str) -> Link | None:
     """Return the link that starts a title, unless it is only a bare address."""
     found = _LINK.match(markdown)

@@ -10,6 +10,7 @@ from mdbridge.document.head import (
     WORDS,
     additions_in_title,
     cut_head,
+    id_order,
     ids_in,
     inner_tags,
     read_title,
@@ -112,7 +113,7 @@ def set_after(draft: Draft, ids: Collection[str]) -> None:
         else:
             draft.swap(piece, None)
     pieces = draft.rows[0].pieces
-    for id_ in sorted(missing, key=lambda id_: (len(id_), id_)):
+    for id_ in sorted(missing, key=id_order):
         new = Piece(Kind.AFTER, " ", f"after:{id_}")
         words = [index for index, each in enumerate(pieces) if each.kind in (*WORDS, Kind.AFTER)]
         if words and [each.kind for each in pieces[words[-1] + 1 :][:1]] == [Kind.TAG]:

@@ -21,7 +21,7 @@ from itertools import chain, combinations, islice
 from typing import ClassVar, NamedTuple
 
 from mdbridge.document import Editor, Task, plain
-from mdbridge.document.head import normalised_id, unreadable_date
+from mdbridge.document.head import id_order, normalised_id, unreadable_date
 from mdbridge.sync.conversation.reading import description_digest, description_digests
 from mdbridge.sync.hidden_line import HiddenLine, Sharing, short_digest, title_digest
 from mdbridge.sync.report import Action
@@ -301,7 +301,7 @@ class After(Field):
         return True
 
     def on_new_line(self, ticket: Ticket) -> NewWords:
-        ids = sorted(_open_blockers(ticket), key=lambda id_: (len(id_), id_))
+        ids = sorted(_open_blockers(ticket), key=id_order)
         return NewWords(short_digest(ids), before_tag=[f"after:{id_}" for id_ in ids])
 
     def write(self, editor: Editor, task: Task, ticket: Ticket) -> None:

@@ -250,7 +250,8 @@ class State:
         """Put the answers that are in the file now on disk, where no stale save can reach them."""
         with self._db.transaction():
             before, after = set(self.unsent()), self.unsent(typed, noted)
-            for old in before.difference(after):
+            gone = before.difference(after)
+            for old in gone:
                 if any(_continues(new, old) for new in after):
                     self._db.execute(
                         """UPDATE answers SET done = 1, outgrown_text = text, text = ''
@@ -263,7 +264,7 @@ class State:
                     self._db.executemany("DELETE FROM answers WHERE key = ?", keys)
             self._db.executemany(
                 f"INSERT OR IGNORE {_INTO_ANSWERS} VALUES (?, ?, ?, ?, ?, ?, 0)",
-                self.unsent(typed, noted),
+                self.unsent(typed, noted) if gone else after,
             )
 
     def outgrown_starts(self, answer: Answer) -> list[Answer]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mdbridge.document.head import OWN_TAG
+from mdbridge.document.head import OWN_TAG, id_order
 from mdbridge.quote.compare import meaning
 from mdbridge.quote.guards import guard
 from mdbridge.sync import go_ahead
@@ -142,7 +142,7 @@ def _word_for_new(task: AgentTask) -> str:
 
 
 def _ask_which_one(task: AgentTask, tickets: Sequence[Ticket]) -> Hold:
-    labels = sorted((each.label for each in tickets), key=lambda label: (len(label), label))
+    labels = sorted((each.label for each in tickets), key=id_order)
     reason = (
         f"Held: this may be {' or '.join(labels)} in other words. "
         "If so, delete it, and edit that ticket when it is back in the file. "

@@ -155,13 +155,13 @@ class Items:
         sections, whole = index.owners.outline.sections, index.owners.parts_to_read_whole()
         has_plans = whole or sections.tagged or sections.set_aside
         for line, places in self._skipped_runs(index) if has_plans else ():
-            items = {place: self._skipped[place] for place in places}
+            items = ((place, self._skipped[place]) for place in places)
             if sections.part_at(line) in whole:
                 yield from places
             elif sections.heading_at(line):
-                yield from (place for place, e in items.items() if e.labels or not e.revisions)
+                yield from (place for place, e in items if e.labels or not e.revisions)
             elif sections.set_aside_at(line) is not None:
-                yield from (place for place, e in items.items() if e.revisions)
+                yield from (place for place, e in items if e.revisions)
 
     def _skipped_runs(self, index: TicketIndex) -> Iterator[tuple[int, list[int]]]:
         """Yield the places of each run of skipped items, after the line that stands in for it."""

@@ -6,6 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from mdbridge.document import Task, plain, spelling
+from mdbridge.document.head import id_order
 from mdbridge.document.heading_edits import names_in
 from mdbridge.document.text import read_inline, shorten
 from mdbridge.document.waiting_heading import (
@@ -48,7 +49,7 @@ class _Clause(NamedTuple):
 def show_summary(page: Page, *, may_add: bool) -> str:
     """Bring the heading up to date, and return its words. It is added once something waits."""
     waiting = list(page.afterwards.all_waiting().values())
-    waiting.sort(key=lambda each: (len(each.label), each.label))
+    waiting.sort(key=lambda each: id_order(each.label))
 
     def needing(need: Need) -> list[_Name]:
         return [_Name(each.label, each.title) for each in waiting if each.need == need]
